@@ -1,0 +1,1 @@
+//! Measures how strongly an agent's opinion follows its neighbours'.

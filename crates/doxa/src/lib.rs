@@ -1,0 +1,1 @@
+//! Measure, forecast and validate societies of language-model agents.

@@ -1,0 +1,3 @@
+//! The `doxa` command.
+
+fn main() {}

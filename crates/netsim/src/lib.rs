@@ -1,0 +1,1 @@
+//! Cascades, ignition and hysteresis on networks, for any adoption rule.

@@ -1,0 +1,1 @@
+//! Societies of agents, and Friedkin-Johnsen, DeGroot, signed and bounded-confidence dynamics.

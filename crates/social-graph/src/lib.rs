@@ -1,0 +1,1 @@
+//! Social network generators, files and metrics.

@@ -1,0 +1,1 @@
+//! Seed streams, estimates with intervals, regression, resampling and rank tests.

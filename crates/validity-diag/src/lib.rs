@@ -1,0 +1,1 @@
+//! Tests whether a society's consensus is social averaging or the model's own prior.

@@ -1,0 +1,1 @@
+//! Each piece stands alone.
