@@ -1,1 +1,42 @@
-//! Local and hosted language models behind two batch traits, with a response store and a budget.
+//! Language models behind two batch traits: [`LogitModel`] reads probabilities and [`ChatModel`] writes text.
+//!
+//! Without features this crate is only traits and types. `local` adds an in-process engine, `http` a client for
+//! OpenAI-compatible servers, and `store` a response store that wraps any model.
+//!
+//! ```
+//! use llm_backend::{ChoiceQuery, Error, Identity, LogitModel, Message, Model, Probability, Sink, async_trait};
+//!
+//! /// Gives every choice the same probability.
+//! struct Indifferent(Identity);
+//!
+//! impl Model for Indifferent {
+//!     fn identity(&self) -> &Identity {
+//!         &self.0
+//!     }
+//! }
+//!
+//! #[async_trait]
+//! impl LogitModel for Indifferent {
+//!     async fn score_into(&self, queries: &[ChoiceQuery], sink: &Sink<'_, Vec<Probability>>) -> Result<(), Error> {
+//!         let share = |query: &ChoiceQuery| Probability::Exact { logprob: -(query.choices.len() as f64).ln() };
+//!         sink(queries.iter().map(|query| Ok(vec![share(query); query.choices.len()])).enumerate().collect())
+//!     }
+//! }
+//!
+//! let model = Indifferent(Identity::named("indifferent"));
+//! let query = ChoiceQuery { messages: vec![Message::user("Tea?")], choices: vec!["YES".into(), "NO".into()], seed: 0 };
+//! let outcomes = pollster::block_on(model.score(&[query]))?;
+//! assert_eq!(outcomes[0].as_ref().unwrap()[0], Probability::Exact { logprob: 0.5_f64.ln() });
+//! # Ok::<(), Error>(())
+//! ```
+
+mod answer;
+mod error;
+mod model;
+mod query;
+
+pub use answer::{AnswerDistribution, Failure, FailureKind, Outcome, Probability, Reply, Usage};
+pub use async_trait::async_trait;
+pub use error::Error;
+pub use model::{ChatModel, Identity, LanguageModel, LogitModel, Model, Sink};
+pub use query::{AnswerQuery, ChatQuery, ChoiceQuery, DrawQuery, Message, Role};
