@@ -34,6 +34,7 @@ mod answer;
 mod error;
 mod model;
 mod query;
+pub mod rating;
 
 pub use answer::{AnswerDistribution, Failure, FailureKind, Outcome, Probability, Reply, Usage};
 pub use async_trait::async_trait;
