@@ -1,0 +1,107 @@
+use ndarray::{Array1, Array2};
+use serde::{Deserialize, Serialize};
+
+use crate::describe::{centre, is_constant, sum_of_products, sum_of_squares};
+use crate::error::{check_pairs, check_sample};
+use crate::interval::t_critical;
+use crate::{Estimate, StatsError, linalg};
+
+/// Predictors count as collinear when their smallest singular value is below this share of the largest.
+const COLLINEAR: f64 = 1e-8;
+
+/// The least-squares line of one variable on another, without intervals. [`Regression`] gives those.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    /// The change in y for a unit of x.
+    pub slope: f64,
+    /// The value at x = 0.
+    pub intercept: f64,
+    /// The share of y's variance that the line explains; `None` when y does not vary.
+    pub r_squared: Option<f64>,
+}
+
+impl Line {
+    /// Fits `y` on `x`. It needs two distinct values of `x`.
+    pub fn fit(x: &[f64], y: &[f64]) -> Result<Self, StatsError> {
+        check_pairs(x, y, 2)?;
+        if is_constant(x) {
+            return Err(StatsError::Constant);
+        }
+        let products = sum_of_products(x, y);
+        let slope = products / sum_of_squares(x);
+        let intercept = centre(y) - slope * centre(x);
+        check_sample(&[slope, intercept], 0)?;
+        let r_squared = (!is_constant(y)).then(|| (slope * products / sum_of_squares(y)).min(1.0));
+        Ok(Self { slope, intercept, r_squared })
+    }
+
+    /// The line's value at `x`.
+    pub fn at(&self, x: f64) -> f64 {
+        self.intercept + self.slope * x
+    }
+}
+
+/// Ordinary least squares with an intercept. Its t intervals assume independent errors of equal variance.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Regression {
+    /// The value when every predictor is zero.
+    pub intercept: Estimate,
+    /// One coefficient for each predictor, in the order given.
+    pub coefficients: Vec<Estimate>,
+    /// How many times larger each coefficient's variance is than with uncorrelated predictors.
+    pub variance_inflation: Vec<f64>,
+    /// The share of the response's variance that is explained; `None` when the response does not vary.
+    pub r_squared: Option<f64>,
+    /// The standard deviation of the errors.
+    pub residual_sd: f64,
+    /// The number of observations.
+    pub observations: usize,
+}
+
+impl Regression {
+    /// Fits `response` on the columns in `predictors`. It needs two more observations than predictors.
+    pub fn fit(predictors: &[&[f64]], response: &[f64]) -> Result<Self, StatsError> {
+        let (n, p) = (response.len(), predictors.len());
+        check_sample(response, p + 2)?;
+        for column in predictors {
+            check_pairs(column, response, 0)?;
+            if is_constant(column) {
+                return Err(StatsError::Constant);
+            }
+        }
+
+        // With centred columns of unit length, the test of collinearity does not depend on units.
+        let centres: Array1<f64> = predictors.iter().map(|column| centre(column)).collect();
+        let lengths: Array1<f64> = predictors.iter().map(|column| sum_of_squares(column).sqrt()).collect();
+        let design = Array2::from_shape_fn((n, p), |(i, j)| (predictors[j][i] - centres[j]) / lengths[j]);
+        let svd = linalg::svd(design.view())?;
+        if svd.values.iter().any(|value| *value < COLLINEAR * svd.values[0]) {
+            return Err(StatsError::Collinear);
+        }
+        let response_centre = centre(response);
+        let centred: Array1<f64> = response.iter().map(|y| y - response_centre).collect();
+        let root = &svd.vt.t() / &svd.values;
+        let scaled = root.dot(&svd.u.t().dot(&centred));
+        let slopes = &scaled / &lengths;
+        let inverse_correlation = root.dot(&root.t());
+
+        let residual_squares = (&centred - &design.dot(&scaled)).pow2().sum();
+        let df = (n - p - 1) as f64;
+        let residual_sd = (residual_squares / df).sqrt();
+        let reach = t_critical(df) * residual_sd;
+        let origin = &centres / &lengths;
+        let origin_leverage = 1.0 / n as f64 + origin.dot(&inverse_correlation.dot(&origin));
+        let variance_inflation = inverse_correlation.diag().to_vec();
+        check_sample(&[reach, origin_leverage, slopes.sum()], 0)?;
+        Ok(Self {
+            intercept: Estimate::plus_or_minus(response_centre - slopes.dot(&centres), reach * origin_leverage.sqrt()),
+            coefficients: (0..p)
+                .map(|j| Estimate::plus_or_minus(slopes[j], reach * variance_inflation[j].sqrt() / lengths[j]))
+                .collect(),
+            variance_inflation,
+            r_squared: (!is_constant(response)).then(|| (1.0 - residual_squares / sum_of_squares(response)).max(0.0)),
+            residual_sd,
+            observations: n,
+        })
+    }
+}
