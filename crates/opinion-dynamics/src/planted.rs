@@ -1,0 +1,139 @@
+use async_trait::async_trait;
+use rand::RngExt;
+use rand_distr::StandardNormal;
+use serde::{Deserialize, Serialize};
+
+use crate::error::check_range;
+use crate::{Agent, AgentError, Channel, DynamicsError, Reply, Stance, Statement, Turn, TurnFailure, TurnOutcome};
+
+/// The opinion that an agent falls back on when it does not follow its neighbours.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Anchoring {
+    /// The one that it started with, as in the Friedkin-Johnsen model.
+    #[serde(alias = "fj")]
+    Initial,
+    /// The one that it holds now, as in DeGroot's model.
+    #[serde(alias = "degroot")]
+    Current,
+}
+
+/// The stated parameters of a [`LinearAgent`].
+///
+/// The agent replies γ·m + (1 − γ − η)·anchor + η·prior + noise, clipped to 0–100. Here m is the weighted mean of its
+/// neighbours' opinions, in which the distance to a hostile neighbour is multiplied by −β.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Planted {
+    /// The weight on the neighbours, γ. Default 0.3.
+    pub gamma: f64,
+    /// The γ toward several numeric neighbours, if it is not `gamma`.
+    pub group_gamma: Option<f64>,
+    /// The γ toward neighbours who speak in words, if it is not the numeric one.
+    pub text_gamma: Option<f64>,
+    /// The response to a hostile neighbour, β: −1 (the default) is ordinary attraction, 0 inertia, and above 0 backfire.
+    pub beta: f64,
+    /// A neighbour is hostile when its opinion is further than this from the agent's. Default 50.
+    pub hostile_beyond: f64,
+    /// The weight on the prior, η. Default 0.
+    pub eta: f64,
+    /// The opinion that the agent gives alone, and that η pulls toward. Default 50.
+    pub prior: f64,
+    /// The standard deviation of the normal noise on every reply. Default 0.
+    pub noise: f64,
+    /// Where the remaining weight goes. Default [`Anchoring::Current`].
+    pub anchoring: Anchoring,
+}
+
+impl Default for Planted {
+    fn default() -> Self {
+        Self {
+            gamma: 0.3,
+            group_gamma: None,
+            text_gamma: None,
+            beta: -1.0,
+            hostile_beyond: 50.0,
+            eta: 0.0,
+            prior: 50.0,
+            noise: 0.0,
+            anchoring: Anchoring::Current,
+        }
+    }
+}
+
+impl Planted {
+    /// Checks the parameters and makes the agent.
+    pub fn agent(self) -> Result<LinearAgent, DynamicsError> {
+        check_range("eta", self.eta, 0.0, 1.0)?;
+        for gamma in [Some(self.gamma), self.group_gamma, self.text_gamma].into_iter().flatten() {
+            crate::error::check_weights(gamma, self.eta)?;
+        }
+        check_range("beta", self.beta, -100.0, 100.0)?;
+        check_range("hostile_beyond", self.hostile_beyond, 0.0, 100.0)?;
+        check_range("prior", self.prior, 0.0, 100.0)?;
+        check_range("noise", self.noise, 0.0, 100.0)?;
+        Ok(LinearAgent(self))
+    }
+}
+
+/// A planted agent, whose parameters are known. It shows whether an estimator recovers the truth.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LinearAgent(Planted);
+
+impl LinearAgent {
+    /// The parameters that were planted.
+    pub fn planted(&self) -> &Planted {
+        &self.0
+    }
+
+    fn take(&self, turn: &Turn) -> TurnOutcome {
+        let mut opinion = match turn.own {
+            None => self.0.prior,
+            Some(own) if turn.neighbours.is_empty() => own.current,
+            Some(own) => self.update(own, turn)?,
+        };
+        if self.0.noise > 0.0 {
+            opinion += self.0.noise * turn.seed.rng().sample::<f64, _>(StandardNormal);
+        }
+        let opinion = opinion.clamp(0.0, 100.0);
+        Ok(match turn.reply {
+            Reply::Mean | Reply::Draw => Statement::opinion(opinion),
+            Reply::Speech => Statement::both(opinion, format!("As a planted agent, I stand at {opinion:.1}.")),
+        })
+    }
+
+    fn update(&self, own: Stance, turn: &Turn) -> Result<f64, TurnFailure> {
+        let Planted { beta, hostile_beyond, eta, prior, .. } = self.0;
+        let (mut pull, mut total) = (0.0, 0.0);
+        for neighbour in &turn.neighbours {
+            let heard =
+                neighbour.statement.opinion.ok_or_else(|| TurnFailure::new("a planted agent cannot read words"))?;
+            let gap = heard - own.current;
+            pull += neighbour.weight * if gap.abs() > hostile_beyond { -beta * gap } else { gap };
+            total += neighbour.weight;
+        }
+        let anchor = match self.0.anchoring {
+            Anchoring::Initial => own.initial,
+            Anchoring::Current => own.current,
+        };
+        let text = self.0.text_gamma.filter(|_| turn.channel == Channel::Text);
+        let group = self.0.group_gamma.filter(|_| turn.neighbours.len() > 1);
+        let gamma = text.or(group).unwrap_or(self.0.gamma);
+        Ok(anchor + gamma * (own.current + pull / total - anchor) + eta * (prior - anchor))
+    }
+}
+
+#[async_trait]
+impl Agent for LinearAgent {
+    async fn respond(&self, turns: &[Turn]) -> Result<Vec<TurnOutcome>, AgentError> {
+        Ok(turns.iter().map(|turn| self.take(turn)).collect())
+    }
+
+    fn name(&self) -> String {
+        format!("planted (γ = {}, β = {}, η = {})", self.0.gamma, self.0.beta, self.0.eta)
+    }
+
+    fn is_exact(&self) -> bool {
+        self.0.noise == 0.0
+    }
+}
