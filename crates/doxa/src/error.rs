@@ -1,0 +1,39 @@
+//! Why a run stopped.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The result of anything in this crate that can stop a run.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a run stopped. Each message names the cause and, where there is one, the fix.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the transparent variants are documented by the errors that they carry")]
+pub enum Error {
+    /// The settings or inputs cannot be run as given.
+    #[error("{0}")]
+    Invalid(String),
+    /// A file or folder could not be used.
+    #[error("cannot {action} {}: {source}", path.display())]
+    File { action: &'static str, path: PathBuf, source: io::Error },
+    /// Standard output could not be written.
+    #[error("cannot write the results: {0}")]
+    Output(io::Error),
+    #[error(transparent)]
+    Json(#[from] serde_json::Error),
+    #[error(transparent)]
+    Model(#[from] llm_backend::Error),
+}
+
+impl Error {
+    /// A mistake in settings or inputs. The message names the cause and the fix.
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::Invalid(message.into())
+    }
+
+    /// For `map_err`: the failure to `action` (such as "read") the file at `path`.
+    pub(crate) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::File { action, path: path.to_owned(), source }
+    }
+}

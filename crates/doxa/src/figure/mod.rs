@@ -1,0 +1,220 @@
+//! Figures as data, so that a report can be redrawn from stored results.
+
+use serde::{Deserialize, Serialize};
+use study_stats::Estimate;
+
+/// One panel: two axes and the layers drawn on them.
+///
+/// Layers with one label share a colour and a legend entry, and an empty label gives no entry. On an axis of
+/// categories, the first is at 0, the second at 1, and so on.
+///
+/// ```
+/// use doxa::{Axis, Figure};
+///
+/// let figure = Figure::new("kernel", "Adoption kernel", "Peers who believe", Axis::new("Chance").range(0.0, 1.0))
+///     .line("adopt", [(0.0, 0.1), (5.0, 0.5), (10.0, 0.9)])
+///     .horizontal("even odds", 0.5);
+/// assert_eq!(figure.name, "kernel");
+/// ```
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Figure {
+    /// The file's name, without `.svg`.
+    pub name: String,
+    /// A short heading.
+    pub title: String,
+    /// How to read the figure.
+    pub caption: String,
+    x: Axis,
+    y: Axis,
+    layers: Vec<Layer>,
+}
+
+/// An axis. A plain string converts into one that fits its data.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Axis {
+    label: String,
+    range: Option<(f64, f64)>,
+    categories: Vec<String>,
+}
+
+impl Axis {
+    /// An axis that fits its data.
+    pub fn new(label: impl Into<String>) -> Self {
+        Self { label: label.into(), ..Self::default() }
+    }
+
+    /// Shows at least this range. Data outside it widens the axis and is never hidden.
+    #[must_use]
+    pub fn range(self, low: f64, high: f64) -> Self {
+        Self { range: (low.is_finite() && high.is_finite()).then_some((low, high)), ..self }
+    }
+
+    /// Names the positions 0, 1, 2 and so on.
+    #[must_use]
+    pub fn categories(self, names: impl IntoIterator<Item = impl ToString>) -> Self {
+        Self { categories: names.into_iter().map(|name| name.to_string()).collect(), ..self }
+    }
+}
+
+impl From<&str> for Axis {
+    fn from(label: &str) -> Self {
+        Self::new(label)
+    }
+}
+
+impl From<String> for Axis {
+    fn from(label: String) -> Self {
+        Self::new(label)
+    }
+}
+
+/// A point, made from `(x, y)` or, to draw its interval, from `(x, Estimate)`.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Point {
+    x: f64,
+    y: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    interval: Option<(f64, f64)>,
+}
+
+impl From<(f64, f64)> for Point {
+    fn from((x, y): (f64, f64)) -> Self {
+        Self { x, y, interval: None }
+    }
+}
+
+impl From<(f64, Estimate)> for Point {
+    fn from((x, y): (f64, Estimate)) -> Self {
+        let is_drawable = y.low.is_finite() && y.high.is_finite() && y.low < y.high;
+        Self { x, y: y.estimate, interval: is_drawable.then_some((y.low, y.high)) }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Layer {
+    label: String,
+    mark: Mark,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Mark {
+    Line(Vec<Point>),
+    Dashed(Vec<Point>),
+    Trace(Vec<Point>),
+    Points(Vec<Point>),
+    Bars(Vec<Point>),
+    Histogram { low: f64, high: f64, counts: Vec<u64> },
+    Strip { x: f64, values: Vec<f64> },
+    Heat(Vec<Vec<Option<f64>>>),
+    Horizontal(f64),
+    Vertical(f64),
+    Diagonal,
+}
+
+/// The most values that one strip draws. More would only hide each other.
+const STRIP_LIMIT: usize = 400;
+
+impl Figure {
+    /// A figure with no layers.
+    pub fn new(name: impl Into<String>, title: impl Into<String>, x: impl Into<Axis>, y: impl Into<Axis>) -> Self {
+        let (name, title, x, y) = (name.into(), title.into(), x.into(), y.into());
+        Self { name, title, caption: String::new(), x, y, layers: Vec::new() }
+    }
+
+    /// Says how to read the figure.
+    #[must_use]
+    pub fn caption(self, caption: impl Into<String>) -> Self {
+        Self { caption: caption.into(), ..self }
+    }
+
+    /// Adds a line through the points in order, with a band through their intervals.
+    #[must_use]
+    pub fn line(self, label: impl Into<String>, points: impl IntoIterator<Item = impl Into<Point>>) -> Self {
+        self.with(label, Mark::Line(finite(points)))
+    }
+
+    /// Adds a dashed line, as for a forecast, a fit or a control.
+    #[must_use]
+    pub fn dashed(self, label: impl Into<String>, points: impl IntoIterator<Item = impl Into<Point>>) -> Self {
+        self.with(label, Mark::Dashed(finite(points)))
+    }
+
+    /// Adds a thin, faint line, as for one of many trajectories.
+    #[must_use]
+    pub fn trace(self, label: impl Into<String>, points: impl IntoIterator<Item = impl Into<Point>>) -> Self {
+        self.with(label, Mark::Trace(finite(points)))
+    }
+
+    /// Adds markers, with whiskers for their intervals. Series that share a category stand side by side.
+    #[must_use]
+    pub fn points(self, label: impl Into<String>, points: impl IntoIterator<Item = impl Into<Point>>) -> Self {
+        self.with(label, Mark::Points(finite(points)))
+    }
+
+    /// Adds bars from zero, with whiskers for their intervals. Series stand side by side.
+    #[must_use]
+    pub fn bars(self, label: impl Into<String>, points: impl IntoIterator<Item = impl Into<Point>>) -> Self {
+        self.with(label, Mark::Bars(finite(points)))
+    }
+
+    /// Adds the counts of `values` in equal bins across `range`. Values outside it are left out.
+    #[must_use]
+    pub fn histogram(self, label: impl Into<String>, values: &[f64], range: (f64, f64), bins: usize) -> Self {
+        let (low, high) = range;
+        if !(low.is_finite() && high.is_finite() && low < high && bins > 0) {
+            return self;
+        }
+        let mut counts = vec![0; bins];
+        for value in values.iter().filter(|value| (low..=high).contains(value)) {
+            counts[(((value - low) / (high - low) * bins as f64) as usize).min(bins - 1)] += 1;
+        }
+        self.with(label, Mark::Histogram { low, high, counts })
+    }
+
+    /// Adds `values` as a jittered column of dots at `x`. A long list is thinned to evenly spaced ranks.
+    #[must_use]
+    pub fn strip(self, label: impl Into<String>, x: f64, values: &[f64]) -> Self {
+        let mut values: Vec<f64> = values.iter().copied().filter(|value| value.is_finite()).collect();
+        values.sort_by(f64::total_cmp);
+        if values.len() > STRIP_LIMIT {
+            values = (0..STRIP_LIMIT).map(|rank| values[rank * (values.len() - 1) / (STRIP_LIMIT - 1)]).collect();
+        }
+        if x.is_finite() { self.with(label, Mark::Strip { x, values }) } else { self }
+    }
+
+    /// Adds a heat map, with each value written in its cell. `rows[y][x]` lies on the categories of both axes, and
+    /// `label` says what the values are.
+    #[must_use]
+    pub fn heat(self, label: impl Into<String>, rows: impl IntoIterator<Item = impl IntoIterator<Item = f64>>) -> Self {
+        let cells = rows.into_iter().map(|row| row.into_iter().map(|z| z.is_finite().then_some(z)).collect());
+        self.with(label, Mark::Heat(cells.collect()))
+    }
+
+    /// Adds a grey reference line at `y`.
+    #[must_use]
+    pub fn horizontal(self, label: impl Into<String>, y: f64) -> Self {
+        if y.is_finite() { self.with(label, Mark::Horizontal(y)) } else { self }
+    }
+
+    /// Adds a grey reference line at `x`.
+    #[must_use]
+    pub fn vertical(self, label: impl Into<String>, x: f64) -> Self {
+        if x.is_finite() { self.with(label, Mark::Vertical(x)) } else { self }
+    }
+
+    /// Adds the grey reference line y = x.
+    #[must_use]
+    pub fn diagonal(self, label: impl Into<String>) -> Self {
+        self.with(label, Mark::Diagonal)
+    }
+
+    fn with(mut self, label: impl Into<String>, mark: Mark) -> Self {
+        self.layers.push(Layer { label: label.into(), mark });
+        self
+    }
+}
+
+fn finite(points: impl IntoIterator<Item = impl Into<Point>>) -> Vec<Point> {
+    points.into_iter().map(Into::into).filter(|point| point.x.is_finite() && point.y.is_finite()).collect()
+}

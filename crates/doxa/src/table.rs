@@ -1,0 +1,142 @@
+//! Tidy tables of results.
+
+use serde::{Deserialize, Serialize};
+use study_stats::Estimate;
+
+/// A tidy table: one observation a row, one variable a column.
+///
+/// ```
+/// use doxa::{Table, row};
+/// use study_stats::Estimate;
+///
+/// let mut table = Table::new("gamma", "Coupling gain by model", ["model", "gamma", "gamma_low", "gamma_high"]);
+/// table.push(row!["planted", Estimate::new(0.4, 0.3, 0.5)]);
+/// assert_eq!(table.rows[0].len(), 4);
+/// ```
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Table {
+    /// The file's name, without `.csv`.
+    pub name: String,
+    /// What a row is.
+    pub caption: String,
+    /// The header.
+    pub columns: Vec<String>,
+    /// The rows, each as long as the header.
+    pub rows: Vec<Vec<Cell>>,
+    /// Whether the report and the terminal print the table, as well as naming its file.
+    pub shown: bool,
+}
+
+impl Table {
+    /// A table with no rows.
+    pub fn new(
+        name: impl Into<String>,
+        caption: impl Into<String>,
+        columns: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        let columns = columns.into_iter().map(Into::into).collect();
+        Self { name: name.into(), caption: caption.into(), columns, rows: Vec::new(), shown: false }
+    }
+
+    /// Has the table printed in the report and the terminal. Keep this for small tables.
+    #[must_use]
+    pub fn shown(self) -> Self {
+        Self { shown: true, ..self }
+    }
+
+    /// Adds a row, usually made by [`row!`](crate::row).
+    ///
+    /// # Panics
+    /// If the row is not as long as the header, which is a fault of the calling code.
+    pub fn push(&mut self, row: Vec<Cell>) {
+        assert_eq!(row.len(), self.columns.len(), "a row of `{}` does not match its columns", self.name);
+        self.rows.push(row);
+    }
+}
+
+/// One value in a [`Table`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Cell {
+    /// No value. It is never written as zero.
+    Missing,
+    /// Yes or no.
+    Flag(bool),
+    /// A count.
+    Count(u64),
+    /// A measurement.
+    Number(f64),
+    /// A name or a sentence.
+    Text(String),
+}
+
+/// A value that fills cells of a row: one for a number or a text, and three for an [`Estimate`].
+pub trait Cells {
+    /// How many cells it fills.
+    const WIDTH: usize = 1;
+
+    /// Appends the cells.
+    fn append_to(&self, row: &mut Vec<Cell>);
+}
+
+/// Makes a row for [`Table::push`] from numbers, texts, estimates (three cells) and options of these.
+#[macro_export]
+macro_rules! row {
+    ($($value:expr),+ $(,)?) => {{
+        let mut row = ::std::vec::Vec::new();
+        $($crate::Cells::append_to(&$value, &mut row);)+
+        row
+    }};
+}
+
+macro_rules! one_cell {
+    ($($type:ty => |$value:ident| $cell:expr;)+) => {$(
+        impl Cells for $type {
+            fn append_to(&self, row: &mut Vec<Cell>) {
+                let $value = self;
+                row.push($cell);
+            }
+        }
+    )+};
+}
+
+one_cell! {
+    Cell => |cell| cell.clone();
+    bool => |flag| Cell::Flag(*flag);
+    u32 => |count| Cell::Count((*count).into());
+    u64 => |count| Cell::Count(*count);
+    usize => |count| Cell::Count(*count as u64);
+    i32 => |number| Cell::Number((*number).into());
+    f64 => |number| if number.is_nan() { Cell::Missing } else { Cell::Number(*number) };
+    str => |text| Cell::Text(text.to_owned());
+    String => |text| Cell::Text(text.clone());
+}
+
+impl Cells for Estimate {
+    const WIDTH: usize = 3;
+
+    fn append_to(&self, row: &mut Vec<Cell>) {
+        for number in [self.estimate, self.low, self.high] {
+            number.append_to(row);
+        }
+    }
+}
+
+impl<T: Cells> Cells for Option<T> {
+    const WIDTH: usize = T::WIDTH;
+
+    fn append_to(&self, row: &mut Vec<Cell>) {
+        match self {
+            Some(value) => value.append_to(row),
+            None => row.resize(row.len() + T::WIDTH, Cell::Missing),
+        }
+    }
+}
+
+impl<T: Cells + ?Sized> Cells for &T {
+    const WIDTH: usize = T::WIDTH;
+
+    fn append_to(&self, row: &mut Vec<Cell>) {
+        (**self).append_to(row);
+    }
+}
