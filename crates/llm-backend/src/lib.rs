@@ -32,6 +32,8 @@
 
 mod answer;
 mod error;
+#[cfg(feature = "local")]
+pub mod local;
 mod model;
 mod query;
 pub mod rating;

@@ -1,0 +1,74 @@
+//! Renders a conversation with the model's own chat template.
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{Environment, ErrorKind};
+use serde_json::{Map, Value, json};
+
+use super::error::{LocalError, Result};
+use crate::Message;
+
+const NAME: &str = "chat template";
+
+/// Llama 3 templates state a date. This is their own default, pinned so that a prompt never depends on the day.
+const DATE: &str = "26 Jul 2024";
+
+pub(super) struct Template {
+    environment: Environment<'static>,
+    variables: Map<String, Value>,
+}
+
+impl Template {
+    pub fn new(source: String, tokenizer_config: &Value) -> Result<Self> {
+        let refuse = |error: minijinja::Error| LocalError::NotImplemented(format!("this chat template ({error})"));
+        let mut environment = Environment::new();
+        environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build().map_err(refuse)?);
+        environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+        environment.add_function("raise_exception", |reason: String| -> Result<String, minijinja::Error> {
+            Err(minijinja::Error::new(ErrorKind::InvalidOperation, reason))
+        });
+        let mut variables = Map::new();
+        for name in ["bos_token", "eos_token", "pad_token", "unk_token"] {
+            match special_token(tokenizer_config, name) {
+                Some(token) => drop(variables.insert(name.into(), token.into())),
+                // An undefined variable would silently render as nothing. A null one is the model's own choice.
+                None if source.contains(name) && tokenizer_config.get(name).is_none() => {
+                    let reason = format!("the chat template uses {name}, which tokenizer_config.json does not define");
+                    return Err(LocalError::Inconsistent(reason));
+                }
+                None => {}
+            }
+        }
+        variables.extend([("enable_thinking".into(), false.into()), ("date_string".into(), DATE.into())]);
+        environment.add_template_owned(NAME, source).map_err(refuse)?;
+        Ok(Self { environment, variables })
+    }
+
+    /// The conversation as the model reads it, with the opening of the model's own turn if `invite_reply`.
+    pub fn render(&self, messages: &[Message], invite_reply: bool) -> Result<String, String> {
+        let mut variables = self.variables.clone();
+        variables.extend([("messages".into(), json!(messages)), ("add_generation_prompt".into(), invite_reply.into())]);
+        let text = self
+            .environment
+            .get_template(NAME)
+            .and_then(|template| template.render(Serde(&variables)))
+            .map_err(|error| format!("the model's chat template refuses this conversation: {error}"))?;
+        // Mistral's loses the system text when the assistant speaks last.
+        match messages.iter().position(|message| !text.contains(message.content.trim())) {
+            Some(lost) => Err(format!("the model's chat template leaves out message {}; reorder the roles", lost + 1)),
+            None => Ok(text),
+        }
+    }
+}
+
+/// The template in `tokenizer_config.json`, which is a string or a list of named ones.
+pub(super) fn embedded_source(tokenizer_config: &Value) -> Option<&str> {
+    match &tokenizer_config["chat_template"] {
+        Value::Array(named) => named.iter().find(|entry| entry["name"] == "default")?["template"].as_str(),
+        single => single.as_str(),
+    }
+}
+
+pub(super) fn special_token<'a>(tokenizer_config: &'a Value, name: &str) -> Option<&'a str> {
+    tokenizer_config[name].as_str().or_else(|| tokenizer_config[name]["content"].as_str())
+}
