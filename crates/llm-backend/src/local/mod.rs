@@ -27,6 +27,8 @@ mod processor;
 mod readout;
 mod schedule;
 mod template;
+#[cfg(test)]
+mod tests;
 mod text;
 mod tree;
 

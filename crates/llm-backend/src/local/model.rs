@@ -49,7 +49,7 @@ impl LocalModel {
         Self::open_on(name, options, Processor::detect(options.precision)?)
     }
 
-    fn open_on(name: &str, options: LocalOptions, processor: Processor) -> Result<Self, Error> {
+    pub(super) fn open_on(name: &str, options: LocalOptions, processor: Processor) -> Result<Self, Error> {
         let files = Files::locate(name)?;
         let config = Config::new(files::read_json(&files.required(files::CONFIG)?)?)?;
         let (source, fingerprint) = files.fingerprint()?;

@@ -65,6 +65,9 @@ impl Text {
         let too_long = |size: String| {
             format!("it has {size}, too many for the model's context of {} tokens; shorten it", self.context)
         };
+        if messages.is_empty() {
+            return Err("it has no messages".into());
+        }
         let bytes: usize = messages.iter().map(|message| message.content.len()).sum();
         if bytes > self.context * MOST_BYTES_PER_TOKEN {
             return Err(too_long(format!("{bytes} bytes")));
@@ -74,8 +77,8 @@ impl Text {
             |message: &Message| Message { role: message.role, content: self.guarded(&message.content, guard) };
         let tokens =
             self.encode(&self.template.render(&messages.iter().map(guarded).collect::<Vec<_>>(), true)?, guard)?;
-        if messages.is_empty() || tokens.is_empty() {
-            return Err("it has no messages".into());
+        if tokens.is_empty() {
+            return Err("it has no tokens".into());
         }
         if tokens.len() + reply_tokens > self.context {
             return Err(too_long(format!("{} tokens with its reply", tokens.len() + reply_tokens)));
@@ -91,13 +94,17 @@ impl Text {
         let whole = self.template.render(&exchange, false)?;
         let is_spaced = whole.strip_prefix(&opening).is_some_and(|rest| rest.starts_with(" Yes"));
         let space = if is_spaced && !reply.starts_with(' ') { " " } else { "" };
-        let tokens = self.encode(&format!("{opening}{space}{}", self.guarded(reply, guard)), guard)?;
-        match tokens.strip_prefix(self.encode(&opening, guard)?.as_slice()) {
-            Some(rest) if !rest.is_empty() && !reply.trim().is_empty() => Ok(rest.to_vec()),
-            _ => {
-                Err(format!("the answer {reply:?} does not start a token of its own; begin it with a letter or digit"))
-            }
+        let written = format!("{space}{}", self.guarded(reply, guard));
+        let in_place = self.encode(&format!("{opening}{written}"), guard)?;
+        // A reply can change how the prompt's closing line breaks split, but the model has read those already.
+        let tokens = match in_place.strip_prefix(self.encode(&opening, guard)?.as_slice()) {
+            Some(rest) => rest.to_vec(),
+            None => self.encode(&written, guard)?,
+        };
+        if tokens.is_empty() || reply.trim().is_empty() {
+            return Err(format!("the answer {reply:?} is blank"));
         }
+        Ok(tokens)
     }
 
     pub fn decode(&self, tokens: &[u32]) -> Result<String, String> {
