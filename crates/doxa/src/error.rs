@@ -24,6 +24,8 @@ pub enum Error {
     Json(#[from] serde_json::Error),
     #[error(transparent)]
     Model(#[from] llm_backend::Error),
+    #[error(transparent)]
+    Table(#[from] study_tables::TableError),
 }
 
 impl Error {

@@ -1,3 +1,5 @@
 //! The `doxa` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    doxa::cli::main()
+}

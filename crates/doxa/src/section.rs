@@ -20,6 +20,7 @@ pub struct Section {
     /// Published results beside ours.
     pub comparisons: Vec<Comparison>,
     /// Tidy tables, each of which becomes a CSV file.
+    #[serde(skip)]
     pub tables: Vec<Table>,
     /// Figures, each of which becomes an SVG file.
     pub figures: Vec<Figure>,

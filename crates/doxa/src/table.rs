@@ -1,7 +1,10 @@
 //! Tidy tables of results.
 
-use serde::{Deserialize, Serialize};
+use std::path::Path;
+use std::{fmt, io};
+
 use study_stats::Estimate;
+use study_tables::TableWriter;
 
 /// A tidy table: one observation a row, one variable a column.
 ///
@@ -13,7 +16,7 @@ use study_stats::Estimate;
 /// table.push(row!["planted", Estimate::new(0.4, 0.3, 0.5)]);
 /// assert_eq!(table.rows[0].len(), 4);
 /// ```
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Table {
     /// The file's name, without `.csv`.
     pub name: String,
@@ -52,11 +55,21 @@ impl Table {
         assert_eq!(row.len(), self.columns.len(), "a row of `{}` does not match its columns", self.name);
         self.rows.push(row);
     }
+
+    pub(crate) fn write_csv(&self, path: &Path) -> io::Result<()> {
+        let mut writer = TableWriter::create(path, &self.columns)?;
+        let mut cells = Vec::new();
+        for row in &self.rows {
+            cells.clear();
+            cells.extend(row.iter().map(Cell::written));
+            writer.row(&cells)?;
+        }
+        writer.finish().map(drop)
+    }
 }
 
 /// One value in a [`Table`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Cell {
     /// No value. It is never written as zero.
     Missing,
@@ -68,6 +81,31 @@ pub enum Cell {
     Number(f64),
     /// A name or a sentence.
     Text(String),
+}
+
+impl Cell {
+    fn written(&self) -> study_tables::Cell<'_> {
+        match self {
+            Self::Missing => study_tables::Cell::Empty,
+            Self::Flag(flag) => (*flag).into(),
+            Self::Count(count) => (*count).into(),
+            Self::Number(number) => (*number).into(),
+            Self::Text(text) => text.into(),
+        }
+    }
+}
+
+/// Rounds for reading. Files keep every digit.
+impl fmt::Display for Cell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Flag(flag) => f.write_str(if flag { "yes" } else { "no" }),
+            Self::Number(number) if number.fract() == 0.0 && number.abs() < 1e9 => write!(f, "{}", number as i64),
+            Self::Number(number) if (1e-3..1e9).contains(&number.abs()) => write!(f, "{number:.3}"),
+            Self::Number(number) => write!(f, "{number:.1e}"),
+            _ => self.written().fmt(f),
+        }
+    }
 }
 
 /// A value that fills cells of a row: one for a number or a text, and three for an [`Estimate`].

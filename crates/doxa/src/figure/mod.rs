@@ -1,5 +1,10 @@
 //! Figures as data, so that a report can be redrawn from stored results.
 
+mod canvas;
+mod layout;
+mod marks;
+mod scale;
+
 use serde::{Deserialize, Serialize};
 use study_stats::Estimate;
 

@@ -1,0 +1,136 @@
+//! The flags that commands share, and the way from a study to what the user sees.
+
+use std::io;
+use std::path::PathBuf;
+
+use serde::Serialize;
+use study_stats::Seed;
+
+use super::{print, say};
+use crate::models::{CallFlags, ModelFlags, Models, exit_on_ctrl_c};
+use crate::{Destination, Error, Result, Run, Study, folder};
+
+/// Where result folders go without `--out`.
+const RESULTS: &str = "results";
+
+// The flags of every command that runs an experiment. clap would show a doc comment here as the command's help.
+#[allow(missing_docs)]
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Run and output")]
+pub struct OutputFlags {
+    /// Fixes every random draw [default: a study file's seed, or 0]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<Seed>,
+
+    /// Threads to compute with; results do not depend on it [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    pub threads: Option<u16>,
+
+    /// Folder for the tables, figures and report; if it is in use, they go in a new folder inside it
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+
+    /// Print the results as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+// The flags of every command that may run an experiment on a model.
+#[allow(missing_docs)]
+#[derive(Clone, Debug, clap::Args)]
+pub struct RunFlags {
+    #[command(flatten)]
+    pub models: ModelFlags,
+    #[command(flatten)]
+    pub calls: CallFlags,
+    #[command(flatten)]
+    pub output: OutputFlags,
+}
+
+impl OutputFlags {
+    /// Runs a study that needs no model and prints its results. Only `--out` makes it write a result folder.
+    pub fn run(&self, study: Study) -> Result<()> {
+        self.carry_out(study, CallFlags::default(), self.out.clone().map(Destination::At))
+    }
+
+    fn carry_out(&self, mut study: Study, calls: CallFlags, destination: Option<Destination>) -> Result<()> {
+        if let Some(seed) = self.seed {
+            study = study.seed(seed);
+        }
+        destination.iter().try_for_each(Destination::check)?;
+        let needs_model = study.needs_model();
+        let models = Models::new(calls)?;
+        let run = block_on(self.threads, async {
+            if needs_model {
+                exit_on_ctrl_c();
+            }
+            study.run(&models).await
+        });
+        // A dry run's answers are placeholders, so whatever was computed from them is not a result.
+        if let (Ok(_), Some(plan)) = (&run, models.plan()) {
+            return if self.json { print_json(&plan) } else { print(|output| writeln!(output, "{plan}")) };
+        }
+        let run = run?;
+        let saved = destination.map(|destination| run.save(&destination, needs_model.then_some(&models))).transpose();
+        // The results are worth seeing even if they could not be saved.
+        let shown = self.show(&run, saved.as_ref().ok().and_then(Option::as_ref));
+        saved.and(shown)
+    }
+
+    fn show(&self, run: &Run, folder: Option<&PathBuf>) -> Result<()> {
+        if let (Some(out), Some(folder)) = (&self.out, folder)
+            && out != folder
+        {
+            say(format_args!("{} was already in use, so these results are in {}", out.display(), folder.display()));
+        }
+        let page = folder.map(|folder| format!("Report: {}", folder.join(folder::PAGE).display()));
+        if self.json {
+            run.report().notes.iter().chain(&page).for_each(say);
+            return print_json(run.json());
+        }
+        print(|output| {
+            write!(output, "{}", run.report())?;
+            page.map_or(Ok(()), |page| writeln!(output, "\n{page}"))
+        })
+    }
+}
+
+impl RunFlags {
+    /// Runs a study, writes its result folder and prints its results. Models named by flags replace the study's own.
+    ///
+    /// A lone experiment on files, with neither a model nor planted agents, writes a folder only with `--out`.
+    pub fn run(&self, study: Study) -> Result<()> {
+        let is_a_filter = study.steps.len() == 1 && !study.needs_model() && !study.header.planted;
+        self.carry_out(study, !is_a_filter)
+    }
+
+    pub(super) fn carry_out(&self, mut study: Study, always_saves: bool) -> Result<()> {
+        if !self.models.is_empty() {
+            if !study.needs_model() {
+                let why = if study.header.planted { "studies planted agents" } else { "works on files alone" };
+                return Err(Error::invalid(format!("this run {why} and asks no model; leave out the model's flags")));
+            }
+            study = study.models(self.models.specs());
+        }
+        let default = always_saves.then(|| Destination::Inside(RESULTS.into()));
+        self.output.carry_out(study, self.calls.clone(), self.output.out.clone().map(Destination::At).or(default))
+    }
+}
+
+/// Runs `work` to its end, with `threads` threads for computing or one for each core.
+pub(super) fn block_on<T>(threads: Option<u16>, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let unstartable = |error: &dyn std::error::Error| Error::invalid(format!("cannot start threads: {error}"));
+    if let Some(threads) = threads {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads.into())
+            .build_global()
+            .map_err(|error| unstartable(&error))?;
+    }
+    // These threads only wait on servers and signals.
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    runtime.map_err(|error| unstartable(&error))?.block_on(work)
+}
+
+fn print_json(value: &impl Serialize) -> Result<()> {
+    print(|output| serde_json::to_writer(&mut *output, value).map_err(io::Error::from).and_then(|()| writeln!(output)))
+}

@@ -1,0 +1,192 @@
+//! Study files: reading them, and writing one back with every default resolved.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use study_stats::Seed;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::Study;
+use super::kinds::{KINDS, Kind};
+use super::mistakes::Mistake;
+use crate::models::ModelSpec;
+use crate::{Error, Result};
+
+/// The newest format of study file that this release reads, and the one that it writes.
+const FORMAT: u32 = 1;
+const TOP_KEYS: &[&str] =
+    &["format", "title", "description", "seed", "planted", "model", "inputs", "shared", "experiment"];
+
+/// All of a study file but its experiments.
+#[derive(Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Header {
+    pub format: u32,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub title: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub description: String,
+    pub seed: Seed,
+    pub planted: bool,
+    #[serde(rename = "model", skip_serializing_if = "Vec::is_empty")]
+    pub models: Vec<ModelSpec>,
+    /// Each input as the experiments name it, with its copy in the result folder.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub inputs: BTreeMap<PathBuf, PathBuf>,
+}
+
+impl Default for Header {
+    fn default() -> Self {
+        Self {
+            format: FORMAT,
+            title: String::new(),
+            description: String::new(),
+            seed: Seed::default(),
+            planted: false,
+            models: Vec::new(),
+            inputs: BTreeMap::new(),
+        }
+    }
+}
+
+impl Study {
+    /// Reads a study file. Its paths are relative to its own folder.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let mut study = Self::load_recorded(path)?;
+        for model in &mut study.header.models {
+            let folder = study.base.join(&model.name);
+            if model.base_url.is_none() && folder.is_dir() {
+                model.name = folder.to_string_lossy().into_owned();
+            }
+        }
+        Ok(study)
+    }
+
+    /// [`Self::load`], leaving the models' names as they were recorded.
+    pub(crate) fn load_recorded(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let text = study_tables::read_text(path)?;
+        let mut study =
+            read(&text).map_err(|mistake| Error::invalid(mistake.describe(&path.to_string_lossy(), &text)))?;
+        study.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        study.base = path.parent().map(Path::to_owned).unwrap_or_default();
+        Ok(study)
+    }
+
+    /// Reads the text of a study file. Its paths are relative to the working directory.
+    pub fn parse(text: &str) -> Result<Self> {
+        read(text).map_err(|mistake| Error::invalid(mistake.describe("the study", text)))
+    }
+
+    /// The study as a study file, with every default written out.
+    pub fn to_toml(&self) -> Result<String> {
+        let steps = self.steps.iter().map(|step| step.experiment.to_toml(&step.name));
+        let tables: Result<Vec<_>, _> = std::iter::once(toml::to_string(&self.header)).chain(steps).collect();
+        Ok(tables.map_err(|error| Error::invalid(format!("the settings cannot be saved as TOML: {error}")))?.join("\n"))
+    }
+}
+
+fn read(text: &str) -> Result<Study, Mistake> {
+    let mut document = DeTable::parse(text)?;
+    let top = document.get_mut();
+    check_format(top)?;
+    if let Some(key) = top.keys().find(|key| !TOP_KEYS.contains(&key.get_ref().as_ref())) {
+        return Err(misplaced(key.span(), key.get_ref()));
+    }
+    let shared = top.remove("shared").map(|value| table(value, "write `[shared]` above its keys")).transpose()?;
+    let shared = shared.map(Spanned::into_inner).unwrap_or_default();
+    let Some(experiments) = top.remove("experiment") else {
+        let message = "there is nothing to run; add an `[[experiment]]` table with a `kind`".into();
+        return Err(Mistake { span: None, message });
+    };
+    let mut study = Study::new("study", "");
+    study.header = Header::deserialize(toml::Deserializer::from(document))?;
+    if study.header.planted && !study.header.models.is_empty() {
+        return Err(Mistake {
+            span: None,
+            message: "a planted study has no model; remove `planted` or `[[model]]`".into(),
+        });
+    }
+
+    let (span, fix) = (experiments.span(), "write `[[experiment]]`, in double brackets, above each experiment's keys");
+    let experiments = match experiments.into_inner() {
+        DeValue::Array(experiments) if !experiments.is_empty() => experiments,
+        _ => return Err(Mistake::at(span, fix)),
+    };
+    let mut known_keys = Vec::new();
+    for experiment in experiments {
+        let mut settings = table(experiment, fix)?;
+        let kind = take_kind(&mut settings)?;
+        let name = take_text(settings.get_mut(), "name")?.map_or(kind.name.into(), Spanned::into_inner);
+        let keys = (kind.keys)();
+        check_keys(settings.get_ref(), kind)?;
+        for (key, value) in shared.iter().filter(|(key, _)| keys.contains(&key.get_ref().as_ref())) {
+            settings.get_mut().entry(key.clone()).or_insert_with(|| value.clone());
+        }
+        known_keys.extend(keys);
+        study.push(&name, (kind.read)(settings)?);
+    }
+    match shared.keys().find(|key| !known_keys.contains(&key.get_ref().as_ref())) {
+        Some(key) => {
+            Err(Mistake::unknown(Some(key.span()), "key", key.get_ref(), &crate::section::distinct(known_keys)))
+        }
+        None => Ok(study),
+    }
+}
+
+/// Comes first, since a newer file's other keys would be reported as misspelt.
+fn check_format(top: &DeTable) -> Result<(), Mistake> {
+    let Some(value) = top.get("format") else { return Ok(()) };
+    match u32::deserialize(toml::de::ValueDeserializer::from(value.clone()))? {
+        1..=FORMAT => Ok(()),
+        0 => Err(Mistake::at(value.span(), format!("there is no format 0; write `format = {FORMAT}`"))),
+        newer => Err(Mistake::at(
+            value.span(),
+            format!("this study has format {newer}, but this doxa reads only up to {FORMAT}; upgrade doxa"),
+        )),
+    }
+}
+
+/// An unknown key at the top of the file, which may only be in the wrong place.
+fn misplaced(span: std::ops::Range<usize>, key: &str) -> Mistake {
+    if key == "kind" || KINDS.iter().any(|kind| (kind.keys)().contains(&key)) {
+        Mistake::at(span, format!("`{key}` belongs to an experiment; move it under `[[experiment]]`"))
+    } else {
+        Mistake::unknown(Some(span), "key", key, TOP_KEYS)
+    }
+}
+
+/// Finds keys of the whole study that TOML has given to the experiment above them.
+fn check_keys(settings: &DeTable, kind: &Kind) -> Result<(), Mistake> {
+    let is_misplaced = |key: &str| TOP_KEYS.contains(&key) && !(kind.keys)().contains(&key);
+    match settings.keys().find(|key| is_misplaced(key.get_ref())) {
+        Some(key) => Err(Mistake::at(
+            key.span(),
+            format!("`{}` belongs to the whole study; move it above the first table", key.get_ref()),
+        )),
+        None => Ok(()),
+    }
+}
+
+fn take_kind(settings: &mut Spanned<DeTable>) -> Result<&'static Kind, Mistake> {
+    let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).collect();
+    let Some(name) = take_text(settings.get_mut(), "kind")? else {
+        return Err(Mistake::at(settings.span(), format!("this experiment needs a `kind`: `{}`", names.join("`, `"))));
+    };
+    let kind = KINDS.iter().find(|kind| kind.name == name.get_ref());
+    kind.ok_or_else(|| Mistake::unknown(Some(name.span()), "kind", name.get_ref(), &names))
+}
+
+fn take_text(table: &mut DeTable, key: &str) -> Result<Option<Spanned<String>>, Mistake> {
+    Ok(table.remove(key).map(|value| Spanned::deserialize(toml::de::ValueDeserializer::from(value))).transpose()?)
+}
+
+fn table<'a>(value: Spanned<DeValue<'a>>, fix: &str) -> Result<Spanned<DeTable<'a>>, Mistake> {
+    let span = value.span();
+    match value.into_inner() {
+        DeValue::Table(table) => Ok(Spanned::new(span, table)),
+        _ => Err(Mistake::at(span, fix)),
+    }
+}

@@ -1,0 +1,59 @@
+//! The experiments that a study file can name.
+
+use serde::de::{Deserializer, Error as _, Visitor, value};
+use toml::Spanned;
+use toml::de::DeTable;
+
+use super::step::AnyExperiment;
+use crate::Experiment;
+
+/// One line for each experiment, such as `kind::<crate::contagion::Kernel>(),`.
+#[rustfmt::skip]
+pub(super) const KINDS: &[Kind] = &[
+];
+
+/// How to read one kind of experiment.
+pub(super) struct Kind {
+    pub name: &'static str,
+    pub keys: fn() -> &'static [&'static str],
+    pub read: fn(Spanned<DeTable>) -> Result<Box<dyn AnyExperiment>, toml::de::Error>,
+}
+
+const fn kind<E: Experiment>() -> Kind {
+    Kind {
+        name: E::KIND,
+        keys: || {
+            let mut keys: &[&str] = &[];
+            // The probe always fails, once it has seen the keys.
+            let _ = E::deserialize(KeyProbe(&mut keys));
+            keys
+        },
+        read: |table| Ok(Box::new(E::deserialize(toml::Deserializer::from(table))?)),
+    }
+}
+
+/// Learns a struct's keys, which serde tells only to a deserializer.
+struct KeyProbe<'a>(&'a mut &'static [&'static str]);
+
+impl<'de> Deserializer<'de> for KeyProbe<'_> {
+    type Error = value::Error;
+
+    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
+        Err(value::Error::custom("only probing"))
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        keys: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Self::Error> {
+        *self.0 = keys;
+        self.deserialize_any(visitor)
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct
+        newtype_struct seq tuple tuple_struct map enum identifier ignored_any
+    }
+}
