@@ -1,0 +1,133 @@
+//! Splits text into records, keeping count of lines.
+
+use std::borrow::Cow;
+
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
+
+use crate::writer::unguard;
+
+/// What stands between cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Separator {
+    Tab,
+    Semicolon,
+    Comma,
+    /// Any run of spaces and tabs.
+    Blanks,
+}
+
+impl Separator {
+    /// Those least likely to occur inside a cell come first.
+    pub const ALL: [Self; 4] = [Self::Tab, Self::Semicolon, Self::Comma, Self::Blanks];
+
+    fn byte(self) -> u8 {
+        match self {
+            Self::Tab => b'\t',
+            Self::Semicolon => b';',
+            Self::Comma => b',',
+            Self::Blanks => b' ',
+        }
+    }
+
+    fn ends_cell(self, byte: u8) -> bool {
+        byte == self.byte() || byte == b'\n' || byte == b'\r' || (byte == b'\t' && self == Self::Blanks)
+    }
+
+    fn is_padding(self, byte: u8) -> bool {
+        byte == b' ' || (byte == b'\t' && self != Self::Tab)
+    }
+}
+
+/// A quoted cell that starts on this line and never closes.
+pub(crate) struct OpenQuote(pub usize);
+
+/// The records of a text, without blank rows and comment lines.
+pub(crate) struct Records<'a> {
+    rest: &'a str,
+    line: usize,
+    separator: Separator,
+    unquoter: Reader,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(text: &'a str, separator: Separator) -> Self {
+        Self { rest: text, line: 1, separator, unquoter: ReaderBuilder::new().delimiter(separator.byte()).build() }
+    }
+
+    /// Fills `cells` with the next record and returns its line.
+    pub fn read(&mut self, cells: &mut Vec<Cow<'a, str>>) -> Result<Option<usize>, OpenQuote> {
+        while !self.rest.is_empty() {
+            let line = self.line;
+            cells.clear();
+            self.skip_padding();
+            if self.rest.starts_with(['#', '%']) {
+                self.take_until(|byte| byte == b'\n' || byte == b'\r');
+            } else {
+                cells.push(self.cell()?);
+                while self.skip_separator() {
+                    cells.push(self.cell()?);
+                }
+            }
+            self.skip_line_end();
+            if cells.iter().any(|cell| !cell.is_empty()) {
+                return Ok(Some(line));
+            }
+        }
+        Ok(None)
+    }
+
+    fn cell(&mut self) -> Result<Cow<'a, str>, OpenQuote> {
+        if self.rest.starts_with('"') {
+            return self.quoted_cell().map(|cell| Cow::Owned(unguard(&cell).to_owned()));
+        }
+        let separator = self.separator;
+        Ok(Cow::Borrowed(unguard(self.take_until(|byte| separator.ends_cell(byte)).trim())))
+    }
+
+    fn quoted_cell(&mut self) -> Result<String, OpenQuote> {
+        let (separator, mut inside) = (self.separator, false);
+        let raw = self.take_until(|byte| {
+            inside ^= byte == b'"';
+            !inside && separator.ends_cell(byte)
+        });
+        if inside {
+            return Err(OpenQuote(self.line));
+        }
+        self.line += raw.matches('\n').count();
+        let mut cell = vec![0; raw.len()];
+        self.unquoter.reset();
+        let (outcome, _, length) = self.unquoter.read_field(raw.trim_end().as_bytes(), &mut cell);
+        if outcome != ReadFieldResult::InputEmpty {
+            return Err(OpenQuote(self.line));
+        }
+        Ok(String::from_utf8_lossy(&cell[..length]).into_owned())
+    }
+
+    /// Moves to the next cell of this record, if it has one.
+    fn skip_separator(&mut self) -> bool {
+        let at_line_end = |rest: &str| matches!(rest.as_bytes().first(), None | Some(b'\n' | b'\r'));
+        if at_line_end(self.rest) {
+            return false;
+        }
+        self.rest = &self.rest[1..];
+        self.skip_padding();
+        self.separator != Separator::Blanks || !at_line_end(self.rest)
+    }
+
+    fn skip_padding(&mut self) {
+        let separator = self.separator;
+        self.take_until(|byte| !separator.is_padding(byte));
+    }
+
+    fn skip_line_end(&mut self) {
+        self.rest = self.rest.strip_prefix('\r').unwrap_or(self.rest);
+        self.rest = self.rest.strip_prefix('\n').unwrap_or(self.rest);
+        self.line += 1;
+    }
+
+    fn take_until(&mut self, stop: impl FnMut(u8) -> bool) -> &'a str {
+        let (taken, rest) = self.rest.split_at(self.rest.bytes().position(stop).unwrap_or(self.rest.len()));
+        self.rest = rest;
+        taken
+    }
+}

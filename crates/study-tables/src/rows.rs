@@ -1,0 +1,149 @@
+use std::borrow::Cow;
+
+use crate::{
+    Column, Table, TableError,
+    error::excerpt,
+    layout::{Layout, required_names},
+    number::Numbers,
+    records::{OpenQuote, Records},
+};
+
+/// A table's rows, read one at a time with [`Rows::next_row`].
+pub struct Rows<'a> {
+    table: &'a Table,
+    columns: Vec<Column>,
+    layout: Layout,
+    records: Records<'a>,
+    numbers: Numbers,
+    cells: Vec<Cow<'a, str>>,
+    line: usize,
+    rows_read: usize,
+    max_width: usize,
+}
+
+impl<'a> Rows<'a> {
+    pub(crate) fn new(table: &'a Table, columns: &[Column], layout: Layout) -> Self {
+        Self {
+            table,
+            columns: columns.to_vec(),
+            records: Records::new(table.text(), layout.separator),
+            numbers: Numbers::new(layout.separator),
+            cells: Vec::new(),
+            line: 0,
+            rows_read: 0,
+            max_width: layout.header_width.unwrap_or(columns.len()),
+            layout,
+        }
+    }
+
+    /// Whether the columns were found by name, not taken by position.
+    pub fn has_header(&self) -> bool {
+        self.layout.header_width.is_some()
+    }
+
+    /// Whether the table has this one of the columns asked for.
+    pub fn has(&self, column: usize) -> bool {
+        self.position(column).is_some()
+    }
+
+    /// Lets rows without a header have more cells than were asked for, which [`Row::cells`] then gives.
+    pub fn allow_further_cells(mut self) -> Self {
+        self.max_width = self.layout.header_width.unwrap_or(usize::MAX);
+        self
+    }
+
+    /// The next row, or `None` after the last.
+    pub fn next_row(&mut self) -> Result<Option<Row<'_, 'a>>, TableError> {
+        loop {
+            match self.records.read(&mut self.cells) {
+                Ok(Some(line)) if line <= self.layout.header_line => continue,
+                Ok(Some(line)) => break self.line = line,
+                Ok(None) if self.rows_read > 0 => return Ok(None),
+                Ok(None) => {
+                    let columns = required_names(&self.columns);
+                    return Err(self.table.error(format!("there are no rows; expected the columns {columns}")));
+                }
+                Err(OpenQuote(line)) => return Err(self.table.error_at(line, "a quotation mark is never closed")),
+            }
+        }
+        self.rows_read += 1;
+        let row = Row { rows: self };
+        if self.cells.iter().skip(self.max_width).any(|cell| !cell.is_empty()) {
+            let fix = if self.has_header() { "" } else { "add a header that names the columns, or " };
+            return Err(row.error(format!(
+                "there are {} cells where {} were expected; {fix}put quotes around a cell that contains the separator",
+                self.cells.len(),
+                self.max_width
+            )));
+        }
+        Ok(Some(row))
+    }
+
+    fn position(&self, column: usize) -> Option<usize> {
+        self.layout.positions.get(column).copied().flatten()
+    }
+}
+
+/// One row. `column` is always a position in the list given to [`Table::rows`].
+pub struct Row<'r, 'a> {
+    rows: &'r Rows<'a>,
+}
+
+impl<'r, 'a> Row<'r, 'a> {
+    /// The line on which the row starts, counted from 1.
+    pub fn line(&self) -> usize {
+        self.rows.line
+    }
+
+    /// Every cell of the row, in the file's order.
+    pub fn cells(&self) -> &'r [Cow<'a, str>] {
+        &self.rows.cells
+    }
+
+    /// A cell's text, or `None` if it is empty or the table lacks the column.
+    pub fn optional_text(&self, column: usize) -> Option<&'r str> {
+        let cell = self.rows.cells.get(self.rows.position(column)?)?;
+        (!cell.is_empty()).then_some(cell)
+    }
+
+    /// A cell's text, which must not be empty.
+    pub fn text(&self, column: usize) -> Result<&'r str, TableError> {
+        self.optional_text(column).ok_or_else(|| self.cell_error(column, "is missing"))
+    }
+
+    /// A cell's finite number.
+    pub fn number(&self, column: usize) -> Result<f64, TableError> {
+        let cell = self.text(column)?;
+        self.rows.numbers.parse(cell).map_err(|why| self.cell_error(column, &format!("is {}, {why}", excerpt(cell))))
+    }
+
+    /// A cell's finite number, or `None` if it is empty or the table lacks the column.
+    pub fn optional_number(&self, column: usize) -> Result<Option<f64>, TableError> {
+        self.optional_text(column).map(|_| self.number(column)).transpose()
+    }
+
+    /// A cell's whole number from zero up, written as `3` or `3.0`.
+    pub fn count(&self, column: usize) -> Result<usize, TableError> {
+        let cell = self.text(column)?;
+        cell.parse().or_else(|_| match self.number(column)? {
+            value if value.fract() == 0.0 && (0.0..=f64::from(u32::MAX)).contains(&value) => Ok(value as usize),
+            _ => Err(self.cell_error(column, &format!("is {}, not a whole number from 0 up", excerpt(cell)))),
+        })
+    }
+
+    /// An error that names this row's file and line.
+    pub fn error(&self, problem: impl Into<String>) -> TableError {
+        self.rows.table.error_at(self.line(), problem)
+    }
+
+    #[cold]
+    fn cell_error(&self, column: usize, problem: &str) -> TableError {
+        let rows = self.rows;
+        let name = rows.columns.get(column).map_or("a cell", |column| column.name);
+        if rows.rows_read == 1 && !rows.has_header() {
+            let columns = required_names(&rows.columns);
+            return self.error(format!("{name} {problem}; a header should name the columns {columns}"));
+        }
+        self.error(format!("{name} {problem}"))
+    }
+}
