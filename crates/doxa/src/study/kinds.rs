@@ -12,11 +12,13 @@ use crate::Experiment;
 pub(super) const KINDS: &[Kind] = &[
 ];
 
+type Reader = fn(Spanned<DeTable>) -> Result<Box<dyn AnyExperiment>, toml::de::Error>;
+
 /// How to read one kind of experiment.
 pub(super) struct Kind {
     pub name: &'static str,
     pub keys: fn() -> &'static [&'static str],
-    pub read: fn(Spanned<DeTable>) -> Result<Box<dyn AnyExperiment>, toml::de::Error>,
+    pub read: Reader,
 }
 
 const fn kind<E: Experiment>() -> Kind {
