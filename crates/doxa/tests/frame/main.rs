@@ -1,0 +1,4 @@
+//! Study files, result folders, reports and the command line around them.
+
+mod folders;
+mod support;

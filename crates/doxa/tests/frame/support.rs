@@ -1,0 +1,94 @@
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use doxa::{Axis, Context, Experiment, Figure, Result, Run, Section, Study, Table, row};
+use serde::{Deserialize, Serialize};
+use study_stats::Estimate;
+
+/// Text that a page, a spreadsheet or a template would run.
+pub const HOSTILE: [&str; 3] = ["<script>alert(1)</script>", "=1+1", "{{ 7 * 7 }}"];
+
+/// Puts `text` wherever an experiment can put text, and draws every kind of mark.
+#[derive(Serialize, Deserialize)]
+pub struct Gallery {
+    pub text: String,
+}
+
+impl Experiment for Gallery {
+    const KIND: &'static str = "gallery";
+
+    fn needs_model(&self) -> bool {
+        false
+    }
+
+    async fn run(&self, context: &Context) -> Result<Section> {
+        let text = self.text.as_str();
+        let mut section = Section::new(text);
+        for (subject, value) in [(text, 0.25), ("second", 0.75)] {
+            section.finding(subject, text);
+            section.caution(subject, text);
+            section.measure(subject, text, Estimate::plus_or_minus(value, 0.1));
+            section.compare(subject, text, text, text, value > 0.5);
+            section.json(subject, serde_json::json!({ "value": value }))?;
+        }
+        section.method(text);
+        section.file(format!("../{text}.txt"), text);
+        let mut table = Table::new("cells", text, [text, "draw", "missing"]).shown();
+        table.push(row![text, context.seed().uniform(), None::<f64>]);
+        section.table(table);
+        figures(text).into_iter().for_each(|figure| section.figure(figure));
+        Ok(section)
+    }
+}
+
+fn figures(text: &str) -> [Figure; 6] {
+    let curve = |middle: f64| (0..=10).map(f64::from).map(move |k| (k, 1.0 / (1.0 + (middle - k).exp())));
+    let uncertain = |(x, y): (f64, f64)| (x, Estimate::plus_or_minus(y, 0.06));
+    let values: Vec<f64> = curve(5.0).map(|(_, y)| y).collect();
+    let categories = || Axis::new(text).categories([text, "a much longer category name", "short"]);
+    [
+        Figure::new(text, text, text, text)
+            .caption(text)
+            .line(text, curve(4.0).map(uncertain))
+            .dashed("dashed", curve(6.0))
+            .trace("trace", curve(8.0))
+            .horizontal("horizontal", 0.5)
+            .vertical("vertical", 4.0),
+        Figure::new("bars", "Bars", categories(), "Value")
+            .bars(text, [(0.0, 0.4), (1.0, -0.2), (2.0, 0.7)].map(uncertain))
+            .bars("other", [(0.0, 0.3), (1.0, f64::NAN), (2.0, 0.5)]),
+        Figure::new("strips", "Strips", categories(), "Value")
+            .strip(text, 0.0, &values)
+            .strip("other", 1.0, &values)
+            .points("mean", [(0.0, 0.5), (1.0, 0.5)].map(uncertain)),
+        Figure::new("histogram", "Histogram", "Value", "Runs").histogram(text, &values, (0.0, 1.0), 10),
+        Figure::new("heat", "Heat", categories(), categories())
+            .heat(text, [[1.0, 2.0, 3.0], [4.0, f64::NAN, 6.0], [7.0, 8.0, 11.0]]),
+        (0..10).fold(Figure::new("ramp", "Many series", "x", "y").diagonal("y = x"), |figure, middle| {
+            figure.line(format!("{middle} °C"), curve(middle.into()))
+        }),
+    ]
+}
+
+pub fn gallery(text: &str) -> Run {
+    finish(Study::of(Gallery { text: text.into() }).description(text))
+}
+
+pub fn finish(study: Study) -> Run {
+    tokio::runtime::Runtime::new().unwrap().block_on(study.run_on(&[])).unwrap()
+}
+
+/// Every file under `folder`, by its relative path.
+pub fn files(folder: &Path) -> BTreeMap<String, String> {
+    let mut found = BTreeMap::new();
+    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        let name = entry.file_name().into_string().unwrap();
+        if entry.path().is_dir() {
+            found.extend(files(&entry.path()).into_iter().map(|(inner, text)| (format!("{name}/{inner}"), text)));
+        } else {
+            found.insert(name, fs::read_to_string(entry.path()).unwrap());
+        }
+    }
+    found
+}
