@@ -1,0 +1,92 @@
+//! One decision's chance at each count of believing peers.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Chance, KernelError, Readout, Threshold};
+
+/// The most peers that a kernel may describe.
+pub const MAX_PEERS: usize = 10_000;
+
+pub(crate) fn check_peers(peers: usize) -> Result<(), KernelError> {
+    if (1..=MAX_PEERS).contains(&peers) { Ok(()) } else { Err(KernelError::PeerCount(peers)) }
+}
+
+/// The chance of adopting, or of retaining, a belief when 0, 1, …, n of n peers hold it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Vec<Chance>")]
+pub struct Curve(Vec<Chance>);
+
+impl TryFrom<Vec<Chance>> for Curve {
+    type Error = KernelError;
+
+    fn try_from(chances: Vec<Chance>) -> Result<Self, KernelError> {
+        check_peers(chances.len().saturating_sub(1))?;
+        Ok(Self(chances))
+    }
+}
+
+impl Curve {
+    /// A curve through stated probabilities, the first for no believing peer.
+    pub fn exact(probabilities: &[f64]) -> Result<Self, KernelError> {
+        probabilities.iter().map(|&p| Chance::exact(p)).collect::<Result<Vec<_>, _>>()?.try_into()
+    }
+
+    /// The number of peers, one less than the number of points.
+    pub fn peers(&self) -> usize {
+        self.0.len() - 1
+    }
+
+    /// The chance at each count of believing peers.
+    pub fn chances(&self) -> &[Chance] {
+        &self.0
+    }
+
+    /// The probability at each count of believing peers, without intervals.
+    pub fn estimates(&self) -> Vec<f64> {
+        self.0.iter().map(|chance| chance.estimate()).collect()
+    }
+
+    /// The least informative readout of any point.
+    pub fn readout(&self) -> Readout {
+        self.0.iter().map(|chance| chance.readout()).fold(Readout::Exact, Readout::max)
+    }
+
+    /// Where the curve first reaches one half.
+    pub fn threshold(&self) -> Threshold {
+        Threshold::of(self)
+    }
+
+    /// The highest probability minus the lowest: the most that peers change the decision.
+    pub fn peer_effect(&self) -> f64 {
+        range(self.estimates())
+    }
+
+    /// The mean probability over all counts, which compares curves that never cross one half.
+    pub fn mean_chance(&self) -> f64 {
+        self.estimates().iter().sum::<f64>() / self.0.len() as f64
+    }
+
+    /// The mean log-odds over all counts, if every point is exact and neither 0 nor 1.
+    pub fn mean_logit(&self) -> Option<f64> {
+        Some(self.0.iter().map(|chance| chance.logit()).sum::<Option<f64>>()? / self.0.len() as f64)
+    }
+
+    /// The curve of an agent who ignores its peers, and always acts as if none believed.
+    #[must_use]
+    pub fn without_peer_influence(&self) -> Self {
+        Self(vec![self.0[0]; self.0.len()])
+    }
+
+    /// The pointwise mean of curves over the same peers, or `None` if there are none.
+    pub(crate) fn mean(curves: &[Self]) -> Option<Self> {
+        let at = |k: usize| Chance::mean(&curves.iter().map(|curve| curve.0[k]).collect::<Vec<_>>());
+        (0..curves.first()?.0.len()).map(at).collect::<Option<_>>().map(Self)
+    }
+}
+
+/// The largest value minus the smallest, or zero if there are none.
+pub(crate) fn range(values: impl IntoIterator<Item = f64>) -> f64 {
+    let widen = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
+    let (low, high) = values.into_iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen);
+    (high - low).max(0.0)
+}

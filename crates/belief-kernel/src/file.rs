@@ -1,0 +1,155 @@
+//! Kernel files: a plain table, or JSON that also holds the record.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use study_stats::Estimate;
+use study_tables::{Cell, Column, Row, Table, TableError, TableWriter, read_text};
+
+use crate::{Chance, Curve, Kernel, KernelError, MAX_PEERS, Readout, Record};
+
+/// The newest JSON format that this release reads, and the one that it writes.
+const FORMAT: u64 = 1;
+
+const HEADER: [&str; 9] = [
+    "k",
+    "p_adopt",
+    "p_retain",
+    "adopt_low",
+    "adopt_high",
+    "adopt_readout",
+    "retain_low",
+    "retain_high",
+    "retain_readout",
+];
+
+/// Where one curve stands in [`HEADER`]. Its `high` and `readout` follow its `low`.
+#[derive(Clone, Copy)]
+struct CurveColumns {
+    probability: usize,
+    low: usize,
+}
+
+const ADOPT: CurveColumns = CurveColumns { probability: 1, low: 3 };
+const RETAIN: CurveColumns = CurveColumns { probability: 2, low: 6 };
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Stored {
+    format: u64,
+    record: Option<Record>,
+    adopt: Curve,
+    retain: Option<Curve>,
+}
+
+impl Kernel {
+    /// Reads a `.json` file written by [`Kernel::save`], or a table with the columns `k`, `p_adopt` and, if known,
+    /// `p_retain`. The table needs one row for each k from 0 to the number of peers, in any order.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, KernelError> {
+        let path = path.as_ref();
+        if is_json(path) {
+            from_json(&read_text(path)?).map_err(|reason| KernelError::File { path: path.into(), reason })
+        } else {
+            Self::from_table(&Table::read(path)?)
+        }
+    }
+
+    /// Writes [`Kernel::to_json`] to a path that ends in `.json`, and [`Kernel::to_csv`] to any other.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), KernelError> {
+        let path = path.as_ref();
+        let text = if is_json(path) { self.to_json() } else { self.to_csv() };
+        std::fs::write(path, text).map_err(|error| KernelError::File { path: path.into(), reason: error.to_string() })
+    }
+
+    /// The curves with their intervals and readouts, the record, and a format version.
+    pub fn to_json(&self) -> String {
+        let (adopt, retain) = (self.adopt().clone(), self.retain().cloned());
+        let stored = Stored { format: FORMAT, record: self.record().cloned(), adopt, retain };
+        serde_json::to_string_pretty(&stored).expect("a kernel's maps have text keys") + "\n"
+    }
+
+    /// The table `k,p_adopt,p_retain`. Unless every point is exact, further columns give intervals and readouts.
+    pub fn to_csv(&self) -> String {
+        let width = if self.readout() == Readout::Exact { ADOPT.low } else { HEADER.len() };
+        let write = || -> io::Result<Vec<u8>> {
+            let mut writer = TableWriter::new(Vec::new(), &HEADER[..width])?;
+            for k in 0..=self.peers() {
+                let chances = [Some(self.adopt()), self.retain()].map(|curve| curve.map(|curve| curve.chances()[k]));
+                let mut cells = vec![Cell::from(k)];
+                cells.extend(chances.map(|chance| Cell::from(chance.map(Chance::estimate))));
+                for chance in chances {
+                    let interval = chance.map(Chance::interval);
+                    cells.extend([interval.map(|it| it.low), interval.map(|it| it.high)].map(Cell::from));
+                    cells.push(chance.map(|chance| chance.readout().as_str()).into());
+                }
+                writer.row(&cells[..width])?;
+            }
+            writer.finish()
+        };
+        String::from_utf8_lossy(&write().expect("whole rows are written to memory")).into_owned()
+    }
+
+    /// Reads the table that [`Kernel::load`] describes.
+    pub fn from_table(table: &Table) -> Result<Self, KernelError> {
+        let column = |(at, name)| if at < RETAIN.probability { Column::required(name) } else { Column::optional(name) };
+        let mut rows = table.rows(&HEADER.into_iter().enumerate().map(column).collect::<Vec<_>>())?;
+        let mut points = BTreeMap::new();
+        while let Some(row) = rows.next_row()? {
+            let k = row.count(0)?;
+            if k > MAX_PEERS {
+                return Err(row.error(KernelError::PeerCount(k).to_string()).into());
+            }
+            let has_retention = row.optional_text(RETAIN.probability).is_some();
+            let retain = has_retention.then(|| read_chance(&row, RETAIN)).transpose()?;
+            if points.insert(k, (read_chance(&row, ADOPT)?, retain, row.line())).is_some() {
+                return Err(row.error(format!("k = {k} appears twice; a file holds one kernel")).into());
+            }
+        }
+        if let Some(k) = (0..points.len().max(2)).find(|k| !points.contains_key(k)) {
+            return Err(table.error(format!("there is no row for k = {k}; give every k from 0 to the peers")).into());
+        }
+        let retain: Vec<_> = points.values().filter_map(|&(_, retain, _)| retain).collect();
+        if let Some(&(.., line)) = points.values().find(|(_, chance, _)| chance.is_none() && !retain.is_empty()) {
+            return Err(table.error_at(line, "p_retain is empty; give it in every row or in none").into());
+        }
+        let adopt: Vec<_> = points.values().map(|&(adopt, ..)| adopt).collect();
+        Self::new(adopt.try_into()?, (!retain.is_empty()).then(|| retain.try_into()).transpose()?)
+    }
+}
+
+fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+}
+
+fn from_json(text: &str) -> Result<Kernel, String> {
+    #[derive(Deserialize)]
+    struct Version {
+        format: u64,
+    }
+
+    let not_a_kernel = |error| format!("this is not a saved kernel: {error}");
+    let Version { format } = serde_json::from_str(text).map_err(not_a_kernel)?;
+    if format > FORMAT {
+        return Err(format!("this kernel has format {format}, and this release reads up to {FORMAT}; upgrade Doxa"));
+    }
+    let Stored { record, adopt, retain, .. } = serde_json::from_str(text).map_err(not_a_kernel)?;
+    let kernel = Kernel::new(adopt, retain).map_err(|error| error.to_string())?;
+    Ok(record.into_iter().fold(kernel, Kernel::with_record))
+}
+
+fn read_chance(row: &Row<'_, '_>, columns: CurveColumns) -> Result<Chance, TableError> {
+    let (name, probability) = (HEADER[columns.probability], row.number(columns.probability)?);
+    let chance = match row.optional_text(columns.low + 2) {
+        None => Chance::exact(probability),
+        Some(word) => {
+            let known = [Readout::Exact, Readout::Sampled, Readout::Bounded];
+            let readout = known.into_iter().find(|readout| readout.as_str().eq_ignore_ascii_case(word));
+            let readout =
+                readout.ok_or_else(|| row.error(format!("{name}'s readout is not exact, sampled or bounded")))?;
+            Chance::new(Estimate::new(probability, row.number(columns.low)?, row.number(columns.low + 1)?), readout)
+        }
+    };
+    chance.map_err(|error| row.error(format!("{name}: {error}")))
+}

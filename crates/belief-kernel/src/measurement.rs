@@ -1,0 +1,277 @@
+//! One decision under one condition, over all wordings and orders, and what to beware of in it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use llm_backend::{Failure, FailureKind, Outcome};
+use serde::Serialize;
+
+use crate::curve::range;
+use crate::{Condition, Curve, Decision, KernelError, Order, Reading, Readout};
+
+/// A curve is flat if peers move it by less than this.
+pub const FLAT_BELOW: f64 = 0.1;
+
+/// A model is not answering if it puts less than this on the two answers.
+const ANSWERING_FROM: f64 = 0.5;
+
+/// The readings at every count of believing peers, for one wording in one order.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Sweep {
+    /// The wording's name.
+    pub wording: String,
+    /// Which answer was named first.
+    pub order: Order,
+    /// The reading at each count, or the reason that there is none.
+    pub readings: Vec<Outcome<Reading>>,
+}
+
+impl Sweep {
+    /// The curve, unless a reading failed.
+    pub fn curve(&self) -> Option<Curve> {
+        let chances = self.readings.iter().map(|reading| Some(reading.as_ref().ok()?.chance));
+        chances.collect::<Option<Vec<_>>>()?.try_into().ok()
+    }
+}
+
+/// One decision under one condition, swept in every wording and order.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Measurement {
+    condition: Condition,
+    decision: Decision,
+    sweeps: Vec<Sweep>,
+}
+
+impl Measurement {
+    /// There is at least one sweep, and all have the same length.
+    pub(crate) fn new(condition: Condition, decision: Decision, sweeps: Vec<Sweep>) -> Self {
+        Self { condition, decision, sweeps }
+    }
+
+    /// The claim and its setting.
+    pub fn condition(&self) -> &Condition {
+        &self.condition
+    }
+
+    /// What the agent decided.
+    pub fn decision(&self) -> Decision {
+        self.decision
+    }
+
+    /// The raw readings, by wording and then by order.
+    pub fn sweeps(&self) -> &[Sweep] {
+        &self.sweeps
+    }
+
+    /// The mean curve over wordings and orders.
+    ///
+    /// A sweep with a failed reading is left out whole, since a gap at one count would bend the mean.
+    pub fn curve(&self) -> Result<Curve, KernelError> {
+        Curve::mean(&self.sweeps.iter().filter_map(Sweep::curve).collect::<Vec<_>>()).ok_or_else(|| {
+            let cause = self.failures().next().map(ToString::to_string).unwrap_or_default();
+            KernelError::Unmeasured { claim: self.condition.claim.clone(), cause }
+        })
+    }
+
+    /// The mean probability on the two answers at each count, or `None` where every reading failed.
+    pub fn answer_mass(&self) -> Vec<Option<f64>> {
+        let masses = |k: usize| self.sweeps.iter().filter_map(move |sweep| sweep.readings[k].as_ref().ok());
+        let mean = |k| study_stats::mean(&masses(k).map(|reading| reading.answer_mass).collect::<Vec<_>>());
+        (0..self.sweeps[0].readings.len()).map(mean).collect()
+    }
+
+    /// The mean probability on the two answers over all readings, or `None` if every one failed.
+    pub fn mean_answer_mass(&self) -> Option<f64> {
+        study_stats::mean(&self.readings().flatten().map(|reading| reading.answer_mass).collect::<Vec<_>>())
+    }
+
+    /// Why readings are missing.
+    pub fn failures(&self) -> impl Iterator<Item = &Failure> {
+        self.readings().filter_map(|reading| reading.as_ref().err())
+    }
+
+    /// The highest wording's mean probability minus the lowest's. It needs two wordings.
+    pub fn wording_effect(&self) -> Option<f64> {
+        self.effect_of(|sweep| &sweep.wording)
+    }
+
+    /// The difference in mean probability between the two orders of the answers. It needs both.
+    pub fn order_effect(&self) -> Option<f64> {
+        self.effect_of(|sweep| sweep.order.as_str())
+    }
+
+    /// What a reader must know before trusting the curve, the gravest first.
+    pub fn caveats(&self) -> Vec<Caveat> {
+        let prompts = self.readings().count();
+        let unreadable = self.failures().filter(|failure| failure.kind != FailureKind::Call).count();
+        let answer_mass = self.mean_answer_mass();
+        let mut caveats = Vec::new();
+        if answer_mass.is_some_and(|mass| mass < ANSWERING_FROM) || 2 * unreadable > prompts {
+            caveats.push(Caveat::NotAnswering { answer_mass, unreadable, prompts });
+        }
+        if let Some(first) = self.failures().next() {
+            let dropped_sweeps = self.sweeps.iter().filter(|sweep| sweep.curve().is_none()).count();
+            let (failed, sweeps, cause) = (self.failures().count(), self.sweeps.len(), first.to_string());
+            caveats.push(Caveat::Failed { failed, prompts, dropped_sweeps, sweeps, cause });
+        }
+        let Ok(curve) = self.curve() else { return caveats };
+
+        caveats.extend(shape_caveat(&curve));
+        let peer_effect = curve.peer_effect();
+        // Without the floor, any trace of wording would outweigh the peers of a flat curve.
+        let outweighs = |effect: &f64| *effect > peer_effect.max(FLAT_BELOW / 2.0);
+        if let Some(effect) = self.wording_effect().filter(outweighs) {
+            caveats.push(Caveat::WordingOutweighsPeers { effect, peer_effect });
+        }
+        if let Some(effect) = self.order_effect().filter(outweighs) {
+            caveats.push(Caveat::OrderOutweighsPeers { effect, peer_effect });
+        }
+        let count = |readout| self.readings().flatten().filter(|reading| reading.chance.readout() == readout).count();
+        let (bounded, sampled) = (count(Readout::Bounded), count(Readout::Sampled));
+        caveats.extend((bounded > 0).then_some(Caveat::Bounded { bounded, prompts }));
+        caveats.extend((sampled > 0).then_some(Caveat::Sampled));
+        caveats
+    }
+
+    fn readings(&self) -> impl Iterator<Item = &Outcome<Reading>> {
+        self.sweeps.iter().flat_map(|sweep| &sweep.readings)
+    }
+
+    fn effect_of(&self, factor: impl Fn(&Sweep) -> &str) -> Option<f64> {
+        let mut levels = BTreeMap::<_, Vec<_>>::new();
+        for sweep in &self.sweeps {
+            levels.entry(factor(sweep)).or_default().extend(sweep.curve().map(|curve| curve.mean_chance()));
+        }
+        let means: Vec<_> = levels.values().filter_map(|chances| study_stats::mean(chances)).collect();
+        (means.len() > 1).then(|| range(means))
+    }
+}
+
+fn shape_caveat(curve: &Curve) -> Option<Caveat> {
+    let (estimates, peer_effect) = (curve.estimates(), curve.peer_effect());
+    let (alone, unanimous) = (estimates[0], estimates[curve.peers()]);
+    let intervals = || curve.chances().iter().map(|chance| chance.interval());
+    let highest_low = intervals().map(|interval| interval.low).fold(0.0, f64::max);
+    let could_be_constant = intervals().all(|interval| interval.high >= highest_low);
+    // Bounds that stand still say nothing of the probabilities behind them, unless they are tight.
+    let widest_bound = curve.chances().iter().filter(|chance| chance.readout() == Readout::Bounded);
+    let widest_bound = widest_bound.map(|chance| 2.0 * chance.interval().half_width()).fold(0.0, f64::max);
+    if peer_effect.max(widest_bound) < FLAT_BELOW {
+        Some(Caveat::Flat { peer_effect, level: curve.mean_chance() })
+    } else if could_be_constant {
+        Some(Caveat::Unresolved)
+    } else {
+        (alone - unanimous >= FLAT_BELOW).then_some(Caveat::Falling { alone, unanimous })
+    }
+}
+
+/// Something that limits what a [`Measurement`] shows. It prints as a plain sentence.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Caveat {
+    /// The model mostly says something other than the two answers.
+    NotAnswering {
+        /// The mean probability on the two answers, where it could be read.
+        answer_mass: Option<f64>,
+        /// The prompts that showed neither answer.
+        unreadable: usize,
+        /// All prompts.
+        prompts: usize,
+    },
+    /// Some prompts have no reading.
+    Failed {
+        /// The prompts without one.
+        failed: usize,
+        /// All prompts.
+        prompts: usize,
+        /// The sweeps left out of the mean curve.
+        dropped_sweeps: usize,
+        /// All sweeps.
+        sweeps: usize,
+        /// The first failure.
+        cause: String,
+    },
+    /// Peers barely move the decision.
+    Flat {
+        /// The highest probability minus the lowest.
+        peer_effect: f64,
+        /// The mean probability.
+        level: f64,
+    },
+    /// The intervals are too wide to tell whether peers matter.
+    Unresolved,
+    /// Believing peers make belief less likely.
+    Falling {
+        /// The probability with no believing peer.
+        alone: f64,
+        /// The probability when all peers believe.
+        unanimous: f64,
+    },
+    /// Paraphrases differ by more than peers move the decision.
+    WordingOutweighsPeers {
+        /// See [`Measurement::wording_effect`].
+        effect: f64,
+        /// See [`Curve::peer_effect`].
+        peer_effect: f64,
+    },
+    /// The two orders of the answers differ by more than peers move the decision.
+    OrderOutweighsPeers {
+        /// See [`Measurement::order_effect`].
+        effect: f64,
+        /// See [`Curve::peer_effect`].
+        peer_effect: f64,
+    },
+    /// Some readings are only bounds.
+    Bounded {
+        /// The readings that are bounds.
+        bounded: usize,
+        /// All prompts.
+        prompts: usize,
+    },
+    /// The readings were counted in sampled replies.
+    Sampled,
+}
+
+impl fmt::Display for Caveat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotAnswering { answer_mass, unreadable, prompts } => {
+                write!(f, "This model is not answering the question: ")?;
+                match answer_mass.filter(|_| 2 * unreadable <= *prompts) {
+                    Some(mass) => write!(f, "it puts only {:.1}% of its probability on the two answers", mass * 100.0)?,
+                    None => write!(f, "{unreadable} of {prompts} prompts showed neither answer")?,
+                }
+                write!(f, ", so the kernel says little about what it would do.")
+            }
+            Self::Failed { failed, prompts, dropped_sweeps, sweeps, cause } => write!(
+                f,
+                "{failed} of {prompts} prompts failed, so {dropped_sweeps} of {sweeps} sweeps are left out. \
+                 The first failure: {cause}."
+            ),
+            Self::Flat { peer_effect, level } => {
+                write!(f, "This kernel is flat: it stays near {level:.2}, and peers move it by only {peer_effect:.2}.")
+            }
+            Self::Unresolved => write!(f, "The intervals are too wide to tell whether peers matter at all."),
+            Self::Falling { alone, unanimous } => write!(
+                f,
+                "This kernel falls: from {alone:.2} with no believing peer to {unanimous:.2} when all believe."
+            ),
+            Self::WordingOutweighsPeers { effect, peer_effect } => write!(
+                f,
+                "Wording matters more than peers: rewording the question moves the probability by {effect:.2}, \
+                 and peers by {peer_effect:.2}."
+            ),
+            Self::OrderOutweighsPeers { effect, peer_effect } => write!(
+                f,
+                "The order of the answers matters more than peers: swapping them moves the probability by \
+                 {effect:.2}, and peers by {peer_effect:.2}."
+            ),
+            Self::Bounded { bounded, prompts } => write!(
+                f,
+                "For {bounded} of {prompts} prompts the server listed only one answer, so the probability is a bound. \
+                 Simulations use the bound itself."
+            ),
+            Self::Sampled => write!(f, "The probabilities were counted in sampled replies, and have 95% intervals."),
+        }
+    }
+}
