@@ -1,0 +1,180 @@
+use serde::Serialize;
+use study_stats::{Estimate, mean_interval};
+
+use crate::{
+    Network, Placement, RetentionAsAdoption, Rule, Selection, Simulation, SimulationError,
+    cascades::block_sizes,
+    engine::Population,
+    error::{check_count, pool, require},
+    ignition::mean_share,
+};
+
+const MAX_INCREMENTS: usize = 10_000;
+
+/// A share of zealots that rises from zero to a peak in equal increments, and falls back.
+///
+/// Zealots are nested: each level adds to those before, and they are released last in, first out, as ordinary believers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ramp {
+    peak: f64,
+    increments: usize,
+    placement: Placement,
+}
+
+impl Ramp {
+    /// A ramp of randomly placed zealots. The peak must be above 0 and below 1.
+    pub fn new(peak: f64, increments: usize) -> Result<Self, SimulationError> {
+        require(peak > 0.0 && peak < 1.0, || format!("the peak zealot fraction must be between 0 and 1, not {peak}"))?;
+        check_count("the number of increments", increments, 1..=MAX_INCREMENTS)?;
+        Ok(Self { peak, increments, placement: Placement::Random })
+    }
+
+    /// Places the zealots in another way.
+    #[must_use]
+    pub fn placement(self, placement: Placement) -> Self {
+        Self { placement, ..self }
+    }
+
+    /// The distinct numbers of zealots, from 0 up.
+    fn levels(&self, nodes: usize) -> Vec<usize> {
+        let share = |level| self.peak * (level as f64 / self.increments as f64);
+        let count = |level| Selection::Fraction(share(level), self.placement).count(nodes);
+        let mut levels: Vec<_> = (0..=self.increments).map(count).collect();
+        levels.dedup();
+        levels
+    }
+}
+
+/// The believing share at one level of pressure. Both paths share their measurement at the peak.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct LoopPoint {
+    /// The zealots' share of the whole population, after rounding to whole agents.
+    pub zealot_fraction: f64,
+    /// On the way up.
+    pub up: Estimate,
+    /// On the way down.
+    pub down: Estimate,
+}
+
+/// The paths up and down, with t intervals over replicates.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Loop {
+    /// One point for each level, from no zealots up. The first point's `down` is the belief that outlasts all pressure.
+    pub points: Vec<LoopPoint>,
+    /// The signed area ∫(down − up) dz, by the trapezoidal rule.
+    pub area: Estimate,
+    /// The area divided by the range of z.
+    pub normalised_area: Estimate,
+    /// Each replicate's area.
+    pub areas: Vec<f64>,
+}
+
+/// Whether a consensus outlasts the pressure that made it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Hysteresis {
+    /// The believing share of all agents.
+    pub everyone: Loop,
+    /// The believing share of the agents who are not zealots at each level.
+    pub non_zealots: Loop,
+    /// The believing share of each block, if the network has blocks.
+    pub blocks: Vec<Loop>,
+    /// The believing share of all agents when retention equals adoption, which can lock a belief in too.
+    pub control: Loop,
+    /// The area that retention adds to the control's, paired by replicate.
+    pub retention_effect: Estimate,
+}
+
+/// One replicate's believing shares, as `[up, down]` for each level.
+type Path = Vec<[f64; 2]>;
+
+impl Simulation {
+    /// Ramps zealots up and down, carrying the population's state forward, and does the same for the control.
+    ///
+    /// The simulation's steps are the dwell at each level. Retention is on, and the ramp replaces any other zealots.
+    /// The area depends on the dwell: under repeated trials it vanishes if the dwell is long enough.
+    pub fn hysteresis<'a>(
+        &self,
+        network: impl Into<Network<'a>>,
+        rule: &dyn Rule,
+        ramp: Ramp,
+    ) -> Result<Hysteresis, SimulationError> {
+        self.check_intervals()?;
+        let network = network.into();
+        let nodes = network.node_count();
+        let levels = ramp.levels(nodes);
+        let peak = levels[levels.len() - 1];
+        require((1..nodes).contains(&peak), || {
+            format!("a peak of {} makes {peak} of {nodes} agents zealots; it must be some but not all", ramp.peak)
+        })?;
+        let ramped = self.clone().retention(true).zealots(Selection::Count(peak, ramp.placement));
+        let trace = |rule: &dyn Rule| {
+            let batches = ramped.tally(network, rule, |traces: &mut Vec<Vec<Path>>, population| {
+                ramped.trace(population, &levels).map(|paths| traces.push(paths))
+            })?;
+            Ok(batches.into_iter().flatten().collect::<Vec<_>>())
+        };
+        let traces = pool([trace(rule), trace(&RetentionAsAdoption(rule)).map_err(as_adoption)])?;
+
+        let pressures: Vec<f64> = levels.iter().map(|&count| count as f64 / nodes as f64).collect();
+        let loop_of = |traces: &[Vec<Path>], group: usize| {
+            Loop::new(&pressures, &traces.iter().map(|paths| &paths[group]).collect::<Vec<_>>())
+        };
+        let (everyone, control) = (loop_of(&traces[0], 0)?, loop_of(&traces[1], 0)?);
+        let gains: Vec<f64> = everyone.areas.iter().zip(&control.areas).map(|(area, control)| area - control).collect();
+        Ok(Hysteresis {
+            non_zealots: loop_of(&traces[0], 1)?,
+            blocks: (2..traces[0][0].len()).map(|group| loop_of(&traces[0], group)).collect::<Result<_, _>>()?,
+            retention_effect: mean_interval(&gains)?,
+            everyone,
+            control,
+        })
+    }
+
+    /// The paths of everyone, of the non-zealots, and of each block.
+    fn trace(&self, mut population: Population, levels: &[usize]) -> Result<Vec<Path>, SimulationError> {
+        let nodes = population.plan.audience.node_count() as f64;
+        let sizes = block_sizes(&population.plan.audience);
+        self.check_recorded("points of loops", 4 * levels.len() * (2 + sizes.len()))?;
+        let mut paths = vec![vec![[0.0; 2]; levels.len()]; 2 + sizes.len()];
+        let top = levels.len() - 1;
+        for (level, rising) in (0..=top).map(|level| (level, true)).chain((0..top).rev().map(|level| (level, false))) {
+            population.activate_zealots(levels[level]);
+            (0..self.steps).try_for_each(|_| population.step())?;
+            let (believers, zealots) = (f64::from(population.believers()), levels[level] as f64);
+            let in_blocks = population.block_believers().into_iter().zip(&sizes);
+            let shares = [believers / nodes, (believers - zealots) / (nodes - zealots)].into_iter();
+            let shares = shares.chain(in_blocks.map(|(count, &size)| f64::from(count) / f64::from(size)));
+            for (path, share) in paths.iter_mut().zip(shares) {
+                path[level] = [if rising { share } else { path[level][0] }, share];
+            }
+        }
+        Ok(paths)
+    }
+}
+
+/// What the control lacks for a believer is the rule's chance of adopting.
+fn as_adoption(mut error: SimulationError) -> SimulationError {
+    if let SimulationError::Unmeasured(questions) = &mut error {
+        questions.iter_mut().for_each(|question| question.decision = crate::Decision::Adopt);
+    }
+    error
+}
+
+impl Loop {
+    fn new(pressures: &[f64], paths: &[&Path]) -> Result<Self, SimulationError> {
+        let point = |(level, &zealot_fraction): (usize, &f64)| {
+            let mean = |way: usize| mean_share(&paths.iter().map(|path| path[level][way]).collect::<Vec<_>>());
+            Ok(LoopPoint { zealot_fraction, up: mean(0)?, down: mean(1)? })
+        };
+        let area_of = |path: &&Path| {
+            let gap = |level: usize| path[level][1] - path[level][0];
+            let trapezoid =
+                |level: usize| (pressures[level] - pressures[level - 1]) * gap(level).midpoint(gap(level - 1));
+            (1..pressures.len()).map(trapezoid).sum()
+        };
+        let points = pressures.iter().enumerate().map(point).collect::<Result<_, SimulationError>>()?;
+        let areas: Vec<f64> = paths.iter().map(area_of).collect();
+        let area = mean_interval(&areas)?;
+        Ok(Self { points, area, normalised_area: area.map(|area| area / pressures[pressures.len() - 1]), areas })
+    }
+}

@@ -1,0 +1,58 @@
+use std::borrow::Cow;
+
+use social_graph::{Graph, Topology};
+use study_stats::Seed;
+
+/// Where replicates run: all on one `&Graph`, or each on its own draw from a `&Topology`.
+#[derive(Clone, Copy, Debug)]
+pub struct Network<'a> {
+    source: Source<'a>,
+    rewired: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Source<'a> {
+    Given(&'a Graph),
+    Drawn(&'a Topology),
+}
+
+impl<'a> Network<'a> {
+    /// The same degrees with the edges shuffled, afresh for each replicate.
+    #[must_use]
+    pub fn rewired(self) -> Self {
+        Self { rewired: true, ..self }
+    }
+
+    /// The number of agents.
+    pub fn node_count(&self) -> usize {
+        match self.source {
+            Source::Given(graph) => graph.node_count(),
+            Source::Drawn(topology) => topology.node_count(),
+        }
+    }
+
+    /// Whether replicates run on different graphs.
+    pub(crate) fn varies(&self) -> bool {
+        self.rewired || matches!(self.source, Source::Drawn(topology) if topology.is_random())
+    }
+
+    pub(crate) fn draw(&self, seed: Seed) -> Cow<'a, Graph> {
+        let graph = match self.source {
+            Source::Given(graph) => Cow::Borrowed(graph),
+            Source::Drawn(topology) => Cow::Owned(topology.generate(seed.child("network"))),
+        };
+        if self.rewired { Cow::Owned(graph.rewired(seed.child("rewiring"))) } else { graph }
+    }
+}
+
+impl<'a> From<&'a Graph> for Network<'a> {
+    fn from(graph: &'a Graph) -> Self {
+        Self { source: Source::Given(graph), rewired: false }
+    }
+}
+
+impl<'a> From<&'a Topology> for Network<'a> {
+    fn from(topology: &'a Topology) -> Self {
+        Self { source: Source::Drawn(topology), rewired: false }
+    }
+}

@@ -1,0 +1,48 @@
+//! Shares replicates out among threads.
+
+use rayon::prelude::*;
+
+use crate::{
+    Network, Rule, Simulation, SimulationError,
+    engine::{Buffers, Population},
+    error::pool,
+    plan::Plan,
+};
+
+/// The most agents simulated at once, so that many threads do not multiply the memory of a large population.
+const AGENTS_IN_FLIGHT: usize = 40_000_000;
+/// The same when each replicate holds a network of its own, which takes about ten times the memory.
+const AGENTS_IN_FLIGHT_WITH_NETWORKS: usize = 10_000_000;
+
+impl Simulation {
+    /// Calls `run` on each replicate's population. Consecutive replicates share a tally, and tallies come back in
+    /// order. Their number depends on the threads, so they must be combined exactly.
+    pub(crate) fn tally<T: Default + Send>(
+        &self,
+        network: Network,
+        rule: &dyn Rule,
+        run: impl Fn(&mut T, Population) -> Result<(), SimulationError> + Sync,
+    ) -> Result<Vec<T>, SimulationError> {
+        self.check(network.node_count())?;
+        let plan_for = |seed| Plan::new(network.draw(seed), rule, self);
+        let shared = (!network.varies()).then(|| plan_for(self.seed)).transpose()?;
+        let in_flight = if network.varies() { AGENTS_IN_FLIGHT_WITH_NETWORKS } else { AGENTS_IN_FLIGHT };
+        let batches = (4 * rayon::current_num_threads()).min(in_flight / network.node_count());
+        let batch_size = self.replicates.div_ceil(batches.max(1));
+        let streams = self.seed.child("replicates");
+
+        let run_batch = |first: usize| {
+            let (mut tally, mut buffers) = (T::default(), Buffers::default());
+            let replicates = (first..self.replicates.min(first + batch_size)).map(|replicate| {
+                let seed = streams.index(replicate as u64);
+                let plan = match &shared {
+                    Some(plan) => plan,
+                    None => &plan_for(seed)?,
+                };
+                run(&mut tally, Population::new(plan, self, &mut buffers, seed))
+            });
+            pool(replicates).map(|_| tally)
+        };
+        pool((0..self.replicates).into_par_iter().step_by(batch_size).map(run_batch).collect::<Vec<_>>())
+    }
+}

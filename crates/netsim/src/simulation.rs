@@ -1,0 +1,148 @@
+use serde::{Deserialize, Serialize};
+use study_stats::Seed;
+
+use crate::{
+    Selection, SimulationError,
+    error::{check_count, require},
+    selection,
+};
+
+/// The most steps in a run.
+pub const MAX_STEPS: usize = 1_000_000;
+/// The most replicates in a simulation.
+pub const MAX_REPLICATES: usize = 10_000_000;
+/// The most values that a simulation keeps of one kind, such as adoption times, over all replicates.
+pub const MAX_RECORDED: usize = 100_000_000;
+
+/// The order in which agents decide. Under both, each agent decides once in a step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Schedule {
+    /// All at once, on what their neighbours believed before the step.
+    #[default]
+    Synchronous,
+    /// One at a time, in a fresh random order each step, on what their neighbours believe by then.
+    RandomSequential,
+}
+
+/// What a rule's probabilities describe.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Chance {
+    /// An independent trial at every step. Any chance above zero succeeds in the end, so the horizon matters.
+    #[default]
+    RepeatedTrials,
+    /// A spread of thresholds: each agent draws one uniform number for the whole run, and believes whenever the rule's
+    /// chance exceeds it. Waiting longer in the same situation changes nothing.
+    PersistentThresholds,
+}
+
+/// The settings that every experiment shares. They are checked against the network when an experiment starts.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct Simulation {
+    pub(crate) steps: usize,
+    pub(crate) replicates: usize,
+    pub(crate) seed: Seed,
+    pub(crate) seeds: Selection,
+    pub(crate) zealots: Selection,
+    pub(crate) schedule: Schedule,
+    pub(crate) chance: Chance,
+    pub(crate) retention: bool,
+    pub(crate) classes: Option<Vec<u32>>,
+    pub(crate) trajectories: bool,
+    pub(crate) adoption_times: bool,
+}
+
+impl Simulation {
+    /// One synchronous run of `steps` steps, in which nobody believes at first and nobody abandons the belief.
+    ///
+    /// There is no default horizon and no early stop, because a quiet step is not convergence.
+    pub fn new(steps: usize) -> Self {
+        Self {
+            steps,
+            replicates: 1,
+            seed: Seed::default(),
+            seeds: Selection::NOBODY,
+            zealots: Selection::NOBODY,
+            schedule: Schedule::default(),
+            chance: Chance::default(),
+            retention: false,
+            classes: None,
+            trajectories: false,
+            adoption_times: false,
+        }
+    }
+
+    /// The number of independent runs. Asking for more leaves the first ones as they were.
+    pub fn replicates(self, replicates: usize) -> Self {
+        Self { replicates, ..self }
+    }
+
+    /// The seed of all random draws.
+    pub fn random_seed(self, seed: impl Into<Seed>) -> Self {
+        Self { seed: seed.into(), ..self }
+    }
+
+    /// The agents who believe at the start.
+    pub fn seeds(self, seeds: Selection) -> Self {
+        Self { seeds, ..self }
+    }
+
+    /// The agents who believe throughout. They count as believers in every fraction.
+    pub fn zealots(self, zealots: Selection) -> Self {
+        Self { zealots, ..self }
+    }
+
+    /// The order in which agents decide.
+    pub fn schedule(self, schedule: Schedule) -> Self {
+        Self { schedule, ..self }
+    }
+
+    /// What the rule's probabilities describe.
+    pub fn chance(self, chance: Chance) -> Self {
+        Self { chance, ..self }
+    }
+
+    /// Whether believers may abandon the belief, by [`Rule::retain`](crate::Rule::retain).
+    pub fn retention(self, retention: bool) -> Self {
+        Self { retention, ..self }
+    }
+
+    /// Each agent's class, in place of its block. Give every agent its own class for a rule per agent.
+    pub fn classes(self, classes: Vec<u32>) -> Self {
+        Self { classes: Some(classes), ..self }
+    }
+
+    /// Whether to keep every replicate's trajectory. Their mean is always kept.
+    pub fn record_trajectories(self, trajectories: bool) -> Self {
+        Self { trajectories, ..self }
+    }
+
+    /// Whether to keep the step at which each agent first believed.
+    pub fn record_adoption_times(self, adoption_times: bool) -> Self {
+        Self { adoption_times, ..self }
+    }
+
+    /// Checks the settings for a population of `nodes`, as every experiment does first.
+    pub fn check(&self, nodes: usize) -> Result<(), SimulationError> {
+        check_count("the number of steps", self.steps, 0..=MAX_STEPS)?;
+        check_count("the number of replicates", self.replicates, 1..=MAX_REPLICATES)?;
+        self.check_recorded("trajectory points", if self.trajectories { self.steps + 1 } else { 0 })?;
+        self.check_recorded("adoption times", if self.adoption_times { nodes } else { 0 })?;
+        let classes = self.classes.as_ref().map_or(nodes, Vec::len);
+        require(classes == nodes, || format!("{classes} classes were given for {nodes} agents; give one for each"))?;
+        selection::check(&self.seeds, &self.zealots, nodes)
+    }
+
+    pub(crate) fn check_recorded(&self, what: &str, per_replicate: usize) -> Result<(), SimulationError> {
+        let total = per_replicate.saturating_mul(self.replicates);
+        require(total <= MAX_RECORDED, || {
+            format!("keeping {total} {what} is past the limit of {MAX_RECORDED}; use fewer replicates")
+        })
+    }
+
+    pub(crate) fn check_intervals(&self) -> Result<(), SimulationError> {
+        require(self.replicates >= 2, || "an interval needs at least 2 replicates".into())
+    }
+}
