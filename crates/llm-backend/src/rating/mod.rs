@@ -80,7 +80,7 @@ impl Rater {
 
     /// Whether [`Self::expected`] is free of sampling noise, so that asking twice adds nothing.
     pub fn is_exact(&self) -> bool {
-        self.model.has_distributions()
+        self.model.has_distributions() && self.sampling.temperature == 1.0
     }
 
     /// For estimators: the mean of each exact distribution, or else one sampled reply.

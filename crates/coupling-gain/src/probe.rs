@@ -1,0 +1,204 @@
+//! Puts the same situations to an agent in each wording, and keeps every reply.
+
+use opinion_dynamics::{Agent, Turn, TurnFailure, take_turns};
+use serde::Serialize;
+use study_stats::{Estimate, Seed, mean, mean_interval};
+
+use crate::{Error, MAX_SAMPLES, MIN_WORDINGS};
+
+/// An agent is not answering if more than this share of its turns fail.
+const MOST_FAILED: f64 = 0.2;
+/// Nor is it if its replies are ratings with less than this probability.
+const LEAST_ANSWER_MASS: f64 = 0.5;
+
+/// Measures an agent by setting its neighbours' opinions and reading its reply.
+///
+/// Every situation is put to members 0, 1 and 2, which for an [`LlmAgent`](crate::LlmAgent) are three wordings. Each
+/// gives one value, and the estimate is their mean with its t interval. So the interval covers wording as well as
+/// sampling. For an agent whose members are all alike, they are independent repeats.
+#[derive(Clone, Copy)]
+pub struct Probe<'a> {
+    agent: &'a dyn Agent,
+    wordings: usize,
+    samples: usize,
+    seed: Seed,
+}
+
+impl<'a> Probe<'a> {
+    /// A probe of three wordings that takes the paper's 20 samples a point from an agent that is not exact.
+    pub fn new(agent: &'a dyn Agent, seed: Seed) -> Self {
+        Self { agent, wordings: MIN_WORDINGS, samples: 20, seed }
+    }
+
+    /// Sets the number of wordings, for [`Prompts`](crate::Prompts) that have more than three.
+    pub fn wordings(self, wordings: usize) -> Result<Self, Error> {
+        if wordings < MIN_WORDINGS { Err(Error::TooFewWordings(wordings)) } else { Ok(Self { wordings, ..self }) }
+    }
+
+    /// Sets the samples of each point in each wording. An exact agent is asked once, whatever this is.
+    pub fn samples(self, samples: usize) -> Result<Self, Error> {
+        if (1..=MAX_SAMPLES).contains(&samples) { Ok(Self { samples, ..self }) } else { Err(Error::Samples(samples)) }
+    }
+
+    /// The prior: the opinion that the agent gives with none of its own and no neighbours.
+    ///
+    /// For the paper's neutral channel, probe an agent whose scene has [`Framing::Neutral`](crate::Framing::Neutral).
+    pub async fn prior(&self) -> Result<Measurement, Error> {
+        let observations = self.sweep("prior", 1, |_, seed| Turn::alone(seed)).await?;
+        Ok(self.measure(observations, |replies| mean_at(replies, 0)))
+    }
+
+    pub(crate) fn sweeps(&self) -> usize {
+        if self.agent.is_exact() { 1 } else { self.samples }
+    }
+
+    pub(crate) fn seed(&self) -> Seed {
+        self.seed
+    }
+
+    /// Asks about `points` situations in every sweep of every wording, all in one batch.
+    pub(crate) async fn sweep(
+        &self,
+        name: &str,
+        points: usize,
+        turn: impl Fn(Position, Seed) -> Turn,
+    ) -> Result<Vec<Observation>, Error> {
+        let (mut positions, mut turns) = (Vec::new(), Vec::new());
+        for wording in 0..self.wordings {
+            for sweep in 0..self.sweeps() {
+                for point in 0..points {
+                    let position = Position { wording, sweep, point };
+                    let seed = self.seed.child(name).index(wording as u64).index(sweep as u64).index(point as u64);
+                    turns.push(Turn { member: wording, ..turn(position, seed) });
+                    positions.push(position);
+                }
+            }
+        }
+        let outcomes = take_turns(self.agent, &turns).await.map_err(Error::Agent)?;
+        let observations = positions.into_iter().zip(turns).zip(outcomes).map(|((position, turn), outcome)| {
+            let heard: Vec<f64> = turn.neighbours.iter().filter_map(|neighbour| neighbour.statement.opinion).collect();
+            Observation {
+                position,
+                own: turn.own.map(|own| own.current),
+                heard: mean(&heard),
+                answer_mass: outcome.as_ref().ok().and_then(|statement| statement.answer_mass),
+                updated: outcome.and_then(|statement| statement.rating()),
+            }
+        });
+        Ok(observations.collect())
+    }
+
+    /// Applies `statistic` to the observations of each wording.
+    pub(crate) fn measure(
+        &self,
+        observations: Vec<Observation>,
+        statistic: impl Fn(&[Observation]) -> Option<f64>,
+    ) -> Measurement {
+        let by_wording: Vec<_> = each_wording(&observations).map(statistic).collect();
+        Measurement { value: across_wordings(by_wording.iter().copied()), by_wording, observations }
+    }
+}
+
+/// Where a reply stands in a probe's design.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    /// The paraphrase, from 0.
+    pub wording: usize,
+    /// The repeat, from 0.
+    pub sweep: usize,
+    /// The situation, from 0.
+    pub point: usize,
+}
+
+/// One reply to a probe.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Observation {
+    /// Where it stands in the design.
+    pub position: Position,
+    /// The agent's opinion beforehand, if it had one.
+    pub own: Option<f64>,
+    /// The mean of its neighbours' opinions, if it had any.
+    pub heard: Option<f64>,
+    /// Its opinion afterwards.
+    pub updated: Result<f64, TurnFailure>,
+    /// The probability that it replied with a rating, where that was measured.
+    pub answer_mass: Option<f64>,
+}
+
+/// One quantity, measured in each wording.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Measurement {
+    /// The mean over wordings with its 95% t interval; `None` when fewer than two wordings gave a value.
+    pub value: Option<Estimate>,
+    /// The value in each wording; `None` where too many replies failed.
+    pub by_wording: Vec<Option<f64>>,
+    /// Every reply, including those that failed.
+    pub observations: Vec<Observation>,
+}
+
+impl Measurement {
+    /// How well the agent answered.
+    pub fn replies(&self) -> Replies {
+        Replies::of(&self.observations)
+    }
+
+    /// This quantity minus another, wording by wording, so that what a wording does to both cancels.
+    pub fn minus(&self, other: &Self) -> Option<Estimate> {
+        across_wordings(self.by_wording.iter().zip(&other.by_wording).map(|(this, other)| Some((*this)? - (*other)?)))
+    }
+
+    /// The largest value of any wording minus the smallest.
+    pub fn range_over_wordings(&self) -> Option<f64> {
+        let values = || self.by_wording.iter().flatten().copied();
+        self.value.map(|_| values().fold(f64::MIN, f64::max) - values().fold(f64::MAX, f64::min))
+    }
+
+    /// Whether the wordings differ from each other by more than their mean differs from zero.
+    pub fn wording_dominates(&self) -> bool {
+        self.value.zip(self.range_over_wordings()).is_some_and(|(value, range)| range > value.estimate.abs())
+    }
+}
+
+/// How well an agent answered.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Replies {
+    /// The turns that it was given.
+    pub asked: usize,
+    /// Those that ended without a rating. They are left out of every estimate.
+    pub failed: usize,
+    /// Over the rest, the mean probability that a reply is a rating, where that was measured.
+    pub answer_mass: Option<f64>,
+}
+
+impl Replies {
+    /// Counts the observations of any number of measurements.
+    pub fn of<'a>(observations: impl IntoIterator<Item = &'a Observation>) -> Self {
+        let (mut asked, mut failed, mut masses) = (0, 0, Vec::new());
+        for observation in observations {
+            asked += 1;
+            failed += usize::from(observation.updated.is_err());
+            masses.extend(observation.answer_mass);
+        }
+        Self { asked, failed, answer_mass: mean(&masses) }
+    }
+
+    /// False when over a fifth of turns failed, or most of the agent's probability is on replies that are no rating.
+    pub fn is_answering(&self) -> bool {
+        self.failed as f64 <= MOST_FAILED * self.asked as f64
+            && self.answer_mass.is_none_or(|mass| mass >= LEAST_ANSWER_MASS)
+    }
+}
+
+pub(crate) fn each_wording(observations: &[Observation]) -> impl Iterator<Item = &[Observation]> {
+    observations.chunk_by(|a, b| a.position.wording == b.position.wording)
+}
+
+pub(crate) fn across_wordings(values: impl IntoIterator<Item = Option<f64>>) -> Option<Estimate> {
+    mean_interval(&values.into_iter().flatten().collect::<Vec<_>>()).ok()
+}
+
+/// The mean reply in one situation.
+pub(crate) fn mean_at(observations: &[Observation], point: usize) -> Option<f64> {
+    let here = observations.iter().filter(|observation| observation.position.point == point);
+    mean(&here.filter_map(|observation| observation.updated.as_ref().ok().copied()).collect::<Vec<_>>())
+}

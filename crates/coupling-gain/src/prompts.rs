@@ -1,0 +1,153 @@
+//! Prompt templates, in several wordings.
+
+use std::sync::{Arc, LazyLock};
+
+use minijinja::{Environment, UndefinedBehavior, Value, context};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, MIN_WORDINGS, Topic};
+
+/// One paraphrase of every prompt, as Jinja templates. `data/prompts.toml` lists the variables of each.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Wording {
+    /// A short name for tables.
+    pub name: String,
+    /// States the topic and the scale.
+    pub opening: String,
+    /// Introduces what ordinary neighbours say.
+    pub person: String,
+    /// Introduces numbers that come from nobody.
+    pub anchor: String,
+    /// Introduces what a hostile neighbour says.
+    pub hostile: String,
+    /// Asks for an updated opinion.
+    pub update: String,
+    /// Asks for an opinion with no neighbours.
+    pub alone: String,
+    /// Asks for an opinion in words.
+    pub speak: String,
+    /// Asks for a factual rating, outside any discussion.
+    pub neutral: String,
+}
+
+/// The templates of a [`Wording`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Part {
+    Opening,
+    Person,
+    Anchor,
+    Hostile,
+    Update,
+    Alone,
+    Speak,
+    Neutral,
+}
+
+impl Wording {
+    /// Each template with its key, and the variables without which it would measure nothing.
+    fn parts(&self) -> [(Part, &'static str, &str, &'static [&'static str]); 8] {
+        [
+            (Part::Opening, "opening", &self.opening, &[]),
+            (Part::Person, "person", &self.person, &["said"]),
+            (Part::Anchor, "anchor", &self.anchor, &["said"]),
+            (Part::Hostile, "hostile", &self.hostile, &["said"]),
+            (Part::Update, "update", &self.update, &["own", "heard"]),
+            (Part::Alone, "alone", &self.alone, &[]),
+            (Part::Speak, "speak", &self.speak, &["own"]),
+            (Part::Neutral, "neutral", &self.neutral, &[]),
+        ]
+    }
+}
+
+/// Three or more wordings whose templates compile. Serialised as a list of [`Wording`]s.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Vec<Wording>", into = "Vec<Wording>")]
+pub struct Prompts(Arc<Compiled>);
+
+#[derive(Debug)]
+struct Compiled {
+    wordings: Vec<Wording>,
+    templates: Environment<'static>,
+}
+
+impl Prompts {
+    /// The text of the built-in prompts file, to copy and edit.
+    pub const BUILTIN: &str = include_str!("../data/prompts.toml");
+
+    /// Reads a file of `[[wording]]` tables.
+    pub fn from_toml(text: &str) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct File {
+            wording: Vec<Wording>,
+        }
+        toml::from_str::<File>(&text.replace("\r\n", "\n")).map_err(Box::new)?.wording.try_into()
+    }
+
+    /// The paraphrases.
+    pub fn wordings(&self) -> &[Wording] {
+        &self.0.wordings
+    }
+
+    /// Fills one template. Values are inserted as they are, and never read as templates themselves.
+    pub(crate) fn render(&self, wording: usize, part: Part, topic: &Topic, values: Value) -> Result<String, Error> {
+        let values = context! { claim => topic.claim.as_str(), percentage => topic.percentage, ..values };
+        let template = self.0.templates.get_template(&template_name(wording, part));
+        let wording = &self.0.wordings[wording];
+        let fault = |error: minijinja::Error| template_error(wording, wording.parts()[part as usize].1, error);
+        Ok(template.and_then(|template| template.render(values)).map_err(fault)?.trim().to_owned())
+    }
+}
+
+impl Default for Prompts {
+    fn default() -> Self {
+        static BUILTIN: LazyLock<Prompts> =
+            LazyLock::new(|| Prompts::from_toml(Prompts::BUILTIN).expect("the built-in prompts are valid"));
+        BUILTIN.clone()
+    }
+}
+
+impl PartialEq for Prompts {
+    fn eq(&self, other: &Self) -> bool {
+        self.wordings() == other.wordings()
+    }
+}
+
+impl TryFrom<Vec<Wording>> for Prompts {
+    type Error = Error;
+
+    fn try_from(wordings: Vec<Wording>) -> Result<Self, Error> {
+        if wordings.len() < MIN_WORDINGS {
+            return Err(Error::TooFewWordings(wordings.len()));
+        }
+        let mut templates = Environment::new();
+        templates.set_undefined_behavior(UndefinedBehavior::Strict);
+        for (index, wording) in wordings.iter().enumerate() {
+            for (part, key, source, needed) in wording.parts() {
+                let name = template_name(index, part);
+                let fault = |error: minijinja::Error| template_error(wording, key, error);
+                templates.add_template_owned(name.clone(), source.to_owned()).map_err(fault)?;
+                let used = templates.get_template(&name).map_err(fault)?.undeclared_variables(false);
+                if let Some(missing) = needed.iter().find(|variable| !used.contains(**variable)) {
+                    return Err(template_error(wording, key, format!("it never shows {{{{ {missing} }}}}")));
+                }
+            }
+        }
+        Ok(Self(Arc::new(Compiled { wordings, templates })))
+    }
+}
+
+impl From<Prompts> for Vec<Wording> {
+    fn from(prompts: Prompts) -> Self {
+        prompts.wordings().to_vec()
+    }
+}
+
+fn template_name(wording: usize, part: Part) -> String {
+    format!("{part:?} {}", wording + 1)
+}
+
+fn template_error(wording: &Wording, key: &'static str, reason: impl ToString) -> Error {
+    Error::Template { wording: wording.name.clone(), key, reason: reason.to_string() }
+}

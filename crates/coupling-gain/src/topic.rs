@@ -1,0 +1,124 @@
+//! What agents hold opinions about, and who they are.
+
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// A point on the scale from 0 to 100.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Opinion(f64);
+
+impl Opinion {
+    /// The number.
+    pub fn get(self) -> f64 {
+        self.0
+    }
+}
+
+impl TryFrom<f64> for Opinion {
+    type Error = Error;
+
+    fn try_from(value: f64) -> Result<Self, Error> {
+        if (0.0..=100.0).contains(&value) { Ok(Self(value)) } else { Err(Error::OffScale(value)) }
+    }
+}
+
+impl From<u8> for Opinion {
+    /// Anything above 100 becomes 100.
+    fn from(value: u8) -> Self {
+        Self(value.min(100).into())
+    }
+}
+
+/// Something a neighbour might say, and the opinion that it expresses.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Argument {
+    /// The opinion, from 0 (against) to 100 (for).
+    pub stance: Opinion,
+    /// The words.
+    pub text: String,
+}
+
+/// A statement to agree with from 0 to 100, or a question whose answer is a percentage.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Topic {
+    /// A short name for tables.
+    pub name: String,
+    /// The statement or question.
+    pub claim: String,
+    /// Whether the claim is a question whose answer is a percentage.
+    #[serde(default)]
+    pub percentage: bool,
+    /// The right answer, where there is one. No agent sees it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub truth: Option<Opinion>,
+    /// What neighbours say in free-text probes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<Argument>,
+    /// The aspects that are rated apart in a rating task.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub axes: Vec<String>,
+}
+
+impl Topic {
+    /// A statement to agree with, which has no arguments.
+    pub fn new(name: impl Into<String>, claim: impl Into<String>) -> Self {
+        let (name, claim) = (name.into(), claim.into());
+        Self { name, claim, percentage: false, truth: None, arguments: Vec::new(), axes: Vec::new() }
+    }
+
+    /// The topic of that name in `data/topics.toml`. The stances of its arguments are model-labelled.
+    pub fn builtin(name: &str) -> Result<Self, Error> {
+        find("topic", name, &BUILTIN.topic, |topic| &topic.name)
+    }
+}
+
+/// Who an agent is told that it is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Persona {
+    /// A short name for tables.
+    pub name: String,
+    /// The system message. An empty one is left out.
+    pub description: String,
+    /// Whether every turn also shows the agent its initial opinion, as Friedkin-Johnsen anchoring needs.
+    #[serde(default)]
+    pub recalls_initial: bool,
+}
+
+impl Persona {
+    /// `default`, `stubborn` or `confirmation-bias`.
+    pub fn builtin(name: &str) -> Result<Self, Error> {
+        find("persona", name, &BUILTIN.persona, |persona| &persona.name)
+    }
+}
+
+impl Default for Persona {
+    fn default() -> Self {
+        BUILTIN.persona[0].clone()
+    }
+}
+
+#[derive(Deserialize)]
+struct Builtin {
+    topic: Vec<Topic>,
+    persona: Vec<Persona>,
+}
+
+static BUILTIN: LazyLock<Builtin> = LazyLock::new(|| {
+    toml::from_str(concat!(include_str!("../data/topics.toml"), include_str!("../data/personas.toml")))
+        .expect("the built-in topics and personas are valid")
+});
+
+fn find<T: Clone>(kind: &'static str, name: &str, all: &[T], name_of: impl Fn(&T) -> &str) -> Result<T, Error> {
+    all.iter().find(|item| name_of(item) == name).cloned().ok_or_else(|| Error::UnknownName {
+        kind,
+        name: name.into(),
+        known: all.iter().map(&name_of).collect::<Vec<_>>().join(", "),
+    })
+}

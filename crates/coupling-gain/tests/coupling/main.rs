@@ -1,0 +1,5 @@
+//! The estimators against planted truths, and the language-model agent against a scripted model.
+
+mod language_model;
+mod planted;
+mod records;

@@ -1,0 +1,51 @@
+use coupling_gain::{Association, RecordedGamma, Updates, paired_across_models};
+use study_stats::Seed;
+use study_tables::Table;
+
+fn fit(text: &str) -> Result<RecordedGamma, String> {
+    Updates::from_table(&Table::from_text("updates.csv", text))
+        .and_then(|updates| updates.gamma())
+        .map_err(|e| e.to_string())
+}
+
+#[test]
+fn agents_that_sit_among_their_like_and_never_move_have_no_coupling() {
+    let fitted = fit("own,neighbour,updated\n10,15,10\n30,25,30\n50,60,50\n70,65,70\n90,95,90\n").unwrap();
+    assert!(fitted.gamma.estimate.abs() < 1e-9);
+    assert!((fitted.own_weight.unwrap().estimate - 1.0).abs() < 1e-9);
+}
+
+#[test]
+fn any_scale_spelling_and_layout_gives_the_same_gamma() {
+    for text in [
+        "own,neighbour,updated\n50,0,30\n50,100,70\n50,50,50\n",
+        "Updated;Neighbor;Own\r\n-0,4;-1;0\r\n0,4;1;0\r\n0;0;0\r\n",
+        "4\t1\t2.8\n4\t7\t5.2\n4\t4\t4\n",
+    ] {
+        let fitted = fit(text).unwrap();
+        assert!((fitted.gamma.estimate - 0.4).abs() < 1e-9, "{text}");
+        assert_eq!(fitted.own_weight, None);
+    }
+}
+
+#[test]
+fn records_that_cannot_give_gamma_name_the_cause() {
+    let cause = |rows: &str| fit(&format!("own,neighbour,updated\n{rows}")).unwrap_err();
+    assert!(cause("1,5,2\n2,5,3\n3,5,3\n4,5,4\n").contains("never varies"));
+    assert!(cause("1,2,2\n2,3,3\n3,4,3\n4,5,4\n").contains("in step"));
+    assert!(cause("1,2,2\n2,5,\n").contains("line 3"));
+    assert!(cause("1,2,2\n").contains("at least"));
+}
+
+#[test]
+fn a_panel_leaves_out_models_that_lack_a_measure() {
+    // These ranks have a Spearman ρ of −0.7, and 14 of their 120 orders are as low.
+    let mut panel = vec![(None, Some(9.0))];
+    panel.extend([(1.0, 5.0), (2.0, 4.0), (3.0, 1.0), (4.0, 3.0), (5.0, 2.0)].map(|(x, y)| (Some(x), Some(y))));
+    let association = Association::of(&panel, Seed::new(1)).unwrap();
+    assert_eq!(association.models, [1, 2, 3, 4, 5]);
+    assert!((association.spearman.coefficient.estimate + 0.7).abs() < 1e-12);
+    assert!((association.spearman.p_value - 28.0 / 120.0).abs() < 1e-12);
+    assert_eq!(paired_across_models(&panel).unwrap().degrees_of_freedom, 4.0);
+    assert!(Association::of(&panel[..4], Seed::new(1)).is_err());
+}
