@@ -152,6 +152,10 @@ impl Report {
 }
 
 fn write(path: &Path, contents: &str) -> Result<()> {
+    // A folder from elsewhere may hold a link, and writing through it would damage some other file.
+    if path.is_symlink() {
+        fs::remove_file(path).map_err(Error::file("replace", path))?;
+    }
     fs::write(path, contents).map_err(Error::file("write", path))
 }
 

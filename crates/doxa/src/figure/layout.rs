@@ -27,7 +27,7 @@ impl Figure {
         let title = lines(&self.title, WIDTH * 0.84, 4);
         let legend_top = EDGE + title.len() as f64 * (LINE_HEIGHT + 2.0) + 4.0;
         let (legend, legend_height) = flow(self.keys());
-        let top = legend_top + legend_height + GAP;
+        let top = legend_top + legend_height + 1.5 * GAP;
 
         let rows = if y.is_categorical { y.ticks.len() as f64 } else { 0.0 };
         let height = PLOT_HEIGHT.max(rows * (2.0 * LINE_HEIGHT + 2.0));

@@ -17,7 +17,7 @@ use crate::{Section, Subject, Table};
 const FORMAT: u32 = 1;
 /// The most rows of a table that are printed. Its file has them all.
 const SHOWN_ROWS: usize = 60;
-const PLANTED: &str = "These results come from planted agents, whose responses are set by hand in the settings. \
+const PLANTED: &str = "These results come from planted agents, whose responses are stated in the settings. \
     They show that the methods recover a known truth, and say nothing about any language model.";
 
 /// A run's findings, figures and methods. It displays as the summary that the terminal shows.
