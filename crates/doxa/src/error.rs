@@ -21,6 +21,8 @@ pub enum Error {
     #[error("cannot write the results: {0}")]
     Output(io::Error),
     #[error(transparent)]
+    Kernel(#[from] belief_kernel::KernelError),
+    #[error(transparent)]
     Json(#[from] serde_json::Error),
     #[error(transparent)]
     Model(#[from] llm_backend::Error),

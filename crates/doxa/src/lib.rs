@@ -1,6 +1,7 @@
 //! Measure, forecast and validate societies of language-model agents.
 
 pub mod cli;
+pub mod contagion;
 pub mod models;
 
 mod error;

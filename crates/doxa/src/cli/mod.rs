@@ -1,6 +1,7 @@
 //! The command line, and the parts of it that examples and other programs share.
 
 mod flags;
+mod kernel;
 mod output;
 mod report;
 mod run;
@@ -44,6 +45,7 @@ macro_rules! commands {
 }
 
 commands! {
+    Kernel(kernel::Args),
     Run(run::Args),
     Report(report::Args),
 }

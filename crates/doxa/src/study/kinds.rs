@@ -10,6 +10,8 @@ use crate::Experiment;
 /// One line for each experiment, such as `kind::<crate::contagion::Kernel>(),`.
 #[rustfmt::skip]
 pub(super) const KINDS: &[Kind] = &[
+    kind::<crate::contagion::Kernels>(),
+    kind::<crate::contagion::Coherence>(),
 ];
 
 type Reader = fn(Spanned<DeTable>) -> Result<Box<dyn AnyExperiment>, toml::de::Error>;

@@ -1,0 +1,59 @@
+//! From settings to the conditions under which a kernel is measured.
+
+use std::collections::HashSet;
+
+use belief_kernel::{Catalogue, Condition, Family, Level};
+
+use crate::{Error, Result};
+
+pub(super) const DEFAULT_FAMILY: &str = "boston";
+pub(super) const DEFAULT_PERSONA: &str = "peer-sensitive";
+
+pub(super) fn default_claim() -> String {
+    Catalogue::built_in().families[0].claims[0].text.clone()
+}
+
+/// A condition from settings, in which a persona or a source may be the name of a built-in one.
+pub(super) fn condition(claim: &str, persona: &str, source: &str, prior: &str) -> Condition {
+    let Catalogue { personas, sources, .. } = Catalogue::built_in();
+    let (persona, source) = (level(persona, personas).text, level(source, sources).text);
+    Condition { claim: claim.into(), persona, source, prior: prior.into() }
+}
+
+/// The built-in level of this name, or else one with this text.
+pub(super) fn level(name_or_text: &str, built_in: &[Level]) -> Level {
+    let named = built_in.iter().find(|level| level.name.eq_ignore_ascii_case(name_or_text.trim()));
+    named.cloned().unwrap_or_else(|| Level { name: name_or_text.into(), text: name_or_text.into() })
+}
+
+/// The list under `key` with built-in names resolved, or the whole built-in list if the key is not set.
+pub(super) fn levels(key: &str, given: Option<&[Level]>, built_in: &[Level]) -> Result<Vec<Level>> {
+    let resolve = |given: &Level| if given.name == given.text { level(&given.text, built_in) } else { given.clone() };
+    let levels: Vec<_> = given.unwrap_or(built_in).iter().map(resolve).collect();
+    let (mut names, mut texts) = (HashSet::new(), HashSet::new());
+    match levels.iter().find(|level| !(names.insert(&level.name) && texts.insert(&level.text))) {
+        Some(twice) => Err(Error::invalid(format!("`{key}` repeats the name or the text of \"{}\"", twice.name))),
+        None => Ok(levels),
+    }
+}
+
+/// The user's own claims, with sources that suit any claim and no priors, or else the built-in family of this name.
+pub(super) fn family(name: &str, claims: &[Level]) -> Result<Family> {
+    let Catalogue { families, sources, .. } = Catalogue::built_in();
+    if !claims.is_empty() {
+        let claims = levels("claims", Some(claims), &[])?;
+        return Ok(Family { name: "claims".into(), claims, sources: sources.clone(), claim_priors: Vec::new() });
+    }
+    families.iter().find(|family| family.name.eq_ignore_ascii_case(name)).cloned().ok_or_else(|| {
+        let names = families.iter().map(|family| family.name.as_str()).collect::<Vec<_>>().join(" or ");
+        Error::invalid(format!("there is no claim family \"{name}\"; use {names}, or list your own `claims`"))
+    })
+}
+
+/// The first, middle and last of a list, or all of a shorter one.
+pub(super) fn three_of<T>(list: &[T]) -> Vec<&T> {
+    match list {
+        [first, _, .., last] if list.len() > 2 => vec![first, &list[list.len() / 2], last],
+        _ => list.iter().collect(),
+    }
+}

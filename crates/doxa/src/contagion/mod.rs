@@ -1,0 +1,11 @@
+//! The experiments of "Coherence-Driven Belief Formation and Population Dynamics of Contagion in LLM Agents".
+
+mod coherence;
+mod conditions;
+mod curves;
+mod kernel;
+mod subjects;
+
+pub use coherence::Coherence;
+pub use kernel::Kernels;
+pub use subjects::PlantedKernel;
