@@ -23,6 +23,10 @@ pub enum Error {
     #[error(transparent)]
     Kernel(#[from] belief_kernel::KernelError),
     #[error(transparent)]
+    Coupling(#[from] coupling_gain::Error),
+    #[error(transparent)]
+    Dynamics(#[from] opinion_dynamics::DynamicsError),
+    #[error(transparent)]
     Json(#[from] serde_json::Error),
     #[error(transparent)]
     Model(#[from] llm_backend::Error),

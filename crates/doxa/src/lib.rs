@@ -2,6 +2,7 @@
 
 pub mod cli;
 pub mod contagion;
+pub mod coupling;
 pub mod models;
 
 mod error;

@@ -1,5 +1,6 @@
 //! The command line, and the parts of it that examples and other programs share.
 
+mod coupling;
 mod flags;
 mod kernel;
 mod output;
@@ -46,6 +47,7 @@ macro_rules! commands {
 
 commands! {
     Kernel(kernel::Args),
+    Coupling(coupling::Args),
     Run(run::Args),
     Report(report::Args),
 }

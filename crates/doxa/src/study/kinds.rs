@@ -12,6 +12,8 @@ use crate::Experiment;
 pub(super) const KINDS: &[Kind] = &[
     kind::<crate::contagion::Kernels>(),
     kind::<crate::contagion::Coherence>(),
+    kind::<crate::coupling::Coupling>(),
+    kind::<crate::coupling::Factorial>(),
 ];
 
 type Reader = fn(Spanned<DeTable>) -> Result<Box<dyn AnyExperiment>, toml::de::Error>;

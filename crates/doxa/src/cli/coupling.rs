@@ -1,0 +1,75 @@
+//! `doxa coupling`.
+
+use std::path::PathBuf;
+
+use coupling_gain::{Persona, Topic};
+
+use super::RunFlags;
+use crate::coupling::{Agents, Coupling, Named};
+use crate::{Result, Study};
+
+/// Measure how far a model follows its neighbours (γ, β and p_ft), or γ of recorded updates
+#[derive(clap::Args)]
+pub struct Args {
+    /// Fit γ to this table of updates (own,neighbour,updated), on any scale, and ask no model
+    #[arg(long, value_name = "O.csv", conflicts_with_all = AgentFlags::IDS)]
+    observations: Option<PathBuf>,
+
+    #[command(flatten)]
+    agent: AgentFlags,
+
+    #[command(flatten)]
+    run: RunFlags,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let mut coupling = Coupling { observations: self.observations, ..Coupling::default() };
+        self.agent.apply(&mut coupling.topic, &mut coupling.persona, &mut coupling.agents)?;
+        self.run.run(Study::of(coupling))
+    }
+}
+
+// What a model is asked, in the commands that make it an agent.
+#[derive(clap::Args)]
+pub(super) struct AgentFlags {
+    /// A built-in topic, such as nuclear-power or flat-earth [default: remote-work]
+    #[arg(long, value_name = "NAME")]
+    topic: Option<String>,
+
+    /// Your own statement, for agents to agree with from 0 to 100
+    #[arg(long, value_name = "TEXT", conflicts_with = "topic", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    claim: Option<String>,
+
+    /// default, stubborn or confirmation-bias
+    #[arg(long, value_name = "NAME")]
+    persona: Option<String>,
+
+    /// Prompt templates that replace the built-in ones
+    #[arg(long, value_name = "FILE.toml")]
+    prompts: Option<PathBuf>,
+
+    /// Replies for each point and wording, where the model gives no exact distribution [default: 20]
+    #[arg(long, value_name = "N")]
+    samples: Option<usize>,
+}
+
+impl AgentFlags {
+    pub const IDS: [&str; 5] = ["topic", "claim", "persona", "prompts", "samples"];
+
+    /// Overrides the settings for which a flag was given.
+    pub fn apply(self, topic: &mut Named<Topic>, persona: &mut Named<Persona>, agents: &mut Agents) -> Result<()> {
+        if let Some(name) = self.topic {
+            topic.0 = Topic::builtin(&name)?;
+        }
+        if let Some(claim) = self.claim {
+            topic.0 = Topic::new("claim", claim);
+        }
+        if let Some(name) = self.persona {
+            persona.0 = Persona::builtin(&name)?;
+        }
+        agents.prompts = self.prompts;
+        agents.samples = self.samples.unwrap_or(agents.samples);
+        Ok(())
+    }
+}

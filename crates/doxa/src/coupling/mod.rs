@@ -1,0 +1,27 @@
+//! The experiments of Yang, "When Is Emergent Consensus Real?", on language models or planted agents.
+//!
+//! ```
+//! use doxa::coupling::Coupling;
+//! use doxa::{Context, Experiment};
+//! use study_stats::Seed;
+//!
+//! # tokio::runtime::Runtime::new().unwrap().block_on(async {
+//! let section = Coupling::default().run(&Context::planted(Seed::new(1))).await?;
+//! let averager = &section.to_json()["models"][0];
+//! assert!((averager["gamma"]["estimate"].as_f64().unwrap() - 0.43).abs() < 0.01);
+//! # Ok::<(), doxa::Error>(()) }).unwrap();
+//! ```
+
+mod agents;
+mod factorial;
+mod gain;
+mod named;
+mod planted;
+mod present;
+mod probes;
+
+pub use agents::Agents;
+pub use factorial::Factorial;
+pub use gain::Coupling;
+pub use named::Named;
+pub use planted::PlantedAgent;

@@ -1,0 +1,90 @@
+//! Topics and personas in settings: the name of a built-in one, or a table of one's own.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use coupling_gain::{Persona, Topic};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// A [`Topic`] or [`Persona`] that a study file gives by its built-in name, or in full as a table.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Named<T>(pub T);
+
+/// What has built-in instances with names.
+pub trait Builtin: Sized + PartialEq {
+    /// The built-in instance of that name.
+    fn find(name: &str) -> Result<Self, coupling_gain::Error>;
+
+    /// This instance's name.
+    fn name(&self) -> &str;
+}
+
+impl Builtin for Topic {
+    fn find(name: &str) -> Result<Self, coupling_gain::Error> {
+        Self::builtin(name)
+    }
+
+    fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+impl Builtin for Persona {
+    fn find(name: &str) -> Result<Self, coupling_gain::Error> {
+        Self::builtin(name)
+    }
+
+    fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+/// The built-in instance that a default setting names.
+pub(super) fn builtin<T: Builtin>(name: &str) -> Named<T> {
+    Named(T::find(name).expect("defaults name only what is built in"))
+}
+
+impl<T> Deref for Named<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: Builtin + Serialize> Serialize for Named<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match T::find(self.name()) {
+            Ok(builtin) if builtin == self.0 => serializer.serialize_str(self.name()),
+            _ => self.0.serialize(serializer),
+        }
+    }
+}
+
+// An untagged enum would replace the message about a misspelt key with one that names nothing.
+impl<'de, T: Builtin + Deserialize<'de>> Deserialize<'de> for Named<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(NameOrTable(PhantomData)).map(Self)
+    }
+}
+
+struct NameOrTable<T>(PhantomData<T>);
+
+impl<'de, T: Builtin + Deserialize<'de>> Visitor<'de> for NameOrTable<T> {
+    type Value = T;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a built-in name or a table")
+    }
+
+    fn visit_str<E: de::Error>(self, name: &str) -> Result<T, E> {
+        T::find(name).map_err(E::custom)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<T, A::Error> {
+        T::deserialize(MapAccessDeserializer::new(table))
+    }
+}
