@@ -1,11 +1,47 @@
 //! Societies of agents, and Friedkin-Johnsen, DeGroot, signed and bounded-confidence dynamics.
+//!
+//! ```
+//! use opinion_dynamics::{Channel, Model, Planted, Society, forecast_error, simulate};
+//! use social_graph::Topology;
+//! use study_stats::Seed;
+//!
+//! let network = std::sync::Arc::new(Topology::complete(3)?.generate(Seed::new(0)));
+//! let starts = vec![20.0, 50.0, 80.0];
+//!
+//! // A society of any `Agent`: here a planted one, which follows its neighbours with γ = 0.4.
+//! let agent = Planted { gamma: 0.4, ..Planted::default() }.agent()?;
+//! let society = Society { network: network.clone(), starts: starts.clone(), seed: Seed::new(1) };
+//! let runs = pollster::block_on(simulate(&agent, &[society], Channel::Numbers, 4))?;
+//!
+//! // DeGroot's model forecasts it, and Friedkin and Johnsen's does not.
+//! let degroot = Model::degroot(0.4)?.after(&network, &starts, 4)?;
+//! assert!(forecast_error(&degroot, runs.complete[0].finals()).unwrap() < 1e-9);
+//! let fj = Model::fj(0.4)?.limit(&network, &starts)?;
+//! assert!(forecast_error(&fj, &[35.0, 50.0, 65.0]).unwrap() < 1e-9);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod agent;
+mod anchoring;
+mod classical;
 mod error;
+mod measures;
+mod opinions;
 mod planted;
+mod regime;
+mod society;
+mod ties;
 
 pub use agent::{
     Agent, AgentError, Channel, Neighbour, Reply, Stance, Statement, Turn, TurnFailure, TurnOutcome, take_turns,
 };
-pub use error::DynamicsError;
+pub use anchoring::{AnchoringFit, AnchoringTest, anchoring_regression};
+pub use classical::{
+    Gamma, Laplacian, Model, Signed, balanced_camps, block_growth_factor, perron_vector, stationary_weights,
+};
+pub use error::{DynamicsError, MAX_ROUNDS};
+pub use measures::{evenly_spaced, forecast_error, gap_retention, spread};
+pub use opinions::Opinions;
 pub use planted::{Anchoring, LinearAgent, Planted};
+pub use regime::{Coupling, Regime, RegimeForecast, Setting};
+pub use society::{Dropped, Run, Runs, Society, simulate};

@@ -1,0 +1,103 @@
+use serde::Serialize;
+use study_stats::{Estimate, Regression, StatsError};
+
+use crate::ties::neighbour_mean;
+use crate::{Anchoring, Run};
+
+/// A weight within this of zero counts as absent, and one known no better than this counts as unknown.
+const NEGLIGIBLE: f64 = 0.1;
+
+/// The regression of each new opinion on the member's initial opinion, its previous one, and its neighbours' mean.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct AnchoringFit {
+    /// The weight on the initial opinion.
+    pub initial: Estimate,
+    /// The weight on the previous opinion.
+    pub previous: Estimate,
+    /// The weight on the neighbours' mean.
+    pub neighbours: Estimate,
+    /// One minus the other three weights: the pull of a prior.
+    pub prior_weight: f64,
+    /// The intercept, which is that pull times the prior.
+    pub intercept: Estimate,
+    /// The share of variance explained.
+    pub r_squared: Option<f64>,
+    /// The largest variance inflation factor. It grows as members stay near their starts.
+    pub collinearity: f64,
+    /// The number of updates fitted.
+    pub updates: usize,
+}
+
+/// What the anchoring regression found.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct AnchoringTest {
+    /// The anchoring, or `None` where it is not identified.
+    pub anchoring: Option<Anchoring>,
+    /// The finding, or the reason for none, as a sentence.
+    pub explanation: String,
+    /// The weights, unless the predictors are exactly collinear or too few.
+    pub fit: Option<AnchoringFit>,
+}
+
+/// Tells agents that return to their initial opinion from those that build on their previous one.
+///
+/// An anchoring is named only when the interval of the other weight lies within ±0.1 and wholly below its own.
+pub fn anchoring_regression(runs: &[Run]) -> AnchoringTest {
+    let fit = fit(runs);
+    let (anchoring, explanation) = match &fit {
+        Ok(fit) => interpret(fit),
+        Err(StatsError::Collinear | StatsError::Constant) => (
+            None,
+            "The anchoring is not identified: initial, previous and neighbours' opinions move together, as they do \
+             when agents hold still, copy each other or run for one round.",
+        ),
+        Err(_) => (None, "The anchoring is not identified: there are too few updates. Run more societies."),
+    };
+    AnchoringTest { anchoring, explanation: explanation.to_owned(), fit: fit.ok() }
+}
+
+fn interpret(fit: &AnchoringFit) -> (Option<Anchoring>, &'static str) {
+    // The margin keeps rounding error from deciding between two weights that are both zero.
+    let alone =
+        |kept: Estimate, other: Estimate| other.is_within(-NEGLIGIBLE, NEGLIGIBLE) && kept.low > other.high + 1e-9;
+    if alone(fit.previous, fit.initial) {
+        (Some(Anchoring::Current), "Agents anchor to their previous opinion, as in DeGroot's model.")
+    } else if alone(fit.initial, fit.previous) {
+        (Some(Anchoring::Initial), "Agents anchor to their initial opinion, as in the Friedkin-Johnsen model.")
+    } else if fit.initial.half_width().max(fit.previous.half_width()) > NEGLIGIBLE {
+        (None, "The anchoring is not identified: agents move too little, for their noise, to separate the two weights.")
+    } else {
+        (
+            None,
+            "The anchoring is not identified: neither the initial nor the previous opinion alone carries the weight.",
+        )
+    }
+}
+
+fn fit(runs: &[Run]) -> Result<AnchoringFit, StatsError> {
+    let mut columns: [Vec<f64>; 4] = Default::default();
+    for run in runs {
+        if let Some(round) = run.opinions.iter().find(|round| round.len() != run.network.node_count()) {
+            return Err(StatsError::LengthMismatch(round.len(), run.network.node_count()));
+        }
+        for [before, after] in run.opinions.array_windows() {
+            for (member, &initial) in run.starts().iter().enumerate() {
+                let Some(heard) = neighbour_mean(&run.network, member, before) else { continue };
+                let row = [initial, before[member], heard, after[member]];
+                columns.iter_mut().zip(row).for_each(|(column, value)| column.push(value));
+            }
+        }
+    }
+    let [initial, previous, heard, updated] = &columns;
+    let fit = Regression::fit(&[initial, previous, heard], updated)?;
+    Ok(AnchoringFit {
+        initial: fit.coefficients[0],
+        previous: fit.coefficients[1],
+        neighbours: fit.coefficients[2],
+        prior_weight: 1.0 - fit.coefficients.iter().map(|weight| weight.estimate).sum::<f64>(),
+        intercept: fit.intercept,
+        r_squared: fit.r_squared,
+        collinearity: fit.variance_inflation.into_iter().fold(1.0, f64::max),
+        updates: fit.observations,
+    })
+}

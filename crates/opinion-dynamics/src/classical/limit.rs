@@ -1,0 +1,86 @@
+use social_graph::Graph;
+
+use super::chain::{closed_groups, phases, weights_within};
+use super::solve::{MAX_WORK, System};
+use super::{Averaging, Gamma, Model, fill, largest};
+use crate::ties::strength;
+use crate::{Anchoring, DynamicsError};
+
+/// The limit of Friedkin-Johnsen or DeGroot dynamics, as the solution of x = gWx + b.
+pub fn averaging(network: &Graph, gamma: &Gamma, rule: Averaging, starts: &[f64]) -> Result<Vec<f64>, DynamicsError> {
+    let Averaging { anchoring, eta, prior } = rule;
+    let terms = |gamma: f64, start: f64| match anchoring {
+        Anchoring::Initial => (gamma, (1.0 - gamma - eta) * start + eta * prior),
+        Anchoring::Current if gamma + eta > 0.0 => (gamma / (gamma + eta), eta * prior / (gamma + eta)),
+        Anchoring::Current => (0.0, start),
+    };
+    let gain = |member: usize| terms(gamma.of(member), 0.0).0;
+    let (mut scale, mut constant) = (vec![0.0; starts.len()], vec![0.0; starts.len()]);
+    fill(&mut scale, |i| Some(gain(i) / strength(network, i)).filter(|scale| scale.is_finite()).unwrap_or(0.0));
+    fill(&mut constant, |i| if strength(network, i) > 0.0 { terms(gamma.of(i), starts[i]).1 } else { starts[i] });
+
+    // Where a closed group has no anchor, the equations hold for any consensus; the starts decide which is reached.
+    let largest_gain = largest((0..gamma.values().len()).map(gain));
+    if largest_gain >= 1.0 {
+        let mut adrift = closed_groups(network, |member| gain(member) >= 1.0);
+        adrift.retain(|group| group.len() > 1);
+        for (group, value) in adrift.iter().zip(consensus(network, &adrift, gamma, starts)?) {
+            group.iter().for_each(|&member| (scale[member], constant[member]) = (0.0, value));
+        }
+    }
+    System { network, scale, constant }.solve(starts.to_vec(), largest_gain)
+}
+
+/// The opinion on which each closed group settles under DeGroot dynamics.
+fn consensus(network: &Graph, groups: &[Vec<usize>], gamma: &Gamma, starts: &[f64]) -> Result<Vec<f64>, DynamicsError> {
+    if groups.is_empty() {
+        return Ok(Vec::new());
+    }
+    let weights = weights_within(network, groups)?;
+    // A member that moves more slowly counts for more.
+    let weight = |member: usize| weights[member] / gamma.of(member);
+    let mean = |members: &[usize]| {
+        let origin = starts[members[0]];
+        let offsets: f64 = members.iter().map(|&i| weight(i) * (starts[i] - origin)).sum();
+        origin + offsets / members.iter().map(|&i| weight(i)).sum::<f64>()
+    };
+    let rounding = 1e-10 * largest(starts.iter().copied());
+    let mut depth = vec![None; starts.len()];
+    let settle = |group: &Vec<usize>| {
+        let value = mean(group);
+        if group.iter().all(|&member| gamma.of(member) >= 1.0) {
+            let phases = phases(network, group, &mut depth);
+            if phases.iter().any(|phase| (mean(phase) - value).abs() > rounding) {
+                return Err(DynamicsError::Oscillates { period: phases.len() });
+            }
+        }
+        Ok(value)
+    };
+    groups.iter().map(settle).collect()
+}
+
+/// The limit of any rule, by running it until opinions stop, repeat or run away.
+pub fn by_iteration(model: &Model, network: &Graph, starts: &[f64]) -> Result<Vec<f64>, DynamicsError> {
+    let size = largest(starts.iter().copied());
+    let distance = |a: &[f64], b: &[f64]| largest(a.iter().zip(b).map(|(a, b)| a - b));
+    let (mut now, mut next) = (starts.to_vec(), starts.to_vec());
+    // Brent's method finds a cycle of any length by comparing with the state at the last power of two.
+    let (mut landmark, mut landmark_round) = (starts.to_vec(), 0);
+    let rounds = MAX_WORK / (network.node_count() + 2 * network.edge_count() + 100);
+    for round in 1..=rounds {
+        model.step(network, starts, &now, &mut next);
+        let (change, reached) = (distance(&now, &next), largest(next.iter().copied()));
+        std::mem::swap(&mut now, &mut next);
+        if reached > 1e12 * size.max(1.0) {
+            return Err(DynamicsError::Unbounded);
+        } else if change <= 1e-14 * size.max(reached) {
+            return Ok(now);
+        } else if now.iter().zip(&landmark).all(|(a, b)| (a - b).abs() <= 1e-9 * change) {
+            return Err(DynamicsError::Oscillates { period: round - landmark_round });
+        } else if round.is_power_of_two() {
+            landmark.copy_from_slice(&now);
+            landmark_round = round;
+        }
+    }
+    Err(DynamicsError::TooSlow { steps: rounds })
+}

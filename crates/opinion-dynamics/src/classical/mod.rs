@@ -1,0 +1,209 @@
+//! Dynamics with a stated rule, on any scale of opinion.
+
+mod bounded;
+mod chain;
+mod limit;
+mod signed;
+mod solve;
+
+use rayon::prelude::*;
+use social_graph::Graph;
+
+pub use chain::{perron_vector, stationary_weights};
+pub use signed::{Laplacian, Signed, balanced_camps, block_growth_factor};
+
+use crate::error::{check_range, check_rounds, check_weights};
+use crate::ties::{MAX_MAGNITUDE, check_opinions, check_unsigned, neighbour_mean};
+use crate::{Anchoring, DynamicsError};
+
+/// The members that one thread updates at a time.
+const CHUNK: usize = 1 << 13;
+
+/// The weight that members give their neighbours, from 0 to 1.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Gamma {
+    /// The same for all.
+    Shared(f64),
+    /// One for each node.
+    Each(Vec<f64>),
+}
+
+impl Gamma {
+    fn of(&self, member: usize) -> f64 {
+        match self {
+            Self::Shared(gamma) => *gamma,
+            Self::Each(gammas) => gammas[member],
+        }
+    }
+
+    fn values(&self) -> &[f64] {
+        match self {
+            Self::Shared(gamma) => std::slice::from_ref(gamma),
+            Self::Each(gammas) => gammas,
+        }
+    }
+}
+
+impl From<f64> for Gamma {
+    fn from(gamma: f64) -> Self {
+        Self::Shared(gamma)
+    }
+}
+
+impl From<Vec<f64>> for Gamma {
+    fn from(gammas: Vec<f64>) -> Self {
+        Self::Each(gammas)
+    }
+}
+
+/// A classical rule with checked parameters.
+///
+/// All members update at once. W is the network's weights with each member's incoming ties scaled to sum to one, and
+/// a member with no incoming ties holds still.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Model {
+    gamma: Gamma,
+    rule: Rule,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Rule {
+    Averaging(Averaging),
+    Bounded { radius: f64 },
+    Signed(Signed),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Averaging {
+    anchoring: Anchoring,
+    eta: f64,
+    prior: f64,
+}
+
+impl Averaging {
+    const DEGROOT: Self = Self { anchoring: Anchoring::Current, eta: 0.0, prior: 0.0 };
+}
+
+impl Model {
+    /// Friedkin-Johnsen: x ← γWx + (1 − γ)x⁰.
+    pub fn fj(gamma: impl Into<Gamma>) -> Result<Self, DynamicsError> {
+        Self::averaging(gamma, Anchoring::Initial, 0.0, 0.0)
+    }
+
+    /// DeGroot: x ← γWx + (1 − γ)x.
+    pub fn degroot(gamma: impl Into<Gamma>) -> Result<Self, DynamicsError> {
+        Self::averaging(gamma, Anchoring::Current, 0.0, 0.0)
+    }
+
+    /// Either of those with a prior attractor: x ← γWx + (1 − γ − η)·anchor + η·prior.
+    pub fn averaging(
+        gamma: impl Into<Gamma>,
+        anchoring: Anchoring,
+        eta: f64,
+        prior: f64,
+    ) -> Result<Self, DynamicsError> {
+        check_range("eta", eta, 0.0, 1.0)?;
+        check_range("the prior", prior, -MAX_MAGNITUDE, MAX_MAGNITUDE)?;
+        Self::new(gamma.into(), eta, Rule::Averaging(Averaging { anchoring, eta, prior }))
+    }
+
+    /// Bounded confidence: each member moves a share γ of the way to the mean of itself and the neighbours within
+    /// `radius`. With γ = 1 it is Hegselmann and Krause's model.
+    pub fn bounded(gamma: impl Into<Gamma>, radius: f64) -> Result<Self, DynamicsError> {
+        check_range("the radius", radius, 0.0, MAX_MAGNITUDE)?;
+        Self::new(gamma.into(), 0.0, Rule::Bounded { radius })
+    }
+
+    /// Signed dynamics: x ← (I − γL)x, for a signed Laplacian L.
+    pub fn signed(gamma: impl Into<Gamma>, signed: Signed) -> Result<Self, DynamicsError> {
+        signed.check()?;
+        Self::new(gamma.into(), 0.0, Rule::Signed(signed))
+    }
+
+    fn new(gamma: Gamma, eta: f64, rule: Rule) -> Result<Self, DynamicsError> {
+        gamma.values().iter().try_for_each(|&gamma| check_weights(gamma, eta))?;
+        Ok(Self { gamma, rule })
+    }
+
+    /// The opinions after `rounds` rounds.
+    pub fn after(&self, network: &Graph, starts: &[f64], rounds: usize) -> Result<Vec<f64>, DynamicsError> {
+        self.follow(network, starts, rounds, |_, _| ())
+    }
+
+    /// The same, showing `observe` the number and opinions of every round from 0.
+    pub fn follow(
+        &self,
+        network: &Graph,
+        starts: &[f64],
+        rounds: usize,
+        mut observe: impl FnMut(usize, &[f64]),
+    ) -> Result<Vec<f64>, DynamicsError> {
+        self.check(network, starts)?;
+        check_rounds(rounds)?;
+        let (mut now, mut next) = (starts.to_vec(), vec![0.0; starts.len()]);
+        observe(0, &now);
+        for round in 1..=rounds {
+            self.step(network, starts, &now, &mut next);
+            std::mem::swap(&mut now, &mut next);
+            if !now.iter().all(|opinion| opinion.abs() <= MAX_MAGNITUDE) {
+                return Err(DynamicsError::Unbounded);
+            }
+            observe(round, &now);
+        }
+        Ok(now)
+    }
+
+    /// The opinions that the rounds converge to. Where there are none, the error says why.
+    pub fn limit(&self, network: &Graph, starts: &[f64]) -> Result<Vec<f64>, DynamicsError> {
+        self.check(network, starts)?;
+        let solved = match &self.rule {
+            Rule::Averaging(rule) => Some(limit::averaging(network, &self.gamma, *rule, starts)?),
+            Rule::Signed(signed) => signed.solved_limit(network, &self.gamma, starts)?,
+            Rule::Bounded { .. } => None,
+        };
+        solved.map_or_else(|| limit::by_iteration(self, network, starts), Ok)
+    }
+
+    fn check(&self, network: &Graph, starts: &[f64]) -> Result<(), DynamicsError> {
+        check_opinions(network, starts)?;
+        if let Gamma::Each(gammas) = &self.gamma {
+            crate::ties::check_length("gammas", gammas.len(), network)?;
+        }
+        match &self.rule {
+            Rule::Signed(_) => Ok(()),
+            Rule::Averaging(_) | Rule::Bounded { .. } => check_unsigned(network),
+        }
+    }
+
+    fn step(&self, network: &Graph, starts: &[f64], now: &[f64], next: &mut [f64]) {
+        let gamma = |member| self.gamma.of(member);
+        match &self.rule {
+            Rule::Averaging(Averaging { anchoring, eta, prior }) => {
+                let anchors = if *anchoring == Anchoring::Initial { starts } else { now };
+                fill(next, |i| match neighbour_mean(network, i, now) {
+                    Some(heard) => anchors[i] + gamma(i) * (heard - anchors[i]) + eta * (prior - anchors[i]),
+                    None => now[i],
+                });
+            }
+            Rule::Bounded { radius } => fill(next, |i| now[i] + gamma(i) * bounded::pull(network, i, now, *radius)),
+            Rule::Signed(signed) => fill(next, |i| signed.update(network, i, now, gamma(i))),
+        }
+    }
+}
+
+/// Sets every member's value, on several threads where that pays.
+fn fill(values: &mut [f64], value: impl Fn(usize) -> f64 + Sync) {
+    let fill_chunk = |(chunk, values): (usize, &mut [f64])| {
+        values.iter_mut().zip(chunk * CHUNK..).for_each(|(slot, member)| *slot = value(member));
+    };
+    if values.len() <= CHUNK {
+        fill_chunk((0, values));
+    } else {
+        values.par_chunks_mut(CHUNK).enumerate().for_each(fill_chunk);
+    }
+}
+
+/// The largest absolute value. NaN counts as infinite, so that it never passes for convergence.
+fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
+    values.into_iter().fold(0.0, |most, x| if x.is_nan() { f64::INFINITY } else { most.max(x.abs()) })
+}

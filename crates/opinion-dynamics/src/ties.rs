@@ -1,0 +1,51 @@
+//! Rows of the influence matrix, and checks that a network suits its opinions.
+
+use social_graph::Graph;
+
+use crate::DynamicsError;
+use crate::error::check_range;
+
+/// The largest opinion, in size. Its square is far from overflow.
+pub const MAX_MAGNITUDE: f64 = 1e100;
+
+/// The members that `member` hears, with their weights. A tie of weight zero is no tie.
+pub fn ties(network: &Graph, member: usize) -> impl Iterator<Item = (usize, f64)> {
+    network.weighted_neighbours(member).filter(|&(_, weight)| weight != 0.0)
+}
+
+/// The sum of a member's incoming weights.
+#[inline]
+pub fn strength(network: &Graph, member: usize) -> f64 {
+    network.weights(member).map_or(network.degree(member) as f64, |weights| weights.iter().sum())
+}
+
+#[inline]
+pub fn weighted_sum(network: &Graph, member: usize, values: &[f64]) -> f64 {
+    let heard = network.neighbours(member).iter().map(|&from| values[from as usize]);
+    match network.weights(member) {
+        None => heard.sum(),
+        Some(weights) => heard.zip(weights).map(|(value, weight)| value * weight).sum(),
+    }
+}
+
+/// The member's entry of Wx, or `None` if it hears nobody.
+#[inline]
+pub fn neighbour_mean(network: &Graph, member: usize, opinions: &[f64]) -> Option<f64> {
+    let strength = strength(network, member);
+    (strength > 0.0).then(|| weighted_sum(network, member, opinions) / strength)
+}
+
+pub fn check_unsigned(network: &Graph) -> Result<(), DynamicsError> {
+    let mut weights = (0..network.node_count()).map_while(|member| network.weights(member)).flatten();
+    if weights.any(|&weight| weight < 0.0) { Err(DynamicsError::NegativeWeight) } else { Ok(()) }
+}
+
+pub fn check_opinions(network: &Graph, opinions: &[f64]) -> Result<(), DynamicsError> {
+    check_length("opinions", opinions.len(), network)?;
+    opinions.iter().try_for_each(|&x| check_range("an opinion", x, -MAX_MAGNITUDE, MAX_MAGNITUDE).map(drop))
+}
+
+pub fn check_length(what: &'static str, found: usize, network: &Graph) -> Result<(), DynamicsError> {
+    let nodes = network.node_count();
+    if found == nodes { Ok(()) } else { Err(DynamicsError::WrongLength { what, found, nodes }) }
+}

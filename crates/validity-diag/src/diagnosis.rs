@@ -1,0 +1,161 @@
+use opinion_dynamics::Anchoring;
+use serde::Serialize;
+use study_stats::{Estimate, Line, jackknife, mean, sd};
+
+use crate::verdict::Measures;
+use crate::{DiagnosisError, Evidence, RunSummary, Scale, Verdict};
+
+/// The fewest complete runs that are judged.
+pub const MIN_RUNS: usize = 10;
+/// The smallest standard deviation of starting means that is judged, on a scale of 0 to 100.
+pub const MIN_START_SD: f64 = 10.0;
+
+/// Whether societies end where their members started, or where the model's prior puts them.
+///
+/// Intervals are leave-one-run-out jackknife t intervals. Opinions and the bias are in the units of the scale.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Diagnosis {
+    /// The slope of a run's final mean on its starting mean: 1 for averaging, 0 for an imposed prior.
+    pub slope: Estimate,
+    /// That line's final minus starting opinion, at the overall starting mean.
+    pub bias: Estimate,
+    /// One minus the slope: the prior's share in the outcome after `rounds` rounds. It is not clamped.
+    pub kappa: Estimate,
+    /// How far members drew together, beyond what the prior explains; `None` unless two runs start in disagreement.
+    pub contraction: Option<Estimate>,
+    /// The verdict.
+    pub verdict: Verdict,
+    /// The conditions that gave the verdict, or that failed, in sentences.
+    pub reason: String,
+    /// For an inconclusive test, about how many runs in all would settle it, if more runs can.
+    pub runs_needed: Option<usize>,
+    /// The complete runs.
+    pub runs: usize,
+    /// The incomplete runs, which were dropped whole.
+    pub dropped: usize,
+    /// The rounds in each run.
+    pub rounds: usize,
+    /// The mean of the runs' starting means.
+    pub initial_mean: f64,
+    /// The runs' mean starting spread, from lowest opinion to highest.
+    pub initial_spread: f64,
+    /// The runs' mean final spread. Averaging need not end in unanimity.
+    pub final_spread: f64,
+    /// The share of replies on either end of the scale.
+    pub share_at_ends: f64,
+    /// Whether means used the network's stationary weights.
+    pub weighted: bool,
+    /// The scale of the opinions.
+    pub scale: Scale,
+}
+
+impl Diagnosis {
+    /// The fitted final mean of a run that starts at `initial_mean`.
+    pub fn fitted(&self, initial_mean: f64) -> f64 {
+        self.initial_mean + self.bias.estimate + self.slope.estimate * (initial_mean - self.initial_mean)
+    }
+
+    /// The prior's pull in one round, η, which is identified only when the anchoring is known.
+    ///
+    /// After T rounds the slope is 1 − η(1 − γᵀ)/(1 − γ) when anchored to the initial opinion, and (1 − η)ᵀ when
+    /// anchored to the current one. Only the first uses `gamma`, and the interval treats it as known.
+    pub fn eta(&self, anchoring: Anchoring, gamma: f64) -> Option<Estimate> {
+        let rounds = self.rounds as f64;
+        match anchoring {
+            Anchoring::Current => Some(self.slope.map(|slope| 1.0 - slope.max(0.0).powf(1.0 / rounds))),
+            Anchoring::Initial if gamma == 1.0 => Some(self.kappa.map(|kappa| kappa / rounds)),
+            Anchoring::Initial => {
+                (gamma.abs() < 1.0).then(|| self.kappa.map(|kappa| kappa * (1.0 - gamma) / (1.0 - gamma.powf(rounds))))
+            }
+        }
+    }
+}
+
+impl Evidence {
+    /// Runs the test, or refuses if these runs cannot identify a slope.
+    pub fn diagnose(&self) -> Result<Diagnosis, DiagnosisError> {
+        let column = |value: fn(&RunSummary) -> f64| self.runs.iter().map(value).collect::<Vec<_>>();
+        let average = |value| mean(&column(value)).unwrap_or_default();
+        let (starts, finals) = (column(|run| run.initial_mean), column(|run| run.final_mean));
+        self.check(&starts)?;
+        let initial_mean = average(|run| run.initial_mean);
+        let line = Line::fit(&starts, &finals)?;
+
+        // Leaving a run out changes the line by a closed form, so the jackknife takes one pass.
+        let n = starts.len() as f64;
+        let squares: f64 = starts.iter().map(|start| (start - initial_mean).powi(2)).sum();
+        let bias = line.at(initial_mean) - initial_mean;
+        let without = |(start, last): (&f64, &f64)| {
+            let offset = start - initial_mean;
+            let error = (last - line.at(*start)) / (1.0 - 1.0 / n - offset * offset / squares);
+            (line.slope - error * offset / squares, bias - error / n)
+        };
+        let (slopes, biases): (Vec<f64>, Vec<f64>) = starts.iter().zip(&finals).map(without).unzip();
+        let df = starts.len() - 2;
+        let measures = Measures {
+            slope: jackknife(line.slope, &slopes, df)?,
+            bias: jackknife(bias, &biases, df)?,
+            contraction: self
+                .contraction(line.slope, &slopes)
+                .map(|(all, each)| jackknife(all, &each, df))
+                .transpose()?,
+            share_at_ends: self.replies_at_ends as f64 / self.replies as f64,
+            scale: self.scale,
+        };
+        let runs_needed = measures.runs_needed(starts.len());
+        Ok(Diagnosis {
+            slope: measures.slope,
+            bias: measures.bias,
+            kappa: measures.slope.map(|slope| 1.0 - slope),
+            contraction: measures.contraction,
+            verdict: measures.verdict(),
+            reason: measures.reason(runs_needed),
+            runs_needed,
+            runs: starts.len(),
+            dropped: self.dropped.len(),
+            rounds: self.runs[0].rounds,
+            initial_mean,
+            initial_spread: average(|run| run.initial_spread),
+            final_spread: average(|run| run.final_spread),
+            share_at_ends: measures.share_at_ends,
+            weighted: self.weighted,
+            scale: self.scale,
+        })
+    }
+
+    /// The contraction, and its value without each run.
+    fn contraction(&self, slope: f64, slopes: &[f64]) -> Option<(f64, Vec<f64>)> {
+        self.runs.iter().filter(|run| run.initial_spread > self.scale.span(1e-4)).nth(1)?;
+        let kept: f64 = self.runs.iter().map(|run| run.kept).sum();
+        let dispersion: f64 = self.runs.iter().map(|run| run.dispersion).sum();
+        let without = |(run, slope): (&RunSummary, &f64)| slope - (kept - run.kept) / (dispersion - run.dispersion);
+        Some((slope - kept / dispersion, self.runs.iter().zip(slopes).map(without).collect()))
+    }
+
+    fn check(&self, starts: &[f64]) -> Result<(), DiagnosisError> {
+        let lengths = || self.runs.iter().map(|run| (run.rounds, &run.name));
+        if let (Some(shorter), Some(longer)) = (lengths().min(), lengths().max())
+            && shorter.0 != longer.0
+        {
+            let named = |(rounds, name): (usize, &String)| (name.clone(), rounds);
+            return Err(DiagnosisError::UnequalLengths { shorter: named(shorter), longer: named(longer) });
+        }
+        if starts.len() < MIN_RUNS {
+            return Err(DiagnosisError::TooFewRuns { complete: starts.len(), dropped: self.dropped.len() });
+        }
+        check_starts(starts, self.scale)
+    }
+}
+
+/// Checks that starting means are varied enough to identify a slope.
+pub(crate) fn check_starts(starts: &[f64], scale: Scale) -> Result<(), DiagnosisError> {
+    let mut distinct = starts.to_vec();
+    distinct.sort_unstable_by(f64::total_cmp);
+    // The same opinions summed in another order, or rounded in a log, are the same start.
+    distinct.dedup_by(|next, kept| *next - *kept < scale.span(1e-3));
+    if distinct.len() < 3 {
+        return Err(DiagnosisError::TooFewStarts(distinct.len()));
+    }
+    let sd = sd(starts).unwrap_or_default();
+    if sd < scale.span(MIN_START_SD) { Err(DiagnosisError::NarrowStarts { sd, scale }) } else { Ok(()) }
+}

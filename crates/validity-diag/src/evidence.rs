@@ -1,0 +1,125 @@
+use opinion_dynamics::{Runs, spread, stationary_weights};
+use serde::Serialize;
+
+use crate::{DiagnosisError, Scale};
+
+/// What the test needs to know about one complete run.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct RunSummary {
+    /// The run's name.
+    pub name: String,
+    /// The number of rounds after the start.
+    pub rounds: usize,
+    /// The mean starting opinion.
+    pub initial_mean: f64,
+    /// The mean final opinion.
+    pub final_mean: f64,
+    /// The largest starting opinion minus the smallest.
+    pub initial_spread: f64,
+    /// The largest final opinion minus the smallest.
+    pub final_spread: f64,
+    /// Σd·final, where d is a member's start minus the run's plain starting mean.
+    #[serde(skip)]
+    pub(crate) kept: f64,
+    /// Σd².
+    #[serde(skip)]
+    pub(crate) dispersion: f64,
+}
+
+/// Runs gathered for the test: from [`Design::run`](crate::Design::run), from a log, or one by one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Evidence {
+    pub(crate) scale: Scale,
+    pub(crate) runs: Vec<RunSummary>,
+    pub(crate) dropped: Vec<String>,
+    pub(crate) replies: usize,
+    pub(crate) replies_at_ends: usize,
+    pub(crate) weighted: bool,
+}
+
+impl Evidence {
+    /// No runs yet, on the given scale.
+    pub fn new(scale: Scale) -> Self {
+        Self { scale, runs: Vec::new(), dropped: Vec::new(), replies: 0, replies_at_ends: 0, weighted: true }
+    }
+
+    /// The runs of simulated societies, with means weighted by each network's stationary weights.
+    pub fn of(runs: &Runs) -> Result<Self, DiagnosisError> {
+        let mut evidence = Self::new(Scale::default());
+        for run in &runs.complete {
+            let weights = stationary_weights(&run.network)?;
+            let rounds = run.opinions.len().saturating_sub(1);
+            evidence.add(run.society.to_string(), rounds, &run.opinions, Some(&weights))?;
+        }
+        runs.dropped.iter().for_each(|run| evidence.add_incomplete(run.society.to_string()));
+        Ok(evidence)
+    }
+
+    /// Adds a complete run that lasted `rounds` rounds.
+    ///
+    /// `opinions` holds every member's opinion in each recorded round, from the start to the last. Give the network's
+    /// [`stationary_weights`] if it is known; otherwise means are plain.
+    pub fn add(
+        &mut self,
+        name: String,
+        rounds: usize,
+        opinions: &[impl AsRef<[f64]>],
+        weights: Option<&[f64]>,
+    ) -> Result<(), DiagnosisError> {
+        let invalid = |problem: &str| Err(DiagnosisError::Invalid(format!("run {name:?} {problem}")));
+        let ([starts, .., finals], 1..) = (opinions, rounds) else {
+            return invalid("has no round after its start; record the starting opinions as round 0");
+        };
+        let (starts, finals) = (starts.as_ref(), finals.as_ref());
+        let all = |from: usize| opinions[from..].iter().flat_map(|round| round.as_ref()).copied();
+        if starts.is_empty() || opinions.iter().any(|round| round.as_ref().len() != starts.len()) {
+            return invalid("needs the same members, and at least one, in every round");
+        } else if !all(0).all(|opinion| self.scale.contains(opinion)) {
+            return invalid(&format!("has an opinion outside the scale of {}", self.scale));
+        }
+        let equal = vec![1.0; starts.len()];
+        let given = weights.unwrap_or(&equal);
+        if given.len() != starts.len() || given.iter().any(|&w| w < 0.0) || !given.iter().sum::<f64>().is_normal() {
+            return invalid("needs one weight for each member, none negative and not all zero");
+        }
+
+        let plain_start = weighted_mean(starts, &equal);
+        let deviations = || starts.iter().map(|start| start - plain_start);
+        self.runs.push(RunSummary {
+            name,
+            rounds,
+            initial_mean: weighted_mean(starts, given),
+            final_mean: weighted_mean(finals, given),
+            initial_spread: spread(starts),
+            final_spread: spread(finals),
+            // The deviations sum to zero, so any origin gives this sum; a near one loses no digits.
+            kept: deviations().zip(finals).map(|(d, last)| d * (last - plain_start)).sum(),
+            dispersion: deviations().map(|d| d * d).sum(),
+        });
+        self.replies += all(1).count();
+        self.replies_at_ends += all(1).filter(|&opinion| self.scale.is_end(opinion)).count();
+        self.weighted &= weights.is_some();
+        Ok(())
+    }
+
+    /// Counts a run that was dropped because it is incomplete.
+    pub fn add_incomplete(&mut self, name: String) {
+        self.dropped.push(name);
+    }
+
+    /// The complete runs.
+    pub fn runs(&self) -> &[RunSummary] {
+        &self.runs
+    }
+
+    /// The names of the incomplete runs.
+    pub fn dropped(&self) -> &[String] {
+        &self.dropped
+    }
+}
+
+/// Summing offsets from the first value makes the mean of a unanimous society exact.
+fn weighted_mean(values: &[f64], weights: &[f64]) -> f64 {
+    let offsets: f64 = values.iter().zip(weights).map(|(value, weight)| (value - values[0]) * weight).sum();
+    values[0] + offsets / weights.iter().sum::<f64>()
+}

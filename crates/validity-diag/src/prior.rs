@@ -1,0 +1,74 @@
+use opinion_dynamics::{Agent, DynamicsError, Turn, TurnFailure, take_turns};
+use serde::Serialize;
+use study_stats::{Estimate, Seed, mean_interval};
+
+use crate::{Diagnosis, DiagnosisError};
+
+/// The opinion that an agent gives with no opinion of its own and no neighbours.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Prior {
+    /// The mean reply, with a t interval if it was sampled; `None` if too few turns succeeded to give one.
+    pub opinion: Option<Estimate>,
+    /// The replies.
+    pub replies: Vec<f64>,
+    /// The turns that failed.
+    pub failures: Vec<TurnFailure>,
+}
+
+/// Asks an agent for its prior: once if its mean is exact, and otherwise `samples` times.
+///
+/// To check that the prior does not come from the framing, pass an agent that is asked through a neutral channel too.
+pub async fn elicit_prior(agent: &dyn Agent, samples: usize, seed: Seed) -> Result<Prior, DiagnosisError> {
+    let count = if agent.is_exact() { 1 } else { samples };
+    let turns: Vec<Turn> = (0..count as u64).map(|sample| Turn::alone(seed.index(sample))).collect();
+    let (mut replies, mut failures) = (Vec::new(), Vec::new());
+    for outcome in take_turns(agent, &turns).await.map_err(DynamicsError::Agent)? {
+        match outcome.and_then(|statement| statement.rating()) {
+            Ok(opinion) => replies.push(opinion),
+            Err(failure) => failures.push(failure),
+        }
+    }
+    let opinion =
+        if agent.is_exact() { replies.first().copied().map(Estimate::exact) } else { mean_interval(&replies).ok() };
+    Ok(Prior { opinion, replies, failures })
+}
+
+/// The bias that a separately elicited prior predicts, beside the bias observed. No parameter is fitted to the bias.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct PriorCheck {
+    /// The prior.
+    pub prior: Estimate,
+    /// κ × (prior − starting mean), over the range that the intervals of κ and the prior allow.
+    pub predicted_bias: Estimate,
+    /// The same with κ clipped to 0–1, as the coupling paper computes it.
+    pub clipped_prediction: f64,
+    /// The bias of the runs.
+    pub observed_bias: Estimate,
+    /// Whether the two intervals come within 1% of the scale of each other. Replies are rounded about that much.
+    pub agrees: bool,
+    /// The opinion that the runs are drawn to, where κ is clearly positive.
+    pub attractor: Option<f64>,
+}
+
+impl Diagnosis {
+    /// Sets the observed bias against the one that `prior` predicts.
+    pub fn check_prior(&self, prior: Estimate) -> PriorCheck {
+        let gap = prior.map(|prior| prior - self.initial_mean);
+        let [a, b] = [gap.low, gap.high].map(|gap| self.kappa.map(|kappa| kappa * gap));
+        let predicted_bias = Estimate::new(self.kappa.estimate * gap.estimate, a.low.min(b.low), a.high.max(b.high));
+        let slack = self.scale.span(1.0);
+        PriorCheck {
+            prior,
+            predicted_bias,
+            clipped_prediction: self.kappa.estimate.clamp(0.0, 1.0) * gap.estimate,
+            observed_bias: self.bias,
+            agrees: !predicted_bias.is_outside(self.bias.low - slack, self.bias.high + slack),
+            attractor: self.attractor(),
+        }
+    }
+
+    /// The starting mean that runs would keep, where κ's whole interval is above 0.05.
+    pub fn attractor(&self) -> Option<f64> {
+        (self.kappa.low > 0.05).then(|| self.initial_mean + self.bias.estimate / self.kappa.estimate)
+    }
+}

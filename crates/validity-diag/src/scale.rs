@@ -1,0 +1,91 @@
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+use crate::DiagnosisError;
+
+/// The range that opinions can take. It is written `1,7`, `1:7`, `1..7`, `1-7` or `1 to 7`, and is 0 to 100 by default.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Scale {
+    low: f64,
+    high: f64,
+}
+
+impl Scale {
+    /// The scale from `low` to `high`.
+    pub fn new(low: f64, high: f64) -> Result<Self, DiagnosisError> {
+        if (1e-50..=1e50).contains(&(high - low)) {
+            Ok(Self { low, high })
+        } else {
+            Err(DiagnosisError::Invalid(format!(
+                "a scale runs from a lower number to a higher, not from {low} to {high}"
+            )))
+        }
+    }
+
+    /// The lowest opinion.
+    pub fn low(self) -> f64 {
+        self.low
+    }
+
+    /// The highest opinion.
+    pub fn high(self) -> f64 {
+        self.high
+    }
+
+    /// The distance on this scale that matches `points` on a scale of 0 to 100.
+    pub fn span(self, points: f64) -> f64 {
+        points * (self.high - self.low) / 100.0
+    }
+
+    pub(crate) fn contains(self, opinion: f64) -> bool {
+        (self.low..=self.high).contains(&opinion)
+    }
+
+    pub(crate) fn is_end(self, opinion: f64) -> bool {
+        opinion == self.low || opinion == self.high
+    }
+}
+
+impl Default for Scale {
+    fn default() -> Self {
+        Self { low: 0.0, high: 100.0 }
+    }
+}
+
+impl fmt::Display for Scale {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} to {}", self.low, self.high)
+    }
+}
+
+impl FromStr for Scale {
+    type Err = DiagnosisError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let split = |(at, separator): (usize, &str)| {
+            Some((text[..at].trim().parse().ok()?, text[at + separator.len()..].trim().parse().ok()?))
+        };
+        let mut separators =
+            [",", ":", "..", "to", "-", "–", " "].into_iter().flat_map(|mark| text.match_indices(mark));
+        let (low, high) = separators.find_map(split).ok_or_else(|| {
+            DiagnosisError::Invalid(format!("{text:?} is not a scale; give its two ends, as in 1,7 or -1,1"))
+        })?;
+        Self::new(low, high)
+    }
+}
+
+impl TryFrom<String> for Scale {
+    type Error = DiagnosisError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl From<Scale> for String {
+    fn from(scale: Scale) -> Self {
+        scale.to_string()
+    }
+}
