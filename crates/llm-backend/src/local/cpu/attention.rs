@@ -54,7 +54,7 @@ pub(super) struct Attention<'a> {
 impl Attention<'_> {
     pub fn store(&self, cache: &mut Cache) {
         let &Config { heads, kv_heads, head_size, .. } = self.config;
-        cache.0.par_iter_mut().enumerate().for_each(|(index, page)| {
+        cache.0.par_iter_mut().with_max_len(1).enumerate().for_each(|(index, page)| {
             let page = page.values_mut::<f32>();
             let rows = self.places.slots.iter().enumerate().filter(|&(_, &slot)| slot as usize / PAGE_SLOTS == index);
             vectorised(
@@ -76,8 +76,8 @@ impl Attention<'_> {
         let width = self.config.heads * self.config.head_size;
         let Some(first) = groups.first() else { return Vec::new() };
         let pages: Vec<&[f32]> = cache.0.iter().map(Buffer::values).collect();
-        let mut output = vec![K::Operand::default(); groups.iter().map(|group| group.rows.len() * width).sum()];
-        output.par_chunks_mut(first.rows.len() * width).zip(groups).for_each(|(output, group)| {
+        let mut output = vec![K::operand(0.0); groups.iter().map(|group| group.rows.len() * width).sum()];
+        output.par_chunks_mut(first.rows.len() * width).zip(groups).with_max_len(1).for_each(|(output, group)| {
             pulp::Arch::new().dispatch(GroupAttention::<K> { attention: *self, pages: &pages, group, output });
         });
         output
@@ -156,7 +156,11 @@ impl<K: Kernel> WithSimd for GroupAttention<'_, K> {
                 score(simd, &columns, &entries, &mut weights);
                 let weights = &mut weights[..group.keys.len()];
                 let total = exponentiate(simd, weights, group, row_bits[0]);
-                mix(simd, weights, total, &entries, &mut columns);
+                if S::REGISTER_COUNT > 2 * UNROLL && head_size % (2 * UNROLL) == 0 {
+                    mix::<S, { 2 * UNROLL }>(simd, weights, total, &entries, &mut columns);
+                } else {
+                    mix::<S, UNROLL>(simd, weights, total, &entries, &mut columns);
+                }
                 for (lane, &(row, head)) in askers.iter().enumerate() {
                     let cells = &mut output[(row * heads + kv_head * sharing + head) * head_size..][..head_size];
                     for (value, column) in
@@ -212,15 +216,21 @@ fn exponentiate<S: Simd>(simd: S, scores: &mut [S::f32s], group: &Group, row_bit
     total
 }
 
-/// Averages the values by the weights.
+/// Averages the values by the weights, `WIDTH` of a head's values at a time.
 #[inline(always)]
-fn mix<S: Simd>(simd: S, weights: &[S::f32s], total: S::f32s, entries: &[&[f32]], mixed: &mut [S::f32s]) {
+fn mix<S: Simd, const WIDTH: usize>(
+    simd: S,
+    weights: &[S::f32s],
+    total: S::f32s,
+    entries: &[&[f32]],
+    mixed: &mut [S::f32s],
+) {
     let head_size = mixed.len();
     let scale = simd.div_f32s(simd.splat_f32s(1.0), total);
-    for (chunk, mixed) in mixed.as_chunks_mut::<UNROLL>().0.iter_mut().enumerate() {
-        let mut sums = [simd.splat_f32s(0.0); UNROLL];
+    for (chunk, mixed) in mixed.as_chunks_mut::<WIDTH>().0.iter_mut().enumerate() {
+        let mut sums = [simd.splat_f32s(0.0); WIDTH];
         for (&weight, entry) in weights.iter().zip(entries) {
-            for (sum, &value) in sums.iter_mut().zip(&entry[head_size + chunk * UNROLL..][..UNROLL]) {
+            for (sum, &value) in sums.iter_mut().zip(&entry[head_size + chunk * WIDTH..][..WIDTH]) {
                 *sum = simd.mul_add_e_f32s(weight, simd.splat_f32s(value), *sum);
             }
         }

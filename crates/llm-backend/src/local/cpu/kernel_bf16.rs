@@ -9,7 +9,7 @@ use std::mem::transmute;
 use half::bf16;
 
 use super::matrix::{Line, Matrix, PANEL};
-use super::product::{Kernel, Sums, TILE_ROWS};
+use super::product::{Buffers, Kernel, Sums, TILE_ROWS, rows_of};
 
 /// The lines of a panel that are multiplied at a time. They and the next lot fit in the second-level cache.
 const LINES_AT_ONCE: usize = 640;
@@ -34,7 +34,15 @@ impl Kernel for Bf16Kernel {
         bf16::from_bits((bits.wrapping_add(0x7FFF + (bits >> 16 & 1)) >> 16) as u16)
     }
 
-    fn multiply(self, rows: &[bf16], matrix: &Matrix, panel: usize, sums: &mut [Sums], _: &mut Vec<Sums>) {
+    fn multiply(
+        self,
+        rows: &[bf16],
+        matrix: &Matrix,
+        panel: usize,
+        buffers: &mut Buffers,
+        mut finished: impl FnMut(usize, &mut [Sums]),
+    ) {
+        let sums = rows_of(&mut buffers.sums, rows.len() / matrix.inputs);
         let panel = matrix.panel(panel);
         let lot = panel.len().div_ceil(panel.len().div_ceil(LINES_AT_ONCE));
         // The tiles share the fetching of the next lot from memory.
@@ -59,6 +67,10 @@ impl Kernel for Bf16Kernel {
                         5 => work.run::<5>(sums),
                         _ => work.run::<TILE_ROWS>(sums),
                     }
+                }
+                // Tile by tile, the writes that follow overlap with the next tile's arithmetic.
+                if (index + 1) * lot >= panel.len() {
+                    finished(tile * TILE_ROWS, sums);
                 }
             }
         }

@@ -5,7 +5,7 @@ use candle_core::DType;
 
 use super::math::vectorised;
 use super::matrix::{Line, Matrix, PANEL, widen};
-use super::product::{Kernel, Sums};
+use super::product::{Buffers, Kernel, Sums, rows_of};
 
 /// The lines that are multiplied at a time, which stay in the second-level cache once widened.
 const LINES_AT_ONCE: usize = 256;
@@ -21,18 +21,26 @@ impl Kernel for F32Kernel {
         value
     }
 
-    fn multiply(self, rows: &[f32], matrix: &Matrix, panel: usize, sums: &mut [Sums], scratch: &mut Vec<Sums>) {
-        assert_eq!(rows.len(), sums.len() * matrix.inputs);
+    fn multiply(
+        self,
+        rows: &[f32],
+        matrix: &Matrix,
+        panel: usize,
+        buffers: &mut Buffers,
+        mut finished: impl FnMut(usize, &mut [Sums]),
+    ) {
+        let sums = rows_of(&mut buffers.sums, rows.len() / matrix.inputs);
         let mut done = 0;
         for lines in matrix.panel(panel).chunks(LINES_AT_ONCE) {
             let (weights, depth) = if matrix.dtype == DType::BF16 {
-                widen_lines(lines, scratch);
-                (scratch.as_ptr().cast::<f32>(), 2 * lines.len())
+                let widened = rows_of(&mut buffers.widened, 2 * lines.len());
+                widen_lines(lines, widened);
+                (widened.as_ptr().cast::<f32>(), 2 * lines.len())
             } else {
                 (lines.as_ptr().cast::<f32>(), lines.len())
             };
             // SAFETY: `sums` and `weights` are row-major with `PANEL` columns, and have `sums.len()` and `depth` rows.
-            // A panel spans `matrix.inputs` inputs, so `done + depth` stays within each of the rows asserted above.
+            // A panel spans `matrix.inputs` inputs, so `done + depth` stays within each of `rows`.
             unsafe {
                 let (output, input) = (sums.as_mut_ptr().cast::<f32>(), rows.as_ptr().add(done));
                 let (width, stride) = (PANEL as isize, matrix.inputs as isize);
@@ -47,11 +55,11 @@ impl Kernel for F32Kernel {
             }
             done += depth;
         }
+        finished(0, sums);
     }
 }
 
-fn widen_lines(lines: &[Line], into: &mut Vec<Sums>) {
-    into.resize(2 * LINES_AT_ONCE, Sums([0.0; PANEL]));
+fn widen_lines(lines: &[Line], into: &mut [Sums]) {
     vectorised(
         #[inline(always)]
         || {

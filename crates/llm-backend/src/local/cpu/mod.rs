@@ -20,7 +20,7 @@ use self::custom_op::{map_values, update_values};
 pub(super) use self::kernel_bf16::Bf16Kernel;
 pub(super) use self::kernel_f32::F32Kernel;
 use self::matrix::{Matrix, PANEL};
-use self::product::{Kernel, product};
+use self::product::{Kernel, add_product, product};
 use super::block::{Block, Sight};
 use super::decoder::{HeadNorms, Ops, Projection};
 use super::error::Result;
@@ -43,19 +43,6 @@ impl<K: Kernel> Cpu<K> {
     /// Weights are kept in bf16, unless that would round them for a kernel that does not.
     fn weight_type(parts: &[Projection]) -> DType {
         if parts.iter().all(|part| part.weight.dtype == DType::BF16) { DType::BF16 } else { K::Operand::DTYPE }
-    }
-
-    fn multiply<T: WithDType + Default, const WIDTH: usize>(
-        &self,
-        input: &Tensor,
-        matrix: &Matrix,
-        finish: impl Fn(&[f32; PANEL], &mut [T]) + Sync + Copy,
-    ) -> Result<Tensor> {
-        map_values(input, matrix.outputs, |input| {
-            let mut output = vec![T::default(); input.len() / matrix.inputs * matrix.outputs];
-            product::<K, T, WIDTH>(self.kernel, input, matrix, &mut output, finish);
-            output
-        })
     }
 }
 
@@ -103,7 +90,7 @@ impl<K: Kernel> Ops for Cpu<K> {
     fn norm(&self, input: &Tensor, weight: &Vec<f32>) -> Result<Tensor> {
         let epsilon = self.config.norm_epsilon;
         map_values(input, weight.len(), |input: &[f32]| {
-            let mut output = vec![K::Operand::default(); input.len()];
+            let mut output = vec![K::operand(0.0); input.len()];
             let rows = output.par_chunks_mut(weight.len()).zip(input.par_chunks(weight.len()));
             rows.with_min_len(16).for_each(|(output, row)| {
                 math::vectorised(
@@ -121,42 +108,31 @@ impl<K: Kernel> Ops for Cpu<K> {
     }
 
     fn project(&self, input: &Tensor, matrix: &Matrix) -> Result<Tensor> {
-        self.multiply::<f32, PANEL>(
-            input,
-            matrix,
-            #[inline(always)]
-            |sums, cells| cells.copy_from_slice(&sums[..cells.len()]),
-        )
+        map_values(input, matrix.outputs, |input| product(self.kernel, input, matrix, |sums| *sums))
     }
 
     fn add_projection(&self, residual: Tensor, input: &Tensor, matrix: &Matrix) -> Result<Tensor> {
-        with_values(input, |input| {
-            update_values(&residual, |residual| {
-                product::<K, f32, PANEL>(
-                    self.kernel,
-                    input,
-                    matrix,
-                    residual,
-                    #[inline(always)]
-                    |sums, cells| cells.iter_mut().zip(sums).for_each(|(cell, sum)| *cell += sum),
-                );
-            })
-        })??;
+        with_values(input, |input| update_values(&residual, |total| add_product(self.kernel, input, matrix, total)))??;
         Ok(residual)
     }
 
     fn swiglu(&self, input: &Tensor, matrix: &Matrix) -> Result<Tensor> {
-        self.multiply::<K::Operand, { PANEL / 2 }>(
-            input,
-            matrix,
-            #[inline(always)]
-            |sums, cells| {
-                let (gates, values) = sums.split_at(PANEL / 2);
-                for ((cell, &gate), value) in cells.iter_mut().zip(gates).zip(values) {
-                    *cell = K::operand(gate / (1.0 + math::exp(-gate)) * value);
-                }
-            },
-        )
+        map_values(input, matrix.outputs, |input| {
+            product(
+                self.kernel,
+                input,
+                matrix,
+                #[inline(always)]
+                |sums| {
+                    let (gates, values) = sums.split_at(PANEL / 2);
+                    let mut cells = [K::operand(0.0); PANEL / 2];
+                    for ((cell, &gate), value) in cells.iter_mut().zip(gates).zip(values) {
+                        *cell = K::operand(gate / (1.0 + math::exp(-gate)) * value);
+                    }
+                    cells
+                },
+            )
+        })
     }
 
     fn attend(
