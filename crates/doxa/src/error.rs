@@ -31,6 +31,10 @@ pub enum Error {
     #[error(transparent)]
     Model(#[from] llm_backend::Error),
     #[error(transparent)]
+    Server(#[from] llm_backend::http::HttpError),
+    #[error(transparent)]
+    Store(#[from] llm_backend::store::StoreError),
+    #[error(transparent)]
     Table(#[from] study_tables::TableError),
 }
 

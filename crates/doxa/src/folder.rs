@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use tempfile::TempDir;
 
-use crate::models::Models;
+use crate::models::{ANSWERS, Models};
 use crate::text::{numbered, slug};
 use crate::{Error, Report, Result, Run};
 
@@ -19,7 +19,7 @@ pub(crate) const INPUTS: &str = "inputs";
 pub(crate) const FIGURES: &str = "figures";
 const RESULTS: &str = "results.json";
 /// Names that no experiment's file may take.
-pub(crate) const RESERVED: [&str; 8] = [STUDY, PAGE, REPORT, PUBLISHED, INPUTS, FIGURES, RESULTS, "answers.jsonl"];
+pub(crate) const RESERVED: [&str; 8] = [STUDY, PAGE, REPORT, PUBLISHED, INPUTS, FIGURES, RESULTS, ANSWERS];
 
 /// Where a run's result folder goes.
 #[derive(Clone, Debug)]

@@ -71,6 +71,15 @@ pub struct Usage {
     pub cost: Option<f64>,
 }
 
+impl Usage {
+    /// Adds another call. The cost stays unknown only if neither is known.
+    pub fn add(&mut self, other: Self) {
+        self.prompt_tokens = self.prompt_tokens.saturating_add(other.prompt_tokens);
+        self.completion_tokens = self.completion_tokens.saturating_add(other.completion_tokens);
+        self.cost = self.cost.into_iter().chain(other.cost).reduce(|a, b| a + b);
+    }
+}
+
 /// Why one query has no answer. The rest of its batch is unaffected.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[error("{detail}")]
@@ -95,10 +104,12 @@ impl Failure {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum FailureKind {
-    /// The call did not complete. Asking again may work, so it is never stored.
+    /// The call did not complete. Asking again may work, so a store never gives it in place of a new call.
     Call,
     /// The model or its provider declined to answer.
     Refused,
     /// The model answered, but not with anything that was asked for.
     Unreadable,
+    /// The server shows no log-probabilities for this model, so its choices can only be sampled.
+    NoLogprobs,
 }

@@ -29,7 +29,24 @@ pub enum Error {
     /// The user stopped the run.
     #[error("interrupted; run the same command to resume")]
     Interrupted,
+    /// A budget stopped the run.
+    #[error(transparent)]
+    Budget(#[from] crate::BudgetError),
     /// A fault particular to one kind of model.
     #[error(transparent)]
     Backend(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl Error {
+    pub(crate) fn unasked(index: usize) -> Self {
+        Self::InvalidQuery { index, reason: "answered, but never asked".into() }
+    }
+
+    /// Moves an error from its query's position in part of a batch to that in the whole.
+    pub(crate) fn renumber(mut self, positions: &[usize]) -> Self {
+        if let Self::InvalidQuery { index, .. } | Self::Unanswered { index } = &mut self {
+            *index = positions.get(*index).copied().unwrap_or(*index);
+        }
+        self
+    }
 }

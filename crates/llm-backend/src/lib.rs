@@ -32,14 +32,25 @@
 
 mod answer;
 mod error;
+#[cfg(feature = "http")]
+pub mod http;
 #[cfg(feature = "local")]
 pub mod local;
 mod model;
 mod query;
 pub mod rating;
+mod stack;
+#[cfg(feature = "store")]
+pub mod store;
 
 pub use answer::{AnswerDistribution, Failure, FailureKind, Outcome, Probability, Reply, Usage};
 pub use async_trait::async_trait;
 pub use error::Error;
 pub use model::{ChatModel, Identity, LanguageModel, LogitModel, Model, Sink};
 pub use query::{AnswerQuery, ChatQuery, ChoiceQuery, DrawQuery, Message, Role};
+pub use stack::{Budget, BudgetError, DryRun, ModelStack, Plan, Progress, Responder, estimate_tokens};
+
+/// Locks a mutex even if a thread panicked with it: none here guards data that a panic leaves half changed.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

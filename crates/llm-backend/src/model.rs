@@ -126,10 +126,9 @@ impl<T> Slots<T> {
     }
 
     fn fill(&self, block: Vec<(usize, Outcome<T>)>) -> Result<(), Error> {
-        let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slots = crate::lock(&self.0);
         for (index, outcome) in block {
-            let unasked = || Error::InvalidQuery { index, reason: "answered, but never asked".into() };
-            *slots.get_mut(index).ok_or_else(unasked)? = Some(outcome);
+            *slots.get_mut(index).ok_or_else(|| Error::unasked(index))? = Some(outcome);
         }
         Ok(())
     }

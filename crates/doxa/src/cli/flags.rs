@@ -110,6 +110,11 @@ impl RunFlags {
                 let why = if study.header.planted { "studies planted agents" } else { "works on files alone" };
                 return Err(Error::invalid(format!("this run {why} and asks no model; leave out the model's flags")));
             }
+            if !self.models.names_a_model() && !study.header.models.is_empty() {
+                return Err(Error::invalid(
+                    "this study names its own models; set the option in their [[model]] tables, or add --model",
+                ));
+            }
             study = study.models(self.models.specs());
         }
         let default = always_saves.then(|| Destination::Inside(RESULTS.into()));

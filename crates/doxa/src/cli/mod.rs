@@ -6,6 +6,7 @@ mod kernel;
 mod output;
 mod report;
 mod run;
+mod score;
 
 use std::process::ExitCode;
 
@@ -48,6 +49,7 @@ macro_rules! commands {
 commands! {
     Kernel(kernel::Args),
     Coupling(coupling::Args),
+    Score(score::Args),
     Run(run::Args),
     Report(report::Args),
 }

@@ -1,80 +1,220 @@
-//! From flags or a study's `[[model]]` table to a model.
-#![allow(missing_docs)]
+//! From flags or a study's `[[model]]` table to a model with its store, budget, progress bar and record.
 
+mod flags;
+mod progress;
+mod spec;
+mod summary;
+
+use std::fs::File;
+use std::io::BufWriter;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
-use llm_backend::LanguageModel;
+use llm_backend::http::{self, BaseUrl, HttpError, HttpOptions, Prices};
 use llm_backend::local::{LocalModel, LocalOptions};
-use serde::{Deserialize, Serialize};
+pub use llm_backend::store::ModelRecord;
+use llm_backend::store::{Store, Transcript};
+use llm_backend::{Budget, DryRun, Identity, LanguageModel, Model, ModelStack, estimate_tokens};
 
+pub use flags::{CallFlags, ModelFlags};
+pub use progress::exit_on_ctrl_c;
+use progress::{Bar, lock};
+use spec::Place;
+pub use spec::{DEFAULT_MODEL, ModelSpec};
+pub use summary::Needs;
+
+use crate::cli::say;
 use crate::{Error, Result};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ModelSpec {
-    pub name: String,
-    pub base_url: Option<String>,
+/// The file in a result folder that holds the run's prompts, answers and failures.
+pub(crate) const ANSWERS: &str = "answers.jsonl";
+
+/// Opens the models of one run, which share a store, a budget and a record.
+pub struct Models {
+    flags: CallFlags,
+    budget: Arc<Budget>,
+    transcript: Transcript,
+    loading: Arc<Mutex<Duration>>,
+    opened: Mutex<Opened>,
 }
 
-impl Default for ModelSpec {
-    fn default() -> Self {
-        Self { name: "HuggingFaceTB/SmolLM2-1.7B-Instruct".into(), base_url: None }
-    }
+#[derive(Default)]
+struct Opened {
+    models: Vec<Counted>,
+    store: Option<Arc<Store>>,
+    replayed: Option<Transcript>,
+    /// The one server that gets the key of `--api-key-env`.
+    keyed: Option<BaseUrl>,
 }
 
-#[derive(Clone, Debug, clap::Args)]
-pub struct ModelFlags {
-    /// A Hugging Face name or a folder
-    #[arg(long)]
-    model: Vec<String>,
+/// An opened model, and what turns its dry run into [`Needs`].
+struct Counted {
+    identity: Identity,
+    dry_run: Arc<DryRun>,
+    samples: Option<NonZeroU32>,
+    prices: Option<Prices>,
 }
-
-impl ModelFlags {
-    pub fn is_empty(&self) -> bool {
-        self.model.is_empty()
-    }
-
-    pub fn specs(&self) -> Vec<ModelSpec> {
-        self.model.iter().map(|name| ModelSpec { name: name.clone(), base_url: None }).collect()
-    }
-}
-
-#[derive(Clone, Debug, Default, clap::Args)]
-pub struct CallFlags {
-    #[arg(skip)]
-    pub replay: Option<PathBuf>,
-}
-
-pub struct Models(CallFlags);
 
 impl Models {
-    pub fn new(calls: CallFlags) -> Result<Self> {
-        Ok(Self(calls))
+    /// Checks the flags. No file is opened before the first model is.
+    pub fn new(flags: CallFlags) -> Result<Self> {
+        let budget = Arc::new(Budget::new(flags.max_calls, flags.max_cost).map_err(llm_backend::Error::from)?);
+        Ok(Self { flags, budget, transcript: Transcript::default(), loading: Arc::default(), opened: Mutex::default() })
     }
 
+    /// Opens a model. Its choices are measured by sampling if its server shows no log-probabilities.
     pub async fn open(&self, spec: &ModelSpec) -> Result<Arc<dyn LanguageModel>> {
-        if self.0.replay.is_some() || spec.base_url.is_some() {
-            return Err(Error::invalid("only local models can be opened"));
-        }
-        Ok(Arc::new(LocalModel::open(&spec.name, LocalOptions::default()).map_err(|e| Error::invalid(e.to_string()))?))
+        Ok(Arc::new(self.open_sampling(spec, Some(spec.samples()?)).await?))
     }
 
-    pub fn write_answers(&self, _folder: &Path) -> Result<()> {
-        Ok(())
+    /// Opens a model that, with `samples`, falls back on sampling.
+    pub(crate) async fn open_sampling(&self, spec: &ModelSpec, samples: Option<NonZeroU32>) -> Result<ModelStack> {
+        let spec = spec.clone().resolved();
+        let place = spec.place()?;
+        let handle = spec.handle(&place);
+        let (samples, prices) = match &place {
+            Place::Local(_) => (None, None),
+            Place::Hosted(_, options) => (samples, options.prices),
+        };
+        let dry_run = Arc::default();
+        let stack = match self.replay(&handle)? {
+            Some(replay) => replay,
+            None => self.live(&spec.name, place, &handle, &dry_run).await?,
+        };
+        lock(&self.opened).models.push(Counted { identity: stack.identity().clone(), dry_run, samples, prices });
+        let stack = stack.with_transcript(&self.transcript, &handle);
+        Ok(samples.into_iter().fold(stack, ModelStack::with_sampling))
     }
 
-    pub fn records(&self) -> Vec<String> {
-        Vec::new()
+    /// Writes `answers.jsonl`: the run's exact prompts, raw answers and failures, which `--replay` reads.
+    pub fn write_answers(&self, folder: &Path) -> Result<()> {
+        let path = folder.join(ANSWERS);
+        let written = File::create(&path).and_then(|file| self.transcript.write(BufWriter::new(file)));
+        written.map_err(Error::file("write", &path))
     }
 
+    /// The calls of each model, in the order of opening.
+    pub fn records(&self) -> Vec<ModelRecord> {
+        let records = self.transcript.records();
+        let of = |model: &Counted| records.iter().find(|record| record.identity == model.identity).cloned();
+        lock(&self.opened).models.iter().filter_map(of).collect()
+    }
+
+    /// Sentences on what a reader of the results must know about the calls: sampling, failures and mixed providers.
     pub fn notes(&self) -> Vec<String> {
-        Vec::new()
+        self.transcript.records().iter().flat_map(summary::notes).collect()
     }
 
-    pub fn plan(&self) -> Option<String> {
-        None
+    /// What a dry run has counted. If there is a plan, the answers were placeholders and no result may be shown.
+    pub fn plan(&self) -> Option<Needs> {
+        self.flags.dry_run.then(|| {
+            let mut needs = Needs::default();
+            for model in &lock(&self.opened).models {
+                needs.add(model.dry_run.plan(), model.samples, model.prices);
+            }
+            needs
+        })
+    }
+
+    /// The time that has gone on downloading and loading weights.
+    pub(crate) fn loading_time(&self) -> Duration {
+        *lock(&self.loading)
+    }
+
+    /// The stand-in for a model under `--replay` or `--offline`.
+    fn replay(&self, handle: &str) -> Result<Option<ModelStack>> {
+        if let Some(folder) = &self.flags.replay {
+            let replayed = &mut lock(&self.opened).replayed;
+            let transcript = replayed.take().map_or_else(|| Transcript::load(&folder.join(ANSWERS)), Ok)?;
+            return Ok(Some(replayed.insert(transcript).replay(handle)?));
+        }
+        if !self.flags.offline {
+            return Ok(None);
+        }
+        let Some(store) = self.store()? else {
+            let path = self.store_path()?;
+            return Err(Error::invalid(format!(
+                "there is no store at {}; run without --offline first",
+                path.display()
+            )));
+        };
+        Ok(Some(store.replay(handle)?))
+    }
+
+    async fn live(&self, name: &str, place: Place, handle: &str, dry_run: &Arc<DryRun>) -> Result<ModelStack> {
+        let store = self.store()?;
+        let (stack, local) = match place {
+            Place::Local(precision) => {
+                let local = Arc::new(LocalModel::open(name, LocalOptions { precision, ..LocalOptions::default() })?);
+                (ModelStack::new(local.clone()), Some(local))
+            }
+            Place::Hosted(url, options) => {
+                let options =
+                    HttpOptions { key_variable: self.key_for(&url)?, limits: self.flags.limits(), ..*options };
+                match http::connect(&url, options).await {
+                    Err(error @ HttpError::Unreachable { .. }) if !self.flags.dry_run => {
+                        let replay = store.and_then(|store| store.replay(handle).ok()).ok_or(error)?;
+                        say(format_args!("cannot reach {url}, so only the answers stored from it are at hand"));
+                        return Ok(replay);
+                    }
+                    connected => (connected?, None),
+                }
+            }
+        };
+        let stack = if self.flags.dry_run {
+            stack.into_dry_run(dry_run.clone(), move |messages| match &local {
+                Some(local) => Ok(local.prompt_tokens(messages)?.len()),
+                None => Ok(estimate_tokens(messages)),
+            })
+        } else {
+            let bar = Bar::new(&stack.identity().name, local, self.loading.clone());
+            stack.with_budget(self.budget.clone()).with_progress(bar)
+        };
+        Ok(store.into_iter().try_fold(stack, |stack, store| stack.with_store(store, handle))?)
+    }
+
+    /// The variable of `--api-key-env`, if its key belongs to this server.
+    fn key_for(&self, url: &BaseUrl) -> Result<Option<String>> {
+        let Some(variable) = self.flags.api_key_env.clone().filter(|_| !url.is_known_service()) else {
+            return Ok(None);
+        };
+        let keyed = lock(&self.opened).keyed.get_or_insert_with(|| url.clone()).clone();
+        if keyed != *url {
+            return Err(Error::invalid(format!(
+                "--api-key-env gives one server's key, but this study has {keyed} and {url}; run each model on its own"
+            )));
+        }
+        Ok(Some(variable))
+    }
+
+    /// The store, unless it is off, or is only to be read and does not exist.
+    fn store(&self) -> Result<Option<Arc<Store>>> {
+        let store = &mut lock(&self.opened).store;
+        if store.is_none() && !self.flags.no_cache {
+            let path = self.store_path()?;
+            if !self.flags.offline && !self.flags.dry_run {
+                *store = Some(Arc::new(Store::open(&path)?));
+            } else if path.exists() {
+                *store = Some(Arc::new(Store::open_read_only(&path)?));
+            }
+        }
+        Ok(store.clone())
+    }
+
+    fn store_path(&self) -> Result<PathBuf> {
+        let named = std::env::var_os("DOXA_STORE").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let usual = || Some(dirs::cache_dir()?.join("doxa").join("responses.sqlite"));
+        let path = self.flags.store.clone().or(named).or_else(usual);
+        let path =
+            path.ok_or_else(|| Error::invalid("there is no cache folder for the store; name a file with --store"))?;
+        if path.is_dir() {
+            let path = path.display();
+            return Err(Error::invalid(format!(
+                "the store is a file, but {path} is a folder; name a file with --store"
+            )));
+        }
+        Ok(path)
     }
 }
-
-pub fn exit_on_ctrl_c() {}

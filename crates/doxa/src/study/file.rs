@@ -57,7 +57,7 @@ impl Study {
         let mut study = Self::load_recorded(path)?;
         for model in &mut study.header.models {
             let folder = study.base.join(&model.name);
-            if model.base_url.is_none() && folder.is_dir() {
+            if model.base_url.is_none() && !model.name.is_empty() && folder.is_dir() {
                 model.name = folder.to_string_lossy().into_owned();
             }
         }

@@ -94,6 +94,7 @@ impl Study {
         if self.header.models.is_empty() {
             self.header.models.push(ModelSpec::default());
         }
+        self.header.models = self.header.models.into_iter().map(ModelSpec::resolved).collect();
         let mut opened = Vec::new();
         for spec in &self.header.models {
             opened.push(models.open(spec).await?);

@@ -1,0 +1,95 @@
+//! What a run's calls came to, or would come to, in words.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::num::NonZeroU32;
+
+use llm_backend::Plan;
+use llm_backend::http::Prices;
+use llm_backend::rating::Sampling;
+use llm_backend::store::ModelRecord;
+use serde::Serialize;
+
+/// What a dry run found that a command needs, beyond the answers already stored.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Needs {
+    /// The calls, if every reply is readable and every server shows log-probabilities.
+    pub calls: u64,
+    /// The calls, if every reply is asked for as often as it may be and no server shows log-probabilities.
+    pub most_calls: u64,
+    /// Tokens read by `calls`. It is an estimate for a hosted model.
+    pub prompt_tokens: u64,
+    /// The most tokens that `calls` write.
+    pub completion_tokens: u64,
+    /// US dollars for those tokens, on the models whose prices were given.
+    pub cost: Option<f64>,
+}
+
+impl Needs {
+    /// `samples` is how many replies stand in for a choice's log-probabilities, if they may be missing.
+    pub(super) fn add(&mut self, plan: Plan, samples: Option<NonZeroU32>, prices: Option<Prices>) {
+        let repeats = u64::from(Sampling::default().attempts.get() - 1);
+        let samples = samples.map_or(0, |samples| u64::from(samples.get()));
+        self.calls += plan.calls;
+        self.most_calls += plan.calls + plan.reply_calls * repeats + plan.choice_calls * samples;
+        self.prompt_tokens += plan.prompt_tokens;
+        self.completion_tokens += plan.completion_tokens;
+        if let Some(prices) = prices {
+            *self.cost.get_or_insert(0.0) += prices.of(plan.prompt_tokens, plan.completion_tokens);
+        }
+    }
+}
+
+impl fmt::Display for Needs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { calls, most_calls, prompt_tokens, completion_tokens, cost } = self;
+        write!(f, "Dry run: {calls} calls beyond those already stored, ")?;
+        write!(f, "which read about {prompt_tokens} tokens and write at most {completion_tokens}")?;
+        if let Some(cost) = cost {
+            write!(f, ", for about ${cost:.4}")?;
+        }
+        if most_calls > calls {
+            write!(
+                f,
+                ".\nUnreadable replies, or a server without log-probabilities, could take it to {most_calls} calls"
+            )?;
+        }
+        f.write_str(".")
+    }
+}
+
+/// What a reader of the results must know about the calls behind them.
+pub(super) fn notes(record: &ModelRecord) -> Vec<String> {
+    let (name, calls) = (&record.identity.name, record.calls);
+    let mut notes = Vec::new();
+    if record.without_logprobs > 0 {
+        notes.push(format!(
+            "{name} showed no log-probabilities, so its choices for {} prompts were measured by sampling replies.",
+            record.without_logprobs
+        ));
+    }
+    if record.failed > 0 {
+        notes.push(format!(
+            "{} of {calls} calls to {name} failed and are left out; the same command repeats only those.",
+            record.failed
+        ));
+    }
+    if record.refused > 0 {
+        notes.push(format!("{name} or its provider declined {} of {calls} calls.", record.refused));
+    }
+    // Fingerprints alone differ between a service's machines, and are left to the record.
+    let mut sources = BTreeMap::<_, u64>::new();
+    for (responder, calls) in &record.responders {
+        let source: Vec<_> = responder.model.iter().chain(&responder.provider).map(String::as_str).collect();
+        *sources.entry(source.join(" at ")).or_default() += calls;
+    }
+    sources.remove("");
+    if sources.len() > 1 {
+        let sources: Vec<_> = sources.iter().map(|(source, calls)| format!("{source} ({calls} calls)")).collect();
+        notes.push(format!(
+            "The answers for {name} mix several sources: {}. On OpenRouter, --provider keeps to one.",
+            sources.join(", ")
+        ));
+    }
+    notes
+}

@@ -1,0 +1,98 @@
+//! Tells an answer from an error, and one kind of error from another.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::HttpError;
+use super::dialect::{FIELD_REJECTED, FLAGGED, NO_CREDIT, NO_PROVIDER, REFUSED, STATUS_OF_LABEL};
+use crate::{Failure, FailureKind};
+
+/// Why a request brought no answer, by what to do next.
+#[derive(Debug)]
+pub(super) enum Fault {
+    /// Try again.
+    Passing(String),
+    /// Try again, with fewer requests in flight.
+    Overloaded { detail: String, wait: Option<Duration> },
+    /// Try again, and stop the run if it lasts.
+    Unreachable(String),
+    /// Try without the optional fields.
+    Field { detail: String, maybe_logprobs: bool },
+    /// Give up on this query.
+    Query(Failure),
+    /// Stop the run.
+    Fatal(HttpError),
+}
+
+impl Fault {
+    pub(super) fn of_call(detail: String) -> Self {
+        Self::Query(Failure::new(FailureKind::Call, detail))
+    }
+}
+
+pub(super) struct Response<'a> {
+    pub(super) status: u16,
+    /// How long the server asks the client to wait.
+    pub(super) wait: Option<Duration>,
+    pub(super) body: &'a [u8],
+}
+
+/// The body, unless it or the status reports an error. Any of the server's words in the fault have been through `quote`.
+pub(super) fn check(response: &Response<'_>, quote: impl Fn(&str) -> String) -> Result<Value, Fault> {
+    let body: Value = serde_json::from_slice(response.body).unwrap_or_default();
+    let error = error_in(&body);
+    if error.is_none() && (200..300).contains(&response.status) {
+        return if body.is_object() { Ok(body) } else { Err(Fault::Passing("the response is not whole JSON".into())) };
+    }
+    let error = error.unwrap_or(&body);
+    let words = [error, &error["message"], &error["detail"]].into_iter().find_map(Value::as_str);
+    let words = words.map_or_else(|| String::from_utf8_lossy(response.body), Into::into);
+    Err(classify(response, error, &quote(&words)))
+}
+
+fn error_in(body: &Value) -> Option<&Value> {
+    // Gemini wraps its errors in a list.
+    let body = body.get(0).unwrap_or(body);
+    let choice = &body["choices"][0];
+    let stated = [&body["error"], &choice["error"]].into_iter().find(|error| error.is_object() || error.is_string());
+    stated.or((body["object"] == "error" || choice["finish_reason"] == "error").then_some(body))
+}
+
+fn classify(response: &Response<'_>, error: &Value, words: &str) -> Fault {
+    let labels = [&error["metadata"]["error_type"], &error["code"], &error["type"]].map(Value::as_str);
+    let labelled = |known: &[&str]| labels.iter().flatten().any(|label| known.contains(label));
+    let stated = match response.status {
+        200..300 => error["code"].as_u64().and_then(|code| code.try_into().ok()).filter(|code| *code >= 400),
+        status => Some(status),
+    };
+    let by_label = STATUS_OF_LABEL.iter().find(|(label, _)| labelled(&[label])).map(|&(_, status)| status);
+    let status = by_label.or(stated).unwrap_or(500);
+
+    let detail = format!("HTTP {}: {words}", response.status);
+    let lower = words.to_lowercase();
+    let rejected = |detail, fix| Fault::Fatal(HttpError::Rejected { detail, fix });
+    let wait = response.wait;
+    match status {
+        _ if labelled(NO_CREDIT) => Fault::Fatal(HttpError::NoCredit(detail)),
+        _ if labelled(REFUSED) || (status == 403 && lower.contains(FLAGGED)) => {
+            Fault::Query(Failure::new(FailureKind::Refused, detail))
+        }
+        401 => Fault::Fatal(HttpError::BadKey),
+        402 if wait.is_none() => Fault::Fatal(HttpError::NoCredit(detail)),
+        404 if lower.contains(NO_PROVIDER) => Fault::Field { detail, maybe_logprobs: true },
+        400 | 403 | 422 if FIELD_REJECTED.iter().any(|phrase| lower.contains(phrase)) => {
+            Fault::Field { detail, maybe_logprobs: lower.contains("logprobs") }
+        }
+        400 | 422 if lower.contains("logprobs") => {
+            rejected(detail, r#"ask for a shorter list, as in --extra-body '{"top_logprobs": 5}'"#)
+        }
+        300..400 => rejected(detail, "redirects are not followed, so give the final address as --base-url"),
+        403 => rejected(detail, "check that the key may use this model"),
+        404 | 405 | 501 => rejected(detail, "check --model, and --base-url, which usually ends in /v1"),
+        402 | 429 | 503 | 529 => Fault::Overloaded { detail, wait },
+        408 | 409 | 500.. if wait.is_some() => Fault::Overloaded { detail, wait },
+        408 | 409 | 500.. => Fault::Passing(detail),
+        _ => Fault::of_call(detail),
+    }
+}

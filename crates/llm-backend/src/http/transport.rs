@@ -1,0 +1,113 @@
+//! One request and its response, within bounds of time and size.
+
+use std::time::{Duration, SystemTime};
+
+use reqwest::header::{AUTHORIZATION, HeaderMap};
+use reqwest::{RequestBuilder, Url};
+use serde_json::Value;
+
+use super::address::ApiKey;
+use super::fault::{self, Fault, Response};
+use super::{BaseUrl, HttpError, HttpOptions};
+
+const MAX_BODY_BYTES: usize = 16 << 20;
+const MAX_QUOTED_CHARS: usize = 300;
+
+pub(super) struct Transport {
+    pub(super) url: BaseUrl,
+    completions: Url,
+    client: reqwest::Client,
+    key: Option<ApiKey>,
+}
+
+impl Transport {
+    pub(super) fn new(url: &BaseUrl, options: &HttpOptions) -> Result<Self, HttpError> {
+        let key = url.key_variable(options.key_variable.as_deref())?.map(ApiKey::from_environment).transpose()?;
+        // A redirect would take the key and the prompts to an address that the user did not name.
+        let mut builder = reqwest::Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .user_agent(concat!("doxa/", env!("CARGO_PKG_VERSION")))
+            .timeout(options.limits.timeout)
+            .connect_timeout(Duration::from_secs(10));
+        if url.is_loopback() {
+            builder = builder.no_proxy();
+        }
+        let client = builder.build().map_err(|error| HttpError::Setting(format!("cannot set up HTTP: {error}")))?;
+        Ok(Self { url: url.clone(), completions: url.route("chat/completions"), client, key })
+    }
+
+    pub(super) async fn models(&self) -> Result<Value, Fault> {
+        self.send(self.client.get(self.url.route("models"))).await
+    }
+
+    pub(super) async fn complete(&self, body: &impl serde::Serialize) -> Result<Value, Fault> {
+        self.send(self.client.post(self.completions.clone()).json(body)).await
+    }
+
+    pub(super) fn unreachable(&self, detail: String) -> HttpError {
+        HttpError::Unreachable { url: self.url.to_string(), detail }
+    }
+
+    async fn send(&self, mut request: RequestBuilder) -> Result<Value, Fault> {
+        if let Some(key) = &self.key {
+            request = request.header(AUTHORIZATION, key.header.clone());
+        }
+        let mut response = request.send().await.map_err(|error| broken(&error))?;
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(|error| broken(&error))? {
+            body.extend_from_slice(&chunk);
+            if body.len() > MAX_BODY_BYTES {
+                return Err(Fault::of_call(format!("the response is over {} MiB", MAX_BODY_BYTES >> 20)));
+            }
+        }
+        let (status, wait) = (response.status().as_u16(), retry_after(response.headers(), SystemTime::now()));
+        fault::check(&Response { status, wait, body: &body }, |words| self.quote(words))
+    }
+
+    /// Makes a server's words fit for a terminal or a file.
+    fn quote(&self, words: &str) -> String {
+        let words = self.key.as_ref().map_or_else(|| words.to_owned(), |key| key.hide(words));
+        words.trim().chars().map(|c| if c.is_control() { ' ' } else { c }).take(MAX_QUOTED_CHARS).collect()
+    }
+}
+
+fn broken(error: &reqwest::Error) -> Fault {
+    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+    let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+    if error.is_connect() {
+        Fault::Unreachable(cause)
+    } else if error.is_timeout() {
+        Fault::Overloaded { detail: "no whole response within the deadline (--timeout)".into(), wait: None }
+    } else {
+        Fault::Passing(format!("the connection broke: {cause}"))
+    }
+}
+
+fn retry_after(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
+    let header = |name| Some(headers.get(name)?.to_str().ok()?.trim());
+    let number = |name, unit: f64| Duration::try_from_secs_f64(header(name)?.parse::<f64>().ok()? * unit).ok();
+    let date = || Some(httpdate::parse_http_date(header("retry-after")?).ok()?.duration_since(now).unwrap_or_default());
+    number("retry-after-ms", 1e-3).or_else(|| number("retry-after", 1.0)).or_else(date)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_read_in_every_form() {
+        let now = httpdate::parse_http_date("Wed, 21 Oct 2026 07:28:00 GMT").unwrap();
+        for (name, value, millis) in [
+            ("retry-after", "2", Some(2000)),
+            ("retry-after", "0.5", Some(500)),
+            ("retry-after-ms", "250", Some(250)),
+            ("retry-after", "Wed, 21 Oct 2026 07:28:07 GMT", Some(7000)),
+            ("retry-after", "Wed, 21 Oct 2026 07:00:00 GMT", Some(0)),
+            ("retry-after", "-1", None),
+            ("retry-after", "NaN", None),
+        ] {
+            let headers = HeaderMap::from_iter([(name.parse().unwrap(), value.parse().unwrap())]);
+            assert_eq!(retry_after(&headers, now), millis.map(Duration::from_millis), "{value}");
+        }
+    }
+}

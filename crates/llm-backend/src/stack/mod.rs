@@ -1,0 +1,110 @@
+//! Wrappers that add a budget, a store, progress or sampling to any model, and implement the same traits.
+
+mod budget;
+mod dry_run;
+mod plain;
+mod progress;
+mod sampling;
+pub(crate) mod source;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+pub use budget::{Budget, BudgetError};
+pub use dry_run::{DryRun, Plan, estimate_tokens};
+pub use progress::Progress;
+pub use source::Responder;
+use source::{Call, Readout, Source};
+
+use crate::{
+    AnswerDistribution, AnswerQuery, ChatModel, ChatQuery, ChoiceQuery, DrawQuery, Error, Identity, LanguageModel,
+    LogitModel, Model, Probability, Reply, Sink,
+};
+
+/// A model under any number of wrappers. Each `with_` method adds one on top.
+///
+/// The usual order is budget, progress, store, transcript, sampling. Stored answers then cost nothing, and each
+/// sampled reply is stored and counted on its own.
+///
+/// ```
+/// use std::sync::Arc;
+/// use llm_backend::{Budget, LanguageModel, ModelStack};
+///
+/// fn at_most_500_calls(model: Arc<dyn LanguageModel>) -> Arc<dyn LanguageModel> {
+///     Arc::new(ModelStack::new(model).with_budget(Arc::new(Budget::calls(500))))
+/// }
+/// ```
+pub struct ModelStack {
+    identity: Identity,
+    has_distributions: bool,
+    /// Whether the answers are a dry run's placeholders.
+    pub(crate) is_dry_run: bool,
+    top: Box<dyn Source>,
+}
+
+impl ModelStack {
+    /// A stack with no wrappers yet.
+    pub fn new(model: Arc<dyn LanguageModel>) -> Self {
+        Self::from_source(model.identity().clone(), model.has_distributions(), plain::Plain(model))
+    }
+
+    pub(crate) fn from_source(identity: Identity, has_distributions: bool, source: impl Source + 'static) -> Self {
+        Self { identity, has_distributions, is_dry_run: false, top: Box::new(source) }
+    }
+
+    pub(crate) fn wrap<S: Source + 'static>(self, layer: impl FnOnce(Box<dyn Source>) -> S) -> Self {
+        Self { top: Box::new(layer(self.top)), ..self }
+    }
+
+    async fn ask<Q: Readout>(&self, queries: &[Q], sink: &Sink<'_, Q::Answer>) -> Result<(), Error> {
+        let typed = |(index, call): (usize, Call)| match call.outcome {
+            Ok(answer) => Ok((index, Ok(Q::pick_answer(answer).ok_or(Error::Unanswered { index })?))),
+            Err(failure) => Ok((index, Err(failure))),
+        };
+        let queries: Vec<_> = queries.iter().map(Q::erase).collect();
+        self.top.ask(&queries, &|block| sink(block.into_iter().map(typed).collect::<Result<_, Error>>()?)).await
+    }
+
+    fn check_distributions(&self) -> Result<(), Error> {
+        if self.has_distributions { Ok(()) } else { Err(self.identity.lacks("a distribution over whole answers")) }
+    }
+}
+
+impl Model for ModelStack {
+    fn identity(&self) -> &Identity {
+        &self.identity
+    }
+}
+
+#[async_trait]
+impl LogitModel for ModelStack {
+    async fn score_into(&self, queries: &[ChoiceQuery], sink: &Sink<'_, Vec<Probability>>) -> Result<(), Error> {
+        self.ask(queries, sink).await
+    }
+
+    fn has_distributions(&self) -> bool {
+        self.has_distributions
+    }
+
+    async fn distribution_into(
+        &self,
+        queries: &[AnswerQuery],
+        sink: &Sink<'_, AnswerDistribution>,
+    ) -> Result<(), Error> {
+        self.check_distributions()?;
+        self.ask(queries, sink).await
+    }
+
+    async fn draw_into(&self, queries: &[DrawQuery], sink: &Sink<'_, usize>) -> Result<(), Error> {
+        self.check_distributions()?;
+        self.ask(queries, sink).await
+    }
+}
+
+#[async_trait]
+impl ChatModel for ModelStack {
+    async fn chat_into(&self, queries: &[ChatQuery], sink: &Sink<'_, Reply>) -> Result<(), Error> {
+        self.ask(queries, sink).await
+    }
+}
