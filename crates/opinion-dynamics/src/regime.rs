@@ -84,6 +84,11 @@ impl Setting<'_> {
         Ok(RegimeForecast { regime, robust, rate, coupling, mismatch: self.mismatch(coupling) })
     }
 
+    /// The regime and [rate](RegimeForecast::rate) for a γ that is stated, not measured.
+    pub fn regime(&self, gamma: f64) -> Result<(Regime, f64), DynamicsError> {
+        Ok(self.classify(&self.modes()?, check_range("gamma", gamma, 0.0, 1.0)?))
+    }
+
     /// The factor by which the distance to the limit shrinks each round, in the end. At one or more it does not shrink.
     ///
     /// For DeGroot dynamics it is the second largest eigenvalue modulus, for up to 3,000 nodes. For Friedkin-Johnsen
