@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::{Direction, Graph, GraphError, MAX_EDGES, MAX_NODES, labels::Labels};
+use crate::{Direction, Graph, GraphError, MAX_EDGES, MAX_NODES, Repairs, labels::Labels};
 
 /// Builds a network from named nodes, which are numbered in order of first appearance.
 ///
@@ -23,13 +23,13 @@ pub struct GraphBuilder {
     labels: Labels,
     ends: Vec<[u32; 2]>,
     weights: Option<Vec<f64>>,
-    self_loops: usize,
+    repairs: Repairs,
 }
 
 impl GraphBuilder {
     /// Starts with no nodes.
     pub fn new(direction: Direction) -> Self {
-        Self { direction, labels: Labels::default(), ends: Vec::new(), weights: None, self_loops: 0 }
+        Self { direction, labels: Labels::default(), ends: Vec::new(), weights: None, repairs: Repairs::default() }
     }
 
     /// Adds a node unless it exists, and returns its number.
@@ -49,6 +49,12 @@ impl GraphBuilder {
         self.finish(nodes)
     }
 
+    /// The weight that a file gives, or else 1, which is counted.
+    pub(crate) fn weight_or_one(&mut self, weight: Option<f64>) -> f64 {
+        self.repairs.missing_weights += usize::from(weight.is_none());
+        weight.unwrap_or(1.0)
+    }
+
     pub(crate) fn link(&mut self, nodes: usize, source: usize, target: usize, weight: f64) -> Result<(), GraphError> {
         if nodes > MAX_NODES || self.ends.len() == MAX_EDGES {
             return Err(GraphError::TooLarge);
@@ -60,7 +66,7 @@ impl GraphBuilder {
             return Err(GraphError::Weight(weight));
         }
         if source == target {
-            self.self_loops += 1;
+            self.repairs.self_loops += 1;
             return Ok(());
         }
         if weight != 1.0 || self.weights.is_some() {
@@ -76,7 +82,8 @@ impl GraphBuilder {
         }
         let (graph, conflict) = assemble(nodes, self.direction, &self.ends, self.weights.as_deref());
         let labels = (self.labels.len() > 0).then(|| Arc::new(self.labels));
-        let graph = Graph { labels, dropped_self_loops: self.self_loops, ..graph };
+        let missing_weights = if graph.is_weighted() { self.repairs.missing_weights } else { 0 };
+        let graph = Graph { labels, repairs: Repairs { missing_weights, ..self.repairs }, ..graph };
         match conflict {
             None => Ok(graph),
             Some(Conflict { ends, weights: [first, second] }) => {
@@ -118,7 +125,7 @@ pub(crate) fn assemble(
             (offsets, neighbours, Some(weights))
         }
     };
-    (Graph { direction, offsets, neighbours, weights, labels: None, blocks: None, dropped_self_loops: 0 }, conflict)
+    (Graph { direction, offsets, neighbours, weights, labels: None, blocks: None, repairs: Repairs::default() }, conflict)
 }
 
 /// A counting sort by target. Returns where each row starts, and the rows.

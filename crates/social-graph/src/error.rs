@@ -51,6 +51,12 @@ pub enum GraphError {
         /// How many were needed.
         nodes: usize,
     },
+    /// A block has no nodes.
+    #[error("block {0} has no nodes; number the blocks from 0, without gaps")]
+    EmptyBlock(u32),
+    /// Two nodes were given the same name.
+    #[error("two nodes are called {0:?}; every node needs a name of its own")]
+    RepeatedLabel(String),
     /// A file could not be read.
     #[error(transparent)]
     Read(#[from] TableError),

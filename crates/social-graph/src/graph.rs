@@ -1,5 +1,7 @@
 use std::{borrow::Cow, ops::Range, sync::Arc};
 
+use rustc_hash::FxHashSet;
+
 use crate::{
     GraphBuilder, GraphError,
     builder::assemble,
@@ -32,6 +34,15 @@ pub struct Edge {
     pub weight: f64,
 }
 
+/// The ways in which a network differs from its input, which a user should be told.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Repairs {
+    /// Edges from a node to itself, which were left out.
+    pub self_loops: usize,
+    /// Edges without a weight in a weighted file, which were given a weight of 1.
+    pub missing_weights: usize,
+}
+
 /// A network with at least one node, and no self-loops or repeated edges, in compressed sparse rows.
 ///
 /// Nodes are numbered from 0. Methods that take a node panic if it does not exist, as slices do.
@@ -43,7 +54,7 @@ pub struct Graph {
     pub(crate) weights: Option<Vec<f64>>,
     pub(crate) labels: Option<Arc<Labels>>,
     pub(crate) blocks: Option<Arc<[u32]>>,
-    pub(crate) dropped_self_loops: usize,
+    pub(crate) repairs: Repairs,
 }
 
 impl Graph {
@@ -67,14 +78,15 @@ impl Graph {
         builder.finish(nodes)
     }
 
-    /// Assigns each node to a block, such as a community. Blocks are numbered from 0.
+    /// Assigns each node to a block, such as a community. Blocks are numbered from 0, without gaps.
     pub fn with_blocks(self, blocks: Vec<u32>) -> Result<Self, GraphError> {
         let nodes = self.node_count();
         if blocks.len() != nodes {
             return Err(GraphError::PerNode { what: "blocks", given: blocks.len(), nodes });
         }
-        if let Some(block) = blocks.iter().find(|&&block| block as usize >= nodes) {
-            return Err(GraphError::Generator(format!("{nodes} nodes cannot fill the blocks 0 to {block}")));
+        let used: FxHashSet<u32> = blocks.iter().copied().collect();
+        if let Some(block) = (0..used.len() as u32).find(|block| !used.contains(block)) {
+            return Err(GraphError::EmptyBlock(block));
         }
         Ok(Self { blocks: Some(blocks.into()), ..self })
     }
@@ -154,9 +166,9 @@ impl Graph {
         self.blocks().and_then(|blocks| blocks.iter().max()).map_or(1, |&last| last as usize + 1)
     }
 
-    /// How many edges from a node to itself were left out when the network was built.
-    pub fn dropped_self_loops(&self) -> usize {
-        self.dropped_self_loops
+    /// What was left out or assumed when the network was built.
+    pub fn repairs(&self) -> Repairs {
+        self.repairs
     }
 
     /// The network with every edge turned round, whose neighbours are the nodes that each node influences.

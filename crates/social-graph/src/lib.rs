@@ -13,19 +13,27 @@
 //! assert!(control.clustering() < 0.3);
 //! # Ok::<(), social_graph::GraphError>(())
 //! ```
+//!
+//! [`Graph::read`] reads edge lists and GraphML, [`GraphBuilder`] builds a network from names, and
+//! [`Graph::from_petgraph`] takes any petgraph graph.
 
 mod builder;
+mod edge_list;
 mod error;
 mod generators;
 mod graph;
+mod graphml;
+mod interop;
 mod labels;
 mod metrics;
 mod rewire;
+mod source;
 mod spec;
 mod topology;
 
 pub use builder::GraphBuilder;
 pub use error::GraphError;
-pub use graph::{Direction, Edge, Graph, MAX_EDGES, MAX_NODES};
+pub use graph::{Direction, Edge, Graph, MAX_EDGES, MAX_NODES, Repairs};
 pub use metrics::{Components, Summary};
+pub use source::GraphSource;
 pub use topology::Topology;
