@@ -125,7 +125,10 @@ pub(crate) fn assemble(
             (offsets, neighbours, Some(weights))
         }
     };
-    (Graph { direction, offsets, neighbours, weights, labels: None, blocks: None, repairs: Repairs::default() }, conflict)
+    (
+        Graph { direction, offsets, neighbours, weights, labels: None, blocks: None, repairs: Repairs::default() },
+        conflict,
+    )
 }
 
 /// A counting sort by target. Returns where each row starts, and the rows.

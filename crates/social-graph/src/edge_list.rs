@@ -13,8 +13,18 @@ const WEIGHT: usize = 2;
 const WEIGHT_HEADINGS: &[&str] = &["weight", "weights", "edge weight", "w", "strength", "value", "sign"];
 const NAMED: [Column; 3] = [
     Column::required("source").or(&["from", "src", "source id", "source node", "from id", "from node id", "sender"]),
-    Column::required("target")
-        .or(&["to", "dst", "dest", "destination", "target id", "target node", "to id", "to node id", "receiver", "recipient"]),
+    Column::required("target").or(&[
+        "to",
+        "dst",
+        "dest",
+        "destination",
+        "target id",
+        "target node",
+        "to id",
+        "to node id",
+        "receiver",
+        "recipient",
+    ]),
     Column::optional("weight").or(WEIGHT_HEADINGS),
 ];
 
@@ -45,7 +55,8 @@ impl Graph {
         let mut has_edge = vec![false; self.node_count()];
         for edge in self.edges() {
             (has_edge[edge.source], has_edge[edge.target]) = (true, true);
-            writer.row(&[self.label(edge.source).into(), self.label(edge.target).into(), edge.weight.into()][..width])?;
+            writer
+                .row(&[self.label(edge.source).into(), self.label(edge.target).into(), edge.weight.into()][..width])?;
         }
         for node in (0..self.node_count()).filter(|&node| !has_edge[node]) {
             writer.row(&[self.label(node).into(), Cell::Empty, Cell::Empty][..width])?;

@@ -137,7 +137,8 @@ impl Document {
             "hyperedge" => return Err("hyperedges are not supported; replace them with edges".into()),
             "node" => self.owner = Owner::Node(self.ids.find_or_add(&required(tag, "id")?)),
             "edge" => {
-                let ends = [required(tag, "source")?, required(tag, "target")?].map(|id| self.ids.find_or_add(&id) as u32);
+                let ends =
+                    [required(tag, "source")?, required(tag, "target")?].map(|id| self.ids.find_or_add(&id) as u32);
                 let stated = optional(tag, "directed")?.map(|value| value == "true" || value == "1");
                 self.owner = Owner::Edge(self.links.len());
                 self.links.push(Link { ends, weight: None, directed: stated.or(self.directed) == Some(true) });
@@ -204,7 +205,8 @@ impl Document {
     /// Numbers the blocks in ascending order. A node without one is left out, which makes the list too short.
     fn block_numbers(&self) -> Vec<u32> {
         let of_node = |node| self.blocks.get(node).and_then(Option::as_deref).or(self.default_block.as_deref());
-        let blocks: Vec<_> = (0..self.ids.len()).filter_map(of_node).map(|name| (name.parse::<i64>().ok(), name)).collect();
+        let blocks: Vec<_> =
+            (0..self.ids.len()).filter_map(of_node).map(|name| (name.parse::<i64>().ok(), name)).collect();
         let mut order = blocks.clone();
         order.sort_unstable();
         order.dedup();

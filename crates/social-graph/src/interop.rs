@@ -33,7 +33,8 @@ impl Graph {
     where
         G: GraphProp + IntoEdgeReferences + IntoNodeReferences + NodeIndexable,
     {
-        let mut builder = GraphBuilder::new(if graph.is_directed() { Direction::Directed } else { Direction::Undirected });
+        let mut builder =
+            GraphBuilder::new(if graph.is_directed() { Direction::Directed } else { Direction::Undirected });
         // A stable graph's indices have holes where nodes were removed.
         let mut node_at = vec![usize::MAX; graph.node_bound()];
         let mut nodes = 0;
