@@ -89,11 +89,16 @@ impl Study {
 }
 
 fn read(text: &str) -> Result<Study, Mistake> {
-    let mut document = DeTable::parse(text)?;
+    let mut document = DeTable::parse(text).map_err(|error| Mistake::in_syntax(error, text))?;
     let top = document.get_mut();
     check_format(top)?;
     if let Some(key) = top.keys().find(|key| !TOP_KEYS.contains(&key.get_ref().as_ref())) {
         return Err(misplaced(key.span(), key.get_ref()));
+    }
+    if let Some(model) = top.get("model")
+        && !model.get_ref().as_array().is_some_and(|models| models.iter().all(|model| model.get_ref().is_table()))
+    {
+        return Err(Mistake::at(model.span(), "write `[[model]]`, in double brackets, above each model's `name`"));
     }
     let shared = top.remove("shared").map(|value| table(value, "write `[shared]` above its keys")).transpose()?;
     let shared = shared.map(Spanned::into_inner).unwrap_or_default();

@@ -63,3 +63,28 @@ impl<'de> Deserializer<'de> for KeyProbe<'_> {
         newtype_struct seq tuple tuple_struct map enum identifier ignored_any
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::KINDS;
+    use crate::Study;
+
+    /// A result folder is recomputed from its saved settings, so a default must survive being saved.
+    #[test]
+    fn every_kind_saves_what_it_reads_and_refuses_unknown_keys() {
+        for kind in KINDS {
+            let table = format!("[[experiment]]\nkind = '{}'\n", kind.name);
+            let refusal = Study::parse(&format!("{table}zzz = 1")).err().map(|error| error.to_string());
+            assert!(refusal.is_some_and(|message| message.contains("unknown key `zzz`")), "{}", kind.name);
+            let keys = (kind.keys)();
+            assert!(!keys.is_empty() && !keys.contains(&"kind") && !keys.contains(&"name"), "{}", kind.name);
+            match Study::parse(&table) {
+                Ok(study) => {
+                    let saved = study.to_toml().unwrap();
+                    assert_eq!(Study::parse(&saved).unwrap().to_toml().unwrap(), saved);
+                }
+                Err(error) => assert!(error.to_string().contains("needs the key"), "{error}"),
+            }
+        }
+    }
+}

@@ -27,6 +27,22 @@ impl Mistake {
         Self { span, message: format!("unknown {sort} `{word}`; {fix}") }
     }
 
+    /// Explains the two slips that TOML's own messages leave obscure.
+    pub fn in_syntax(error: toml::de::Error, text: &str) -> Self {
+        let Self { span, message } = error.into();
+        let start = span.as_ref().and_then(|span| text.get(..span.start)?.rfind('\n')).map_or(0, |newline| newline + 1);
+        let line = text[start..].lines().next().unwrap_or_default();
+        let value = line.split_once('=').map_or("", |(_, value)| value.trim_start());
+        let message = if value.starts_with(['“', '”', '„', '‘', '’']) {
+            r#"curly quotes do not mark text here; use straight ones, as in "text""#.into()
+        } else if message.contains("escape") || message.contains("unicode") {
+            r"a backslash in double quotes starts an escape; put a path in single quotes, as in 'data\ties.csv'".into()
+        } else {
+            message
+        };
+        Self { span, message }
+    }
+
     /// The message, after the place in `text` that it is about.
     pub fn describe(self, source: &str, text: &str) -> String {
         match self.span.and_then(|span| text.get(..span.start)) {

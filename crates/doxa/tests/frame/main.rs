@@ -1,4 +1,6 @@
 //! Study files, result folders, reports and the command line around them.
 
+mod commands;
 mod folders;
+mod study_files;
 mod support;
