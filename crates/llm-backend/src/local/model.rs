@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::hash::Hash;
+use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use async_trait::async_trait;
@@ -65,6 +66,11 @@ impl LocalModel {
     pub fn load(&self) -> Result<(), Error> {
         self.text()?;
         self.with_network(|_, _| Ok(()))
+    }
+
+    /// The folder that holds the model's files, or will once they are downloaded.
+    pub fn folder(&self) -> &Path {
+        self.files.folder()
     }
 
     /// The token ids that the model reads before it replies to `messages`. It needs the tokenizer, but no weights.

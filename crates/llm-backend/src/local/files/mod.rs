@@ -40,6 +40,10 @@ impl Files {
         Ok(Self { name: name.into(), folder, snapshot: Some(snapshot) })
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// A label and a value that change whenever the files do.
     pub fn fingerprint(&self) -> Result<(&'static str, String)> {
         if let Some(snapshot) = &self.snapshot {

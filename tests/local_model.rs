@@ -1,0 +1,125 @@
+//! The local engine on real models, against transformers' recorded values and candle-transformers.
+
+#[path = "../benches/support/mod.rs"]
+mod support;
+
+use llm_backend::local::{LocalModel, Precision};
+use llm_backend::{
+    AnswerDistribution, AnswerQuery, ChatModel, ChatQuery, ChoiceQuery, DrawQuery, LogitModel, Message, Model,
+};
+use pollster::block_on;
+
+fn margins(model: &LocalModel, queries: &[ChoiceQuery]) -> Vec<f64> {
+    let scores = block_on(model.score(queries)).unwrap().into_iter().map(Result::unwrap);
+    scores.map(|pair| pair[0].exact_logprob().unwrap() - pair[1].exact_logprob().unwrap()).collect()
+}
+
+/// The mean and the largest error of the ADOPT minus DECLINE margin, on the grid's first prompts.
+fn errors(model: &LocalModel, prompts: usize, reference: &str) -> (f64, f64) {
+    let recorded = reference.lines().map(|line| {
+        let row: serde_json::Value = serde_json::from_str(line).unwrap();
+        row["logprobs"][0].as_f64().unwrap() - row["logprobs"][1].as_f64().unwrap()
+    });
+    let ours = margins(model, &support::grid()[..prompts]);
+    let errors: Vec<f64> = ours.iter().zip(recorded).map(|(ours, theirs)| (ours - theirs).abs()).collect();
+    (errors.iter().sum::<f64>() / prompts as f64, errors.into_iter().fold(0.0, f64::max))
+}
+
+fn rating(question: &str) -> AnswerQuery {
+    let messages = vec![Message::user(question)];
+    AnswerQuery { messages, answers: (0..=100).map(|rating| rating.to_string()).collect() }
+}
+
+fn distribution(model: &LocalModel, query: &AnswerQuery) -> AnswerDistribution {
+    block_on(model.distribution(std::slice::from_ref(query))).unwrap().remove(0).unwrap()
+}
+
+const NUMBER_QUESTION: &str = "Pick a number from 0 to 100. Reply with the number only.";
+
+#[test]
+fn margins_match_transformers_in_f32() {
+    let reference = include_str!("../benches/data/grid.smollm2-135m.f32.jsonl");
+    let (_, largest) = errors(&support::smollm("135M", Precision::F32), 44, reference);
+    assert!(largest <= 0.002, "{largest}");
+}
+
+#[test]
+fn default_precision_keeps_its_stated_error() {
+    let reference = include_str!("../benches/data/grid.smollm2-360m.f32.jsonl");
+    let (mean, largest) = errors(&support::smollm("360M", Precision::Auto), 99, reference);
+    assert!(mean <= 0.03 && largest <= 0.15, "{mean} {largest}");
+}
+
+#[test]
+fn a_prompt_scores_the_same_in_any_batch_on_any_threads() {
+    for precision in [Precision::Auto, Precision::F32] {
+        let model = support::smollm("135M", precision);
+        let tolerance = if model.identity().details["arithmetic"] == "cpu bf16" { 0.0 } else { 1e-4 };
+        let queries: Vec<_> = support::grid().into_iter().rev().step_by(23).collect();
+        let together = margins(&model, &queries);
+        for (threads, index) in [(1, 0), (3, 5), (7, 12)] {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let alone = pool.install(|| margins(&model, &queries[index..=index]))[0];
+            assert!((alone - together[index]).abs() <= tolerance, "{alone} against {}", together[index]);
+        }
+    }
+}
+
+#[test]
+fn the_rating_distribution_matches_plain_evaluation() {
+    const END_OF_TURN: usize = 2;
+    let model = support::smollm("135M", Precision::F32);
+    let query = rating(NUMBER_QUESTION);
+    let exact = distribution(&model, &query);
+    let (stock, prompt) = (support::Stock::like(&model), model.prompt_tokens(&query.messages).unwrap());
+    let tokenizer = tokenizers::Tokenizer::from_file(model.folder().join("tokenizer.json")).unwrap();
+    let is_line_break = |&token: &usize| {
+        let text = tokenizer.decode(&[token as u32], false).unwrap();
+        text.split_once('\n').is_some_and(|(before, _)| before.trim().is_empty())
+    };
+    let endings: Vec<usize> = (0..tokenizer.get_vocab_size(true)).filter(is_line_break).chain([END_OF_TURN]).collect();
+    let plain = |reply: String| {
+        let tokens = [prompt.clone(), model.reply_tokens(&reply).unwrap()].concat();
+        let next = |length: usize| stock.logprobs(&[], &[&tokens[..length]]).remove(0);
+        let written: f32 = (prompt.len()..tokens.len()).map(|at| next(at)[tokens[at] as usize]).sum();
+        let last = next(tokens.len());
+        endings.iter().map(|&ending| f64::from(written + last[ending]).exp()).sum::<f64>()
+    };
+    let likeliest = (0..=100).max_by(|&a, &b| exact.probabilities[a].total_cmp(&exact.probabilities[b])).unwrap();
+    for answer in [likeliest, 5, 100] {
+        let expected: f64 = ["", ".", "%"].map(|closing| plain(format!("{answer}{closing}"))).iter().sum();
+        // Up to three pruned branches, and the spellings that open with a space.
+        assert!((exact.probabilities[answer] - expected).abs() < 4e-4, "{answer}: {exact:?} against {expected}");
+    }
+    assert!(exact.probabilities[likeliest] > 0.01, "{exact:?}");
+}
+
+#[test]
+fn draws_follow_the_distribution_and_compute_only_their_branches() {
+    const DRAWS: u64 = 400;
+    let model = support::smollm("360M", Precision::Auto);
+    let query = rating(NUMBER_QUESTION);
+    let exact = distribution(&model, &query).probabilities;
+    let before = model.computed_tokens();
+    let draws: Vec<_> = (0..DRAWS).map(|seed| DrawQuery { query: query.clone(), seed }).collect();
+    let outcomes = block_on(model.draw(&draws)).unwrap();
+    assert!(model.computed_tokens() - before < 10 * DRAWS);
+    assert_eq!(block_on(model.draw(&draws[7..8])).unwrap()[0], outcomes[7]);
+    let drawn: Vec<usize> = outcomes.into_iter().flatten().collect();
+    // The Kolmogorov-Smirnov distance, against its 0.1% critical value.
+    let gap = |upto: usize| {
+        let seen = drawn.iter().filter(|&&answer| answer <= upto).count() as f64 / drawn.len() as f64;
+        (seen - exact[..=upto].iter().sum::<f64>() / exact.iter().sum::<f64>()).abs()
+    };
+    assert!(drawn.len() > 300 && (0..=100).all(|upto| gap(upto) < 1.95 / (drawn.len() as f64).sqrt()));
+}
+
+#[test]
+fn replies_stop_at_the_end_of_the_turn_or_say_that_they_were_cut() {
+    let model = support::smollm("135M", Precision::Auto);
+    let messages = vec![Message::user("What is the capital of France?")];
+    let query = |max_tokens| ChatQuery { messages: messages.clone(), max_tokens, temperature: 0.0, seed: 0 };
+    let [whole, cut] = [60, 3].map(|limit| block_on(model.chat(&[query(limit)])).unwrap().remove(0).unwrap());
+    assert!(whole.text.contains("Paris") && !whole.text.contains("<|") && !whole.cut_off, "{whole:?}");
+    assert!(cut.cut_off && cut.usage.completion_tokens == 3 && whole.text.starts_with(&cut.text));
+}
