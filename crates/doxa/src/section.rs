@@ -13,6 +13,9 @@ use crate::{Figure, Result, Table};
 pub struct Section {
     /// The question that the experiment answers, as a heading.
     pub title: String,
+    /// The answer to that question, for a report's opening.
+    #[serde(default)]
+    pub headlines: Vec<Finding>,
     /// Plain sentences, the most important first.
     pub findings: Vec<Finding>,
     /// The key numbers.
@@ -74,6 +77,13 @@ impl Section {
     /// An empty section.
     pub fn new(title: impl Into<String>) -> Self {
         Self { title: title.into(), ..Self::default() }
+    }
+
+    /// Answers the section's question in one short sentence, without symbols.
+    ///
+    /// A report of several experiments opens with these. A subject without one is represented by its first finding.
+    pub fn headline<'a>(&mut self, subject: impl Into<Option<&'a str>>, text: impl Into<String>) {
+        self.headlines.push(Finding { subject: owned(subject), text: text.into(), caution: false });
     }
 
     /// Adds a finding.
