@@ -37,12 +37,12 @@ impl Default for Agents {
 
 impl Agents {
     /// Fewer samples, for a quick look at a model on a server.
-    pub(super) fn audit() -> Self {
+    pub(crate) fn audit() -> Self {
         Self { samples: 5, ..Self::default() }
     }
 
     /// Everyone that the run studies.
-    pub(super) fn respondents(&self, context: &Context) -> Result<Vec<Respondent>> {
+    pub(crate) fn respondents(&self, context: &Context) -> Result<Vec<Respondent>> {
         let prompts = match &self.prompts {
             None => Prompts::default(),
             Some(path) => Prompts::from_toml(&study_tables::read_text(context.input(path))?)
@@ -73,7 +73,7 @@ enum Mind {
 }
 
 /// A model or a planted agent.
-pub(super) struct Respondent {
+pub(crate) struct Respondent {
     pub label: String,
     pub prompts: Prompts,
     mind: Mind,
@@ -101,7 +101,7 @@ impl Respondent {
 ///
 /// Its seeds depend on nothing else, so experiments that need the same measurement ask the same queries.
 #[derive(Clone, Copy)]
-pub(super) struct Role<'a> {
+pub(crate) struct Role<'a> {
     pub who: &'a Respondent,
     pub topic: &'a Topic,
     pub persona: &'a Persona,

@@ -12,13 +12,13 @@
 //! # Ok::<(), doxa::Error>(()) }).unwrap();
 //! ```
 
-mod agents;
+pub(crate) mod agents;
 mod factorial;
 mod gain;
-mod named;
+pub(crate) mod named;
 mod planted;
-mod present;
-mod probes;
+pub(crate) mod present;
+pub(crate) mod probes;
 
 pub use agents::Agents;
 pub use factorial::Factorial;

@@ -43,7 +43,7 @@ impl Builtin for Persona {
 }
 
 /// The built-in instance that a default setting names.
-pub(super) fn builtin<T: Builtin>(name: &str) -> Named<T> {
+pub(crate) fn builtin<T: Builtin>(name: &str) -> Named<T> {
     Named(T::find(name).expect("defaults name only what is built in"))
 }
 

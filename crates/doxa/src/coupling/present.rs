@@ -5,17 +5,17 @@ use std::fmt::Display;
 use study_stats::Estimate;
 
 /// A value to two decimal places, or `n/a`.
-pub(super) fn shown(value: Option<impl Display>) -> String {
+pub(crate) fn shown(value: Option<impl Display>) -> String {
     shown_to(2, value)
 }
 
 /// A value to so many decimal places, or `n/a`.
-pub(super) fn shown_to(decimals: usize, value: Option<impl Display>) -> String {
+pub(crate) fn shown_to(decimals: usize, value: Option<impl Display>) -> String {
     value.map_or_else(|| "n/a".into(), |value| format!("{value:.decimals$}"))
 }
 
 /// Column names from a list with spaces between them, where `gamma±` stands for an estimate and its two ends.
-pub(super) fn columns(names: &str) -> Vec<String> {
+pub(crate) fn columns(names: &str) -> Vec<String> {
     let expand = |name: &str| match name.strip_suffix('±') {
         Some(name) => vec![name.to_owned(), format!("{name}_low"), format!("{name}_high")],
         None => vec![name.to_owned()],
@@ -24,18 +24,18 @@ pub(super) fn columns(names: &str) -> Vec<String> {
 }
 
 /// The values that exist, each with its position on an axis of categories.
-pub(super) fn by_position<T>(values: impl IntoIterator<Item = Option<T>>) -> Vec<(f64, T)> {
+pub(crate) fn by_position<T>(values: impl IntoIterator<Item = Option<T>>) -> Vec<(f64, T)> {
     values.into_iter().enumerate().filter_map(|(position, value)| Some((position as f64, value?))).collect()
 }
 
 /// Whether a whole interval is inside a range or wholly outside it, and `None` if neither.
-pub(super) fn lies_in(value: Option<Estimate>, low: f64, high: f64) -> Option<bool> {
+pub(crate) fn lies_in(value: Option<Estimate>, low: f64, high: f64) -> Option<bool> {
     let value = value?;
     if value.is_within(low, high) { Some(true) } else { value.is_outside(low, high).then_some(false) }
 }
 
 /// False if any part is false, true if there are parts and all are true, and otherwise `None`.
-pub(super) fn all_hold(parts: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
+pub(crate) fn all_hold(parts: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
     let parts: Vec<_> = parts.into_iter().collect();
     if parts.contains(&Some(false)) {
         Some(false)

@@ -50,7 +50,7 @@ impl Profile {
 }
 
 /// Every reply to a probe, as a tidy table.
-pub(super) struct ReplyLog(pub Table);
+pub(crate) struct ReplyLog(pub Table);
 
 impl ReplyLog {
     pub fn new(name: &str) -> Self {
@@ -80,7 +80,7 @@ impl ReplyLog {
 }
 
 /// Says so when the replies are too poor to rest anything on, and counts the failures otherwise.
-pub(super) fn report_replies(section: &mut Section, label: &str, replies: Replies) {
+pub(crate) fn report_replies(section: &mut Section, label: &str, replies: Replies) {
     let Replies { asked, failed, answer_mass } = replies;
     if !replies.is_answering() {
         let mass =
@@ -95,7 +95,7 @@ pub(super) fn report_replies(section: &mut Section, label: &str, replies: Replie
 }
 
 /// Says how a role's ratings are read and where the intervals come from.
-pub(super) fn report_readout(section: &mut Section, role: Role<'_>) -> Result<()> {
+pub(crate) fn report_readout(section: &mut Section, role: Role<'_>) -> Result<()> {
     section.method(match role.readout()? {
         "planted" => planted::METHOD,
         "exact" => {
