@@ -44,7 +44,7 @@ pub struct Context {
     planted: bool,
     base: PathBuf,
     copies: BTreeMap<PathBuf, PathBuf>,
-    used: Mutex<BTreeMap<PathBuf, PathBuf>>,
+    used: Mutex<BTreeMap<PathBuf, Option<Vec<u8>>>>,
 }
 
 impl Context {
@@ -93,7 +93,11 @@ impl Context {
     pub fn input(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();
         let actual = self.base.join(self.copies.get(path).map_or(path, PathBuf::as_path));
-        self.used.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned(), actual.clone());
+        self.used
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(path.to_owned())
+            .or_insert_with(|| snapshot(&actual));
         actual
     }
 
@@ -106,10 +110,19 @@ impl Context {
         &self.subjects
     }
 
-    /// Each input as the settings name it, with the place where it was read.
-    pub(crate) fn into_inputs(self) -> BTreeMap<PathBuf, PathBuf> {
-        self.used.into_inner().unwrap_or_else(PoisonError::into_inner)
+    /// Each input as the settings name it, with its contents.
+    pub(crate) fn into_inputs(self) -> impl Iterator<Item = (PathBuf, Vec<u8>)> {
+        let used = self.used.into_inner().unwrap_or_else(PoisonError::into_inner);
+        used.into_iter().filter_map(|(path, contents)| Some((path, contents?)))
     }
+}
+
+/// An input's contents now, since it may be edited or moved before a long run ends.
+///
+/// The experiment's own reader reports a file that is missing or too large. A pipe can be read only once.
+fn snapshot(path: &Path) -> Option<Vec<u8>> {
+    let file = path.metadata().ok().filter(|file| file.is_file() && file.len() <= study_tables::MAX_FILE_BYTES);
+    file.and_then(|_| std::fs::read(path).ok())
 }
 
 /// The last part of each name, numbered where that would not tell two models apart.

@@ -107,9 +107,9 @@ impl Run {
 
     fn write_into(&self, folder: &Path) -> Result<()> {
         write(&folder.join(STUDY), &self.report.settings)?;
-        for (copy, original) in &self.inputs {
-            fs::create_dir_all(folder.join(INPUTS)).map_err(Error::file("write to", folder))?;
-            fs::copy(original, folder.join(copy)).map_err(Error::file("copy", original))?;
+        for (copy, contents) in &self.inputs {
+            create_inside(folder, INPUTS)?;
+            write(&folder.join(copy), contents)?;
         }
         for table in &self.tables {
             let path = folder.join(&table.name);
@@ -122,6 +122,16 @@ impl Run {
         write_json(&folder.join(REPORT), &self.report)?;
         self.report.draw_into(folder).map(drop)
     }
+}
+
+/// The tables and results in the folder `recomputed` that `original` lacks or has otherwise.
+pub(crate) fn differences(original: &Path, recomputed: &Path) -> Result<Vec<String>> {
+    let entries = fs::read_dir(recomputed).map_err(Error::file("read", recomputed))?;
+    let mut names: Vec<_> = entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    let differs = |name: &str| fs::read(original.join(name)).ok() != fs::read(recomputed.join(name)).ok();
+    names.retain(|name| (name.ends_with(".csv") || name == RESULTS) && differs(name));
+    names.sort();
+    Ok(names)
 }
 
 impl Report {
@@ -142,7 +152,7 @@ impl Report {
     pub fn draw_into(&self, folder: impl AsRef<Path>) -> Result<PathBuf> {
         let (folder, drawings) = (folder.as_ref(), self.drawings());
         for drawing in drawings.iter().flatten() {
-            fs::create_dir_all(folder.join(FIGURES)).map_err(Error::file("write to", folder))?;
+            create_inside(folder, FIGURES)?;
             write(&folder.join(&drawing.file), &drawing.svg)?;
         }
         let page = folder.join(PAGE);
@@ -151,11 +161,19 @@ impl Report {
     }
 }
 
-fn write(path: &Path, contents: &str) -> Result<()> {
-    // A folder from elsewhere may hold a link, and writing through it would damage some other file.
-    if path.is_symlink() {
-        fs::remove_file(path).map_err(Error::file("replace", path))?;
-    }
+/// A folder from elsewhere may hold a link, and writing through it would damage some other file.
+fn unlink(path: &Path) -> Result<()> {
+    if path.is_symlink() { fs::remove_file(path).map_err(Error::file("replace", path)) } else { Ok(()) }
+}
+
+fn create_inside(folder: &Path, name: &str) -> Result<()> {
+    let path = folder.join(name);
+    unlink(&path)?;
+    fs::create_dir_all(path).map_err(Error::file("write to", folder))
+}
+
+fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    unlink(path)?;
     fs::write(path, contents).map_err(Error::file("write", path))
 }
 

@@ -18,8 +18,8 @@ pub struct Run {
     /// Each is named after its file.
     pub(crate) tables: Vec<Table>,
     pub(crate) files: Vec<(String, String)>,
-    /// Each input's place in the result folder, and the file to copy there.
-    pub(crate) inputs: Vec<(PathBuf, PathBuf)>,
+    /// Each input's place in the result folder, and its contents.
+    pub(crate) inputs: Vec<(PathBuf, Vec<u8>)>,
 }
 
 impl Run {
@@ -27,7 +27,7 @@ impl Run {
         study: &Study,
         subjects: &[Subject],
         sections: Vec<Section>,
-        inputs: Vec<(PathBuf, PathBuf)>,
+        inputs: Vec<(PathBuf, Vec<u8>)>,
     ) -> Result<Self> {
         let mut run = Self {
             name: study.name.clone(),
@@ -64,7 +64,10 @@ impl Run {
             }
             run.report.parts.push(Part { name: step.name.clone(), section, tables });
         }
-        run.tables.extend(published(&run.report.parts));
+        let published = published(&run.report.parts);
+        let others = published.iter().map(|table| &table.name).chain(run.files.iter().map(|(name, _)| name));
+        run.report.files = others.cloned().collect();
+        run.tables.extend(published);
         if run.report.title.is_empty() {
             run.report.title = match &run.report.parts[..] {
                 [only] => only.section.title.clone(),

@@ -21,12 +21,12 @@ pub(crate) fn printable(text: &str) -> String {
 
 /// `text` cut to `width` characters, with an ellipsis if anything is lost.
 pub(crate) fn shorten(text: &str, width: usize) -> String {
-    let text = printable(text);
-    if length(&text) <= width { text } else { text.chars().take(width.saturating_sub(1)).chain(['…']).collect() }
+    console::truncate_str(&printable(text), width.max(1), "…").into_owned()
 }
 
+/// The columns that `text` takes, of which a Chinese character has two.
 pub(crate) fn length(text: &str) -> usize {
-    text.chars().count()
+    console::measure_text_width(text)
 }
 
 /// A lower-case name that is safe as a file name and in a link.

@@ -50,10 +50,16 @@ pub struct RunFlags {
 impl OutputFlags {
     /// Runs a study that needs no model and prints its results. Only `--out` makes it write a result folder.
     pub fn run(&self, study: Study) -> Result<()> {
-        self.carry_out(study, CallFlags::default(), self.out.clone().map(Destination::At))
+        self.carry_out(study, CallFlags::default(), self.out.clone().map(Destination::At)).map(drop)
     }
 
-    fn carry_out(&self, mut study: Study, calls: CallFlags, destination: Option<Destination>) -> Result<()> {
+    /// Returns the result folder, if one was written.
+    fn carry_out(
+        &self,
+        mut study: Study,
+        calls: CallFlags,
+        destination: Option<Destination>,
+    ) -> Result<Option<PathBuf>> {
         if let Some(seed) = self.seed {
             study = study.seed(seed);
         }
@@ -68,13 +74,14 @@ impl OutputFlags {
         });
         // A dry run's answers are placeholders, so whatever was computed from them is not a result.
         if let (Ok(_), Some(plan)) = (&run, models.plan()) {
-            return if self.json { print_json(&plan) } else { print(|output| writeln!(output, "{plan}")) };
+            if self.json { print_json(&plan) } else { print(|output| writeln!(output, "{plan}")) }?;
+            return Ok(None);
         }
         let run = run?;
         let saved = destination.map(|destination| run.save(&destination, needs_model.then_some(&models))).transpose();
         // The results are worth seeing even if they could not be saved.
         let shown = self.show(&run, saved.as_ref().ok().and_then(Option::as_ref));
-        saved.and(shown)
+        saved.and_then(|folder| shown.map(|()| folder))
     }
 
     fn show(&self, run: &Run, folder: Option<&PathBuf>) -> Result<()> {
@@ -89,7 +96,7 @@ impl OutputFlags {
             return print_json(run.json());
         }
         print(|output| {
-            write!(output, "{}", run.report())?;
+            write!(output, "{}", run.report().for_terminal())?;
             page.map_or(Ok(()), |page| writeln!(output, "\n{page}"))
         })
     }
@@ -101,10 +108,10 @@ impl RunFlags {
     /// A lone experiment on files, with neither a model nor planted agents, writes a folder only with `--out`.
     pub fn run(&self, study: Study) -> Result<()> {
         let is_a_filter = study.steps.len() == 1 && !study.needs_model() && !study.header.planted;
-        self.carry_out(study, !is_a_filter)
+        self.carry_out(study, !is_a_filter).map(drop)
     }
 
-    pub(super) fn carry_out(&self, mut study: Study, always_saves: bool) -> Result<()> {
+    pub(super) fn carry_out(&self, mut study: Study, always_saves: bool) -> Result<Option<PathBuf>> {
         if !self.models.is_empty() {
             if !study.needs_model() {
                 let why = if study.header.planted { "studies planted agents" } else { "works on files alone" };

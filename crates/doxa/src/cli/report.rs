@@ -17,6 +17,6 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let report = Report::load(&self.folder)?;
         let page = report.draw_into(&self.folder)?;
-        print(|output| writeln!(output, "{report}\nReport: {}", page.display()))
+        print(|output| writeln!(output, "{}\nReport: {}", report.for_terminal(), page.display()))
     }
 }

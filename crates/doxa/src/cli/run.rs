@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::RunFlags;
+use super::{RunFlags, say};
 use crate::{Error, Result, Study, folder};
 
 /// Run a study file, or recompute a result folder offline
@@ -12,28 +12,51 @@ pub struct Args {
     #[arg(value_name = "STUDY.toml|DIR")]
     study: PathBuf,
 
+    /// Rehearse the study on planted agents, and ask no model
+    #[arg(long)]
+    planted: bool,
+
     #[command(flatten)]
     flags: RunFlags,
 }
 
 impl Args {
-    pub fn run(mut self) -> Result<()> {
-        if !self.study.is_dir() {
-            return self.flags.carry_out(Study::load(&self.study)?, true);
+    pub fn run(self) -> Result<()> {
+        if self.study.is_dir() {
+            return self.recompute();
         }
-        let file = self.study.join(folder::STUDY);
+        let study = Study::load(&self.study)?;
+        self.flags.carry_out(if self.planted { study.planted(true) } else { study }, true).map(drop)
+    }
+
+    fn recompute(mut self) -> Result<()> {
+        let (file, original) = (self.study.join(folder::STUDY), self.study.display());
         if !file.is_file() {
             return Err(Error::invalid(format!(
-                "{} is not a result folder; name a study file, or the folder that holds {}",
-                self.study.display(),
+                "{original} is not a result folder; name a study file, or the folder that holds {}",
                 folder::STUDY
+            )));
+        }
+        if self.planted || self.flags.output.seed.is_some() || !self.flags.models.is_empty() {
+            return Err(Error::invalid(format!(
+                "a result folder is recomputed with its own seed and models; to change them, run {}",
+                file.display()
             )));
         }
         let mut study = Study::load_recorded(file)?;
         study.name = "recomputed".into();
         if study.needs_model() {
-            self.flags.calls.replay = Some(self.study);
+            self.flags.calls.replay = Some(self.study.clone());
         }
-        self.flags.carry_out(study, true)
+        let Some(recomputed) = self.flags.carry_out(study, true)? else { return Ok(()) };
+        match &folder::differences(&self.study, &recomputed)?[..] {
+            [] => say(format_args!("Every recomputed table is identical to the one in {original}.")),
+            different => say(format_args!(
+                "warning: these recomputed files differ from those in {original}: {}. That folder was edited, or was \
+                 made by another release or on another platform.",
+                different.join(", ")
+            )),
+        }
+        Ok(())
     }
 }

@@ -4,7 +4,10 @@ use serde::Serialize;
 
 use super::{Part, Report};
 use crate::section::distinct;
-use crate::{Comparison, Finding};
+use crate::{Comparison, Finding, Section};
+
+/// The most subjects that are each given a sentence in the opening.
+const MOST_BRIEFED: usize = 4;
 
 /// Cells of text under a header.
 #[derive(Serialize)]
@@ -23,7 +26,45 @@ pub(super) struct Group<'a> {
     pub findings: Vec<&'a Finding>,
 }
 
+/// One experiment's question and its short answers.
+#[derive(Serialize)]
+pub(super) struct Brief<'a> {
+    pub question: &'a str,
+    pub answers: Vec<Answer<'a>>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Answer<'a> {
+    pub name: Option<&'a str>,
+    pub text: &'a str,
+    /// How many of the subject's findings are warnings.
+    pub cautions: usize,
+}
+
 impl Report {
+    /// What a report of several experiments says first. A lone experiment's findings are brief already.
+    pub(super) fn briefs(&self) -> Vec<Brief<'_>> {
+        if self.parts.len() > 1 { self.parts.iter().map(|part| self.brief(part)).collect() } else { Vec::new() }
+    }
+
+    fn brief<'a>(&self, part: &'a Part) -> Brief<'a> {
+        let Section { title, headlines, findings, .. } = &part.section;
+        let about = |name, finding: &Finding| self.name_of(finding.subject.as_deref()) == name;
+        let sources = if headlines.is_empty() { findings } else { headlines };
+        let answer = |name| {
+            let own = || sources.iter().filter(|finding| about(name, finding));
+            let text = &own().find(|finding| !finding.caution).or(own().next())?.text;
+            let is_warning = |finding: &&Finding| finding.caution && (name.is_none() || about(name, finding));
+            Some(Answer { name, text, cautions: findings.iter().filter(is_warning).count() })
+        };
+        let mut names = distinct(sources.iter().map(|finding| self.name_of(finding.subject.as_deref())));
+        // Where there is a statement about everyone, it stands for a long list.
+        if names.len() > MOST_BRIEFED && names.contains(&None) {
+            names = vec![None];
+        }
+        Brief { question: title, answers: names.into_iter().filter_map(answer).collect() }
+    }
+
     pub(super) fn groups<'a>(&self, part: &'a Part) -> Vec<Group<'a>> {
         let findings = &part.section.findings;
         let name = |finding: &'a Finding| self.name_of(finding.subject.as_deref());

@@ -35,6 +35,9 @@ pub struct Report {
     pub(crate) notes: Vec<String>,
     #[serde(rename = "experiments")]
     pub(crate) parts: Vec<Part>,
+    /// The result folder's files that are not one experiment's tables.
+    #[serde(default)]
+    pub(crate) files: Vec<String>,
     /// The resolved study file.
     pub(crate) settings: String,
 }
@@ -99,6 +102,7 @@ impl Report {
             models,
             notes: Vec::new(),
             parts: Vec::new(),
+            files: Vec::new(),
             settings,
         }
     }

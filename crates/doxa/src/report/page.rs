@@ -3,7 +3,7 @@
 use minijinja::Environment;
 use serde::Serialize;
 
-use super::grid::{Grid, Group};
+use super::grid::{Brief, Grid, Group};
 use super::{Part, Report};
 use crate::folder::FIGURES;
 use crate::text::{Names, slug};
@@ -23,6 +23,7 @@ pub(crate) struct Drawing<'a> {
 struct Page<'a> {
     report: &'a Report,
     notices: Vec<&'a str>,
+    briefs: Vec<Brief<'a>>,
     chapters: Vec<Chapter<'a>>,
 }
 
@@ -63,7 +64,12 @@ impl Report {
             grids: self.grids(part),
             drawings,
         });
-        let page = Page { report: self, notices: self.notices().collect(), chapters: chapters.collect() };
+        let page = Page {
+            report: self,
+            notices: self.notices().collect(),
+            briefs: self.briefs(),
+            chapters: chapters.collect(),
+        };
         let mut environment = Environment::new();
         // A stored report is not trusted to say where its links lead.
         environment.add_filter("file", |name: &str| slug(name));

@@ -2,87 +2,142 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use console::{Alignment, Style, Term, pad_str};
+
 use super::Report;
-use super::grid::Grid;
+use super::grid::{Answer, Grid};
 use crate::text::{length, printable, wrap};
 
-const WIDTH: usize = 100;
+const WIDEST: usize = 100;
 /// Columns are not squeezed below this, even if the table is then wider than the rest.
 const NARROWEST: usize = 22;
 
+/// A report as text of one width.
+struct Summary<'a> {
+    report: &'a Report,
+    width: usize,
+    is_styled: bool,
+}
+
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        heading(f, &self.title, "=")?;
-        for model in &self.models {
+        Summary { report: self, width: WIDEST, is_styled: false }.fmt(f)
+    }
+}
+
+impl Report {
+    /// The summary for standard output: fitted to its width and with bold headings, if it is a terminal.
+    pub(crate) fn for_terminal(&self) -> impl Display {
+        let width = Term::stdout().size_checked().map_or(WIDEST, |(_, columns)| columns.into());
+        Summary { report: self, width: width.clamp(2 * NARROWEST, WIDEST), is_styled: console::colors_enabled() }
+    }
+}
+
+impl Display for Summary<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let report = self.report;
+        self.heading(f, &report.title, "=")?;
+        for model in &report.models {
             writeln!(f, "Model: {}", printable(&model.name))?;
         }
-        paragraph(f, "", &self.description)?;
-        for notice in self.notices() {
-            paragraph(f, "! ", notice)?;
-        }
-        for part in &self.parts {
-            if part.section.title != self.title {
+        self.paragraph(f, "", &report.description)?;
+        self.notices(f)?;
+        for part in &report.parts {
+            if part.section.title != report.title {
                 writeln!(f)?;
-                heading(f, &part.section.title, "-")?;
+                self.heading(f, &part.section.title, "-")?;
             }
-            let groups = self.groups(part);
+            let groups = report.groups(part);
             for group in &groups {
                 if let Some(name) = group.name.or((groups.len() > 1).then_some("Overall")) {
                     writeln!(f, "{}:", printable(name))?;
                 }
                 for finding in &group.findings {
-                    paragraph(f, if finding.caution { "! " } else { "- " }, &finding.text)?;
+                    self.paragraph(f, if finding.caution { "! " } else { "- " }, &finding.text)?;
                 }
             }
-            for grid in self.grids(part) {
-                write!(f, "\n{grid}")?;
+            report.grids(part).iter().try_for_each(|grid| self.grid(f, grid))?;
+        }
+        self.in_brief(f)
+    }
+}
+
+impl Summary<'_> {
+    /// Comes last, since the end is what stays on the screen.
+    fn in_brief(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let briefs = self.report.briefs();
+        if briefs.is_empty() {
+            return Ok(());
+        }
+        writeln!(f)?;
+        self.heading(f, "In brief", "=")?;
+        self.notices(f)?;
+        for brief in briefs {
+            self.lines(f, "", brief.question, Style::new().bold())?;
+            for Answer { name, text, cautions } in brief.answers {
+                let name = name.map(|name| format!("{name}: ")).unwrap_or_default();
+                let cautions = match cautions {
+                    0 => String::new(),
+                    1 => " (1 caution above)".into(),
+                    several => format!(" ({several} cautions above)"),
+                };
+                self.paragraph(f, "  ", &format!("{name}{text}{cautions}"))?;
             }
+        }
+        Ok(())
+    }
+
+    fn notices(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.report.notices().try_for_each(|notice| self.paragraph(f, "! ", notice))
+    }
+
+    fn heading(&self, f: &mut Formatter<'_>, title: &str, rule: &str) -> fmt::Result {
+        self.lines(f, "", title, Style::new().bold())?;
+        writeln!(f, "{}", rule.repeat(length(title).min(self.width)))
+    }
+
+    fn paragraph(&self, f: &mut Formatter<'_>, bullet: &str, text: &str) -> fmt::Result {
+        self.lines(f, bullet, text, Style::new())
+    }
+
+    fn lines(&self, f: &mut Formatter<'_>, bullet: &str, text: &str, style: Style) -> fmt::Result {
+        let style = style.force_styling(self.is_styled);
+        for (number, line) in wrap(text, self.width - bullet.len()).iter().enumerate() {
+            writeln!(f, "{:2$}{}", if number == 0 { bullet } else { "" }, style.apply_to(line), bullet.len())?;
+        }
+        Ok(())
+    }
+
+    fn grid(&self, f: &mut Formatter<'_>, grid: &Grid) -> fmt::Result {
+        writeln!(f)?;
+        self.paragraph(f, "  ", &grid.caption)?;
+        let widths = grid.widths(self.width);
+        for row in grid.lines() {
+            let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, &width)| wrap(cell, width)).collect();
+            for line in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {
+                let pieces = cells.iter().map(|cell| cell.get(line).map_or("", String::as_str));
+                let padded = pieces.zip(&widths).map(|(piece, &width)| pad_str(piece, width, Alignment::Left, None));
+                writeln!(f, "  {}", padded.collect::<Vec<_>>().join("  ").trim_end())?;
+            }
+        }
+        if grid.omitted > 0 {
+            writeln!(f, "  and {} more rows, which `--out` writes to the result folder", grid.omitted)?;
         }
         Ok(())
     }
 }
 
-fn heading(f: &mut Formatter<'_>, title: &str, rule: &str) -> fmt::Result {
-    writeln!(f, "{}\n{}", printable(title), rule.repeat(length(title).min(WIDTH)))
-}
-
-fn paragraph(f: &mut Formatter<'_>, bullet: &str, text: &str) -> fmt::Result {
-    for (number, line) in wrap(text, WIDTH - bullet.len()).iter().enumerate() {
-        writeln!(f, "{:1$}{line}", if number == 0 { bullet } else { "" }, bullet.len())?;
-    }
-    Ok(())
-}
-
 impl Grid {
     /// Each column's width: its longest cell, less what the widest columns must give up for the table to fit.
-    fn widths(&self) -> Vec<usize> {
+    fn widths(&self, room: usize) -> Vec<usize> {
         let longest = |column: usize| self.lines().filter_map(|row| row.get(column)).map(|cell| length(cell)).max();
         let natural: Vec<usize> = (0..self.header.len()).map(|column| longest(column).unwrap_or(0)).collect();
-        let fits = |cap: &usize| natural.iter().map(|width| width.min(cap) + 2).sum::<usize>() <= WIDTH;
-        let cap = (NARROWEST..=WIDTH).rev().find(fits).unwrap_or(NARROWEST);
+        let fits = |cap: &usize| natural.iter().map(|width| width.min(cap) + 2).sum::<usize>() <= room;
+        let cap = (NARROWEST..=room).rev().find(fits).unwrap_or(NARROWEST);
         natural.into_iter().map(|width| width.min(cap)).collect()
     }
 
     fn lines(&self) -> impl Iterator<Item = &Vec<String>> {
         std::iter::once(&self.header).chain(&self.rows)
-    }
-}
-
-impl Display for Grid {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        paragraph(f, "  ", &self.caption)?;
-        let widths = self.widths();
-        for row in self.lines() {
-            let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, &width)| wrap(cell, width)).collect();
-            for line in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {
-                let pieces = cells.iter().map(|cell| cell.get(line).map_or("", String::as_str));
-                let text: String = pieces.zip(&widths).map(|(piece, width)| format!("  {piece:width$}")).collect();
-                writeln!(f, "{}", text.trim_end())?;
-            }
-        }
-        if self.omitted > 0 {
-            writeln!(f, "  and {} more rows, which `--out` writes to the result folder", self.omitted)?;
-        }
-        Ok(())
     }
 }

@@ -5,7 +5,6 @@ mod kinds;
 mod mistakes;
 mod step;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -123,16 +122,16 @@ impl Study {
         Run::new(&self, &subjects, sections, copies)
     }
 
-    /// Gives each input a place in the result folder, and returns those places with the files to copy there.
-    fn note_inputs(&mut self, inputs: BTreeMap<PathBuf, PathBuf>) -> Vec<(PathBuf, PathBuf)> {
+    /// Gives each input a place in the result folder, and returns those places with their contents.
+    fn note_inputs(&mut self, inputs: impl Iterator<Item = (PathBuf, Vec<u8>)>) -> Vec<(PathBuf, Vec<u8>)> {
         let mut names = crate::text::Names::default();
         self.header.inputs.clear();
         let mut copies = Vec::new();
-        for (named, actual) in inputs.into_iter().filter(|(_, actual)| actual.is_file()) {
+        for (named, contents) in inputs {
             let name = names.claim_file(&named.file_name().unwrap_or_default().to_string_lossy());
             let copy = PathBuf::from(format!("{}/{name}", crate::folder::INPUTS));
             self.header.inputs.insert(named, copy.clone());
-            copies.push((copy, actual));
+            copies.push((copy, contents));
         }
         copies
     }
