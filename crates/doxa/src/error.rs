@@ -27,11 +27,15 @@ pub enum Error {
     #[error(transparent)]
     Dynamics(#[from] opinion_dynamics::DynamicsError),
     #[error(transparent)]
+    Graph(#[from] social_graph::GraphError),
+    #[error(transparent)]
     Json(#[from] serde_json::Error),
     #[error(transparent)]
     Model(#[from] llm_backend::Error),
     #[error(transparent)]
     Server(#[from] llm_backend::http::HttpError),
+    #[error(transparent)]
+    Simulation(#[from] netsim::SimulationError),
     #[error(transparent)]
     Store(#[from] llm_backend::store::StoreError),
     #[error(transparent)]

@@ -81,6 +81,7 @@ mod error;
 mod experiment;
 mod figure;
 mod folder;
+mod network;
 mod report;
 mod run;
 mod section;
