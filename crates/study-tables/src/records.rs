@@ -38,6 +38,13 @@ impl Separator {
     }
 }
 
+/// Whether a cell is what a failed formula leaves, such as `#DIV/0!` or, in another language, `#WERT!`.
+pub(crate) fn is_spreadsheet_error(cell: &str) -> bool {
+    let Some(code) = cell.strip_prefix('#').map(str::trim_end) else { return false };
+    let is_word = |word: &str| word.len() >= 3 && word.chars().all(|c| c.is_uppercase() || "/0¡¿".contains(c));
+    ["N/A", "N/D", "N/B", "NV"].contains(&code) || code.strip_suffix(['!', '?']).is_some_and(is_word)
+}
+
 /// A quoted cell that starts on this line and never closes.
 pub(crate) struct OpenQuote(pub usize);
 
@@ -60,7 +67,7 @@ impl<'a> Records<'a> {
             let line = self.line;
             cells.clear();
             self.skip_padding();
-            if self.rest.starts_with(['#', '%']) {
+            if self.at_comment() {
                 self.take_until(|byte| byte == b'\n' || byte == b'\r');
             } else {
                 cells.push(self.cell()?);
@@ -74,6 +81,11 @@ impl<'a> Records<'a> {
             }
         }
         Ok(None)
+    }
+
+    fn at_comment(&self) -> bool {
+        let first_cell = || self.rest.split(|c: char| c.is_ascii() && self.separator.ends_cell(c as u8)).next();
+        self.rest.starts_with(['#', '%']) && !first_cell().is_some_and(is_spreadsheet_error)
     }
 
     fn cell(&mut self) -> Result<Cow<'a, str>, OpenQuote> {

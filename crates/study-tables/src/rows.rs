@@ -5,7 +5,7 @@ use crate::{
     error::excerpt,
     layout::{Layout, required_names},
     number::Numbers,
-    records::{OpenQuote, Records},
+    records::{OpenQuote, Records, is_spreadsheet_error},
 };
 
 /// A table's rows, read one at a time with [`Rows::next_row`].
@@ -75,6 +75,13 @@ impl<'a> Rows<'a> {
                 self.cells.len(),
                 self.max_width
             )));
+        }
+        let failed = |column: &usize| row.optional_text(*column).is_some_and(is_spreadsheet_error);
+        if let Some(column) = (0..self.columns.len()).find(failed) {
+            let cell = excerpt(row.text(column)?);
+            return Err(
+                row.cell_error(column, &format!("is {cell}, a spreadsheet's error; correct it or remove the row"))
+            );
         }
         Ok(Some(row))
     }

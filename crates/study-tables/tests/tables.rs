@@ -46,6 +46,8 @@ fn errors_name_the_line_and_the_cause() {
     for (text, message) in [
         ("node,opinion\na,1\n\nb,\n", "x.csv, line 4: opinion is missing"),
         ("node,opinion\n\"a\nb\",1\nc,NaN\n", "line 4: opinion is \"NaN\", which is not a finite"),
+        ("opinion,node\n1,a\n#DIV/0!,b\n", "line 3: opinion is \"#DIV/0!\", a spreadsheet's error"),
+        ("node;opinion\n#NV;1\nb;2\n", "line 2: node is \"#NV\", a spreadsheet's error"),
         ("node,opinion\na,37,5\n", "line 2: there are 3 cells where 2"),
         ("node,opinoin\na,1\n", "line 1: there is a column \"opinoin\" but no \"opinion\""),
         ("node,opinion,gama\na,1,0.5\n", "\"gama\" but no \"gamma\""),

@@ -27,7 +27,7 @@ impl Mistake {
         Self { span, message: format!("unknown {sort} `{word}`; {fix}") }
     }
 
-    /// Explains the two slips that TOML's own messages leave obscure.
+    /// Explains the slips that TOML's own messages leave obscure.
     pub fn in_syntax(error: toml::de::Error, text: &str) -> Self {
         let Self { span, message } = error.into();
         let start = span.as_ref().and_then(|span| text.get(..span.start)?.rfind('\n')).map_or(0, |newline| newline + 1);
@@ -35,6 +35,10 @@ impl Mistake {
         let value = line.split_once('=').map_or("", |(_, value)| value.trim_start());
         let message = if value.starts_with(['“', '”', '„', '‘', '’']) {
             r#"curly quotes do not mark text here; use straight ones, as in "text""#.into()
+        } else if line.starts_with("```") {
+            "remove the ``` lines around the study".into()
+        } else if line.contains('\u{a0}') {
+            "this line has a non-breaking space, as pasted text often does; type it again".into()
         } else if message.contains("escape") || message.contains("unicode") {
             r"a backslash in double quotes starts an escape; put a path in single quotes, as in 'data\ties.csv'".into()
         } else {

@@ -27,6 +27,8 @@ fn mistakes_name_their_line_and_their_fix() {
         (format!("{KERNEL}seed = 1"), "line 3: `seed` belongs to the whole study"),
         (format!("claim = 'x'\n{KERNEL}"), "line 1: `claim` belongs to an experiment"),
         (format!("{KERNEL}claim = “curly”"), "line 3: curly quotes"),
+        (format!("{KERNEL}claim\u{a0}= 'x'"), "line 3: this line has a non-breaking space"),
+        (format!("```toml\n{KERNEL}```"), "line 1: remove the ``` lines"),
         (format!(r#"{KERNEL}claim = "C:\Users\me""#), "line 3: a backslash"),
         (format!("format = 2\nnovelty = 1\n{KERNEL}"), "format 2, but this doxa reads only up to 1; upgrade doxa"),
         (format!("planted = true\n[[model]]\nname = 'x'\n{KERNEL}"), "a planted study has no model"),
