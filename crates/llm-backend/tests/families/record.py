@@ -193,4 +193,13 @@ record(
     sliding_window=50,
     max_window_layers=1,
 )
-record("qwen3", hf.Qwen3Config, train("chatml", 1), torch.bfloat16, "1MB", num_attention_heads=4, num_key_value_heads=2, head_dim=16)
+record(
+    "qwen3",
+    hf.Qwen3Config,
+    train("chatml", 1),
+    torch.bfloat16,
+    "1MB",
+    num_attention_heads=4,
+    num_key_value_heads=2,
+    head_dim=16,
+)
