@@ -2,7 +2,7 @@
 
 use opinion_dynamics::AgentError;
 
-use crate::{MAX_NEIGHBOURS, MAX_SAMPLES, MIN_WORDINGS};
+use crate::{MAX_MARKS, MAX_NEIGHBOURS, MAX_SAMPLES, MIN_WORDINGS};
 
 /// Why a measurement could not be made. A reply that fails is no error: it is counted in [`Replies`](crate::Replies).
 #[derive(Debug, thiserror::Error)]
@@ -43,6 +43,9 @@ pub enum Error {
     /// The number of neighbours is out of range.
     #[error("a probe must have from 1 to {MAX_NEIGHBOURS} neighbours, not {0}")]
     Neighbours(usize),
+    /// A list of starting opinions is empty or too long.
+    #[error("give from 1 to {MAX_MARKS} starting opinions, such as [10, 90] for a range, not {0}")]
+    Marks(usize),
     /// The neighbours' opinions hardly vary, so no slope can be fitted.
     #[error("the neighbours' opinions span only {0:.0} points; give values or arguments at least 20 points apart")]
     NarrowGrid(f64),

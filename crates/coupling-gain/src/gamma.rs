@@ -106,6 +106,10 @@ pub struct Gamma {
     pub r_squared: Option<f64>,
     /// For sampled replies, the paper's bootstrap over sweeps, which leaves wording out.
     pub sweep_bootstrap: Option<Estimate>,
+    /// How many neighbours the agent faced.
+    pub neighbours: usize,
+    /// Whether they gave numbers or words.
+    pub channel: Channel,
 }
 
 impl Gamma {
@@ -132,7 +136,8 @@ impl Probe<'_> {
         let by_sweep: Vec<f64> = by_sweep.iter().filter_map(|slopes| mean(slopes)).collect();
         let resampled = |sweeps: &[usize]| mean(&sweeps.iter().map(|&sweep| by_sweep[sweep]).collect::<Vec<_>>());
         let sweep_bootstrap = bootstrap(by_sweep.len(), RESAMPLES, self.seed().child("bootstrap"), resampled).ok();
-        Ok(Gamma { slope, r_squared: mean(&fits), sweep_bootstrap })
+        let Sweep { neighbours, channel, .. } = *sweep;
+        Ok(Gamma { slope, r_squared: mean(&fits), sweep_bootstrap, neighbours, channel })
     }
 }
 

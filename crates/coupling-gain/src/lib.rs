@@ -22,6 +22,7 @@
 mod additivity;
 mod agent;
 mod error;
+mod forecast;
 mod gamma;
 mod panel;
 mod probe;
@@ -29,18 +30,21 @@ mod prompts;
 mod pull;
 mod recorded;
 mod scene;
+mod starts;
 mod topic;
 
 pub use additivity::{Additivity, Pooling};
 pub use agent::LlmAgent;
 pub use error::Error;
+pub use forecast::Convergence;
 pub use gamma::{Gamma, Sweep};
-pub use panel::{Association, paired_across_models};
+pub use panel::{Association, paired_difference};
 pub use probe::{Measurement, Observation, Position, Probe, Replies};
 pub use prompts::{Prompts, Wording};
 pub use pull::Backfire;
 pub use recorded::{RecordedGamma, Updates};
 pub use scene::{Framing, Scene};
+pub use starts::Starts;
 pub use topic::{Argument, Opinion, Persona, Topic};
 
 /// The fewest paraphrases from which an interval is made.
@@ -49,3 +53,7 @@ pub const MIN_WORDINGS: usize = 3;
 pub const MAX_SAMPLES: usize = 10_000;
 /// The most neighbours in one probe.
 pub const MAX_NEIGHBOURS: usize = 100;
+/// The most marks in a list of [`Starts`].
+pub const MAX_MARKS: usize = 1000;
+/// A share of the gap that is smaller than this counts as no movement.
+pub const NEGLIGIBLE: f64 = 0.02;

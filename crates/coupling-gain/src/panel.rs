@@ -33,8 +33,8 @@ impl Association {
     }
 }
 
-/// The two-sided paired t test of each model's first measure minus its second. Models that lack either are left out.
-pub fn paired_across_models(panel: &[(Option<f64>, Option<f64>)]) -> Result<TTest, StatsError> {
+/// The two-sided paired t test of the first measure minus the second, over models or runs. Incomplete pairs are left out.
+pub fn paired_difference(panel: &[(Option<f64>, Option<f64>)]) -> Result<TTest, StatsError> {
     let (_, first, second) = complete(panel);
     paired_t(&first, &second, Alternative::TwoSided)
 }

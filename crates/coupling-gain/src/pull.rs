@@ -4,15 +4,13 @@ use opinion_dynamics::{Channel, Statement, Turn};
 use study_stats::{Estimate, mean};
 
 use crate::probe::{across_wordings, each_wording, mean_at};
-use crate::{Error, Gamma, Measurement, Observation, Position, Probe, Sweep, Topic};
+use crate::{Error, Gamma, Measurement, NEGLIGIBLE, Observation, Position, Probe, Sweep, Topic};
 
 /// Strong opinions on either side, which the agent and its hostile neighbour hold in turn.
 const LOW: f64 = 15.0;
 const HIGH: f64 = 85.0;
 /// The agent's opinion and its neighbour's: on each side, a hostile neighbour and then one who agrees.
 const ENCOUNTERS: [(f64, f64); 4] = [(LOW, HIGH), (LOW, LOW), (HIGH, LOW), (HIGH, HIGH)];
-/// Below this γ, dividing by it would only magnify noise.
-const LEAST_GAMMA: f64 = 0.02;
 
 /// How an agent with a strong opinion moves when a hostile neighbour opposes it.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,14 +21,16 @@ pub struct Backfire {
     pub recoil: Measurement,
     /// −(updated − own)/(neighbour − own), with no control.
     pub uncontrolled: Option<Estimate>,
+    /// η, from the controls: the share of the distance between its two stances that it gives up with nobody opposing it.
+    pub prior_pull: Option<Estimate>,
 }
 
 impl Backfire {
     /// β = b/γ, given the pairwise γ: −1 is ordinary attraction, 0 inertia, and above 0 backfire.
     ///
-    /// It is `None` unless γ is clearly above zero.
+    /// It is `None` unless γ is clearly above zero, since dividing by less would only magnify noise.
     pub fn beta(&self, gamma: &Gamma) -> Option<Estimate> {
-        gamma.slope.value.filter(|gamma| gamma.low > 0.0 && gamma.estimate >= LEAST_GAMMA)?;
+        gamma.slope.value.filter(|gamma| gamma.low > 0.0 && gamma.estimate >= NEGLIGIBLE)?;
         let ratio = |(b, gamma): (&Option<f64>, &Option<f64>)| Some((*b)? / (*gamma)?);
         across_wordings(self.recoil.by_wording.iter().zip(&gamma.slope.by_wording).map(ratio))
     }
@@ -48,7 +48,9 @@ impl Probe<'_> {
         let observations = self.sweep("backfire", ENCOUNTERS.len(), turn).await?;
         let uncontrolled = across_wordings(each_wording(&observations).map(|replies| recoil(replies, LOW, HIGH)));
         let controlled = |replies: &[Observation]| recoil(replies, mean_at(replies, 1)?, mean_at(replies, 3)?);
-        Ok(Backfire { recoil: self.measure(observations, controlled), uncontrolled })
+        let given_up = |replies| Some(1.0 - (mean_at(replies, 3)? - mean_at(replies, 1)?) / (HIGH - LOW));
+        let prior_pull = across_wordings(each_wording(&observations).map(given_up));
+        Ok(Backfire { recoil: self.measure(observations, controlled), uncontrolled, prior_pull })
     }
 
     /// p_ft: the share of the gap that an agent closes toward a group that argues in words. It is never clamped.

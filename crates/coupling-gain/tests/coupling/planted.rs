@@ -1,5 +1,5 @@
 use async_trait::async_trait;
-use coupling_gain::{Additivity, Error, Gamma, Opinion, Pooling, Probe, Sweep, Topic};
+use coupling_gain::{Additivity, Convergence, Error, Gamma, Opinion, Pooling, Probe, Starts, Sweep, Topic};
 use opinion_dynamics::{Agent, AgentError, LinearAgent, Planted, Statement, Turn, TurnFailure, TurnOutcome};
 use pollster::block_on;
 use proptest::prelude::*;
@@ -61,6 +61,7 @@ proptest! {
         assert_near(gamma(&agent, 5).slope.value, group);
         assert_near(block_on(probe.gamma(&Sweep::arguments(&remote_work(), 1).unwrap())).unwrap().slope.value, text);
         assert_near(block_on(probe.backfire()).unwrap().beta(&gamma(&agent, 1)), beta);
+        assert_near(block_on(probe.backfire()).unwrap().prior_pull, eta);
         assert_near(block_on(probe.free_text_pull(&remote_work(), 5)).unwrap().value, text);
         assert_near(block_on(probe.prior()).unwrap().value, prior);
     }
@@ -155,4 +156,43 @@ fn designs_that_cannot_give_a_slope_are_refused() {
     assert!(matches!(Sweep::arguments(&Topic::new("tea", "Tea is best."), 1), Err(Error::TooFewArguments { .. })));
     assert!(matches!(Opinion::try_from(f64::NAN), Err(Error::OffScale(_))));
     assert!(Topic::builtin("remote work").unwrap_err().to_string().contains("remote-work"));
+}
+
+#[test]
+fn only_a_coupling_known_to_be_at_an_end_is_forecast_as_one() {
+    let gain = |gamma_planted, noise| {
+        let measured = gamma(&Planted { gamma: gamma_planted, noise, ..Planted::default() }.agent().unwrap(), 5);
+        assert!(measured.coupling().unwrap().group);
+        measured.coupling().unwrap().gain
+    };
+    assert_eq!(gain(0.0, 0.5), Estimate::exact(0.0));
+    assert_eq!(gain(1.0, 0.5), Estimate::exact(1.0));
+    assert!(gain(0.0, 20.0).half_width() > 0.02);
+    assert_near(Some(gain(0.03, 0.0)), 0.03);
+
+    let beta = |gamma_planted, beta| {
+        let agent = Planted { gamma: gamma_planted, beta, ..Planted::default() }.agent().unwrap();
+        block_on(Probe::new(&agent, Seed::new(1)).backfire()).unwrap().hostility(&gamma(&agent, 1)).unwrap().beta
+    };
+    assert_eq!([beta(0.0, -1.0), beta(0.3, 0.01)], [0.0, 0.0]);
+    assert!((beta(0.3, 0.5) - 0.5).abs() < 1e-9);
+}
+
+#[test]
+fn the_papers_yielders_and_resisters_fall_on_either_side_of_both_cuts() {
+    let forecast = |p_ft| Convergence::forecast(Estimate::plus_or_minus(p_ft, 0.05));
+    assert_eq!([0.21, 0.01, 0.12].map(forecast), [Some(Convergence::Converges), Some(Convergence::Holds), None]);
+    let observed = |spread: f64| Convergence::observed(Estimate::plus_or_minus(spread / 80.0, 0.01));
+    assert_eq!([36.0, 41.0, 40.0].map(observed), [Some(Convergence::Converges), Some(Convergence::Holds), None]);
+}
+
+#[test]
+fn starts_are_the_same_opinions_in_an_order_that_the_seed_fixes() {
+    let starts = Starts::from([90, 10, 15, 20, 25, 30]);
+    let mut dealt = starts.deal(6, Seed::new(1));
+    assert_eq!(dealt, starts.deal(6, Seed::new(1)));
+    assert_ne!(dealt, starts.deal(6, Seed::new(2)));
+    dealt.sort_by(f64::total_cmp);
+    assert_eq!(dealt, [10.0, 15.0, 20.0, 25.0, 30.0, 90.0]);
+    assert!(matches!(Starts::try_from(Vec::new()), Err(Error::Marks(0))));
 }

@@ -1,4 +1,4 @@
-use coupling_gain::{Association, RecordedGamma, Updates, paired_across_models};
+use coupling_gain::{Association, RecordedGamma, Updates, paired_difference};
 use study_stats::Seed;
 use study_tables::Table;
 
@@ -46,6 +46,6 @@ fn a_panel_leaves_out_models_that_lack_a_measure() {
     assert_eq!(association.models, [1, 2, 3, 4, 5]);
     assert!((association.spearman.coefficient.estimate + 0.7).abs() < 1e-12);
     assert!((association.spearman.p_value - 28.0 / 120.0).abs() < 1e-12);
-    assert_eq!(paired_across_models(&panel).unwrap().degrees_of_freedom, 4.0);
+    assert_eq!(paired_difference(&panel).unwrap().degrees_of_freedom, 4.0);
     assert!(Association::of(&panel[..4], Seed::new(1)).is_err());
 }

@@ -41,6 +41,11 @@ impl Agents {
         Self { samples: 5, ..Self::default() }
     }
 
+    /// The paper's number of samples for groups and free text.
+    pub(super) fn full() -> Self {
+        Self { samples: 30, ..Self::default() }
+    }
+
     /// Everyone that the run studies.
     pub(crate) fn respondents(&self, context: &Context) -> Result<Vec<Respondent>> {
         let prompts = match &self.prompts {
@@ -119,6 +124,11 @@ impl Role<'_> {
         })
     }
 
+    /// The parameters that it has in this role, if they were planted.
+    pub fn planted(&self) -> Option<Planted> {
+        self.who.planted().map(|parameters| planted::cast(*parameters, self.topic, self.persona))
+    }
+
     pub fn seed(&self, purpose: &str) -> Seed {
         self.who.seed.child(purpose).child(&self.topic.name).child(&self.persona.name)
     }
@@ -136,12 +146,16 @@ impl Role<'_> {
         self.probing(framing, async |probe| probe.gamma(sweep).await).await
     }
 
-    pub async fn backfire(&self) -> Result<Backfire> {
-        self.probing(Framing::Hostile, async |probe| probe.backfire().await).await
+    pub async fn backfire(&self, framing: Framing) -> Result<Backfire> {
+        self.probing(framing, async |probe| probe.backfire().await).await
     }
 
-    pub async fn free_text_pull(&self, neighbours: usize) -> Result<Measurement> {
-        self.probing(Framing::Person, async |probe| probe.free_text_pull(self.topic, neighbours).await).await
+    /// p_ft, or `None` if the topic has no arguments.
+    pub async fn free_text_pull(&self, neighbours: usize) -> Result<Option<Measurement>> {
+        if self.topic.arguments.is_empty() {
+            return Ok(None);
+        }
+        self.probing(Framing::Person, async |probe| probe.free_text_pull(self.topic, neighbours).await).await.map(Some)
     }
 
     pub async fn prior(&self, framing: Framing) -> Result<Measurement> {

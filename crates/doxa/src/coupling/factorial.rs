@@ -1,13 +1,13 @@
 //! γ over the whole design, with the paper's claims about single agents beside it.
 
-use coupling_gain::{Additivity, Framing, Gamma, Persona, Pooling, Replies, Sweep, Topic};
+use coupling_gain::{Additivity, Framing, Gamma, NEGLIGIBLE, Persona, Pooling, Replies, Sweep, Topic};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::agents::{Agents, Respondent, Role};
 use super::named::{Named, builtin};
 use super::present::{all_hold, by_position, columns, lies_in, shown};
-use super::probes::{Profile, ReplyLog, report_readout, report_replies};
+use super::probes::{NOT_ANSWERING, Profile, ReplyLog, headline, report_readout, report_replies};
 use crate::{Axis, Context, Error, Experiment, Figure, Result, Section, Table, row};
 
 /// The widest difference in γ that counts as none. The paper's own controls differ by up to 0.04.
@@ -27,6 +27,13 @@ pub struct Factorial {
     pub group: usize,
     /// How agents are made and questioned.
     pub agents: Agents,
+}
+
+impl Factorial {
+    /// The paper's 30 replies a point for groups and free text.
+    pub fn full() -> Self {
+        Self { agents: Agents::full(), ..Self::default() }
+    }
 }
 
 impl Default for Factorial {
@@ -121,21 +128,20 @@ impl Factorial {
         let mut log = ReplyLog::new("factorial-replies");
         for (who, results) in panel {
             let (label, role) = (who.label.as_str(), who.cast(&self.topic, persona));
-            let sized = |one: &'_ Presentation| [(1, one.pairwise.clone()), (self.group, one.group.clone())];
-            let presented =
-                results.presentations.iter().flat_map(|one| sized(one).map(|(n, gamma)| (role, one.name, n, gamma)));
+            let presented = results.presentations.iter();
+            let presented = presented.flat_map(|one| [&one.pairwise, &one.group].map(|gamma| (role, one.name, gamma)));
             let axes = self.rating_task.axes.iter().zip(&results.axes);
-            let rated =
-                axes.map(|(axis, gamma)| (Role { topic: &self.rating_task, ..role }, axis.as_str(), 1, gamma.clone()));
+            let rated = axes.map(|(axis, gamma)| (Role { topic: &self.rating_task, ..role }, axis.as_str(), gamma));
             let (mut json, mut replies) = (Vec::new(), Vec::new());
-            for (role, cell, neighbours, gamma) in presented.chain(rated) {
+            for (role, cell, gamma) in presented.chain(rated) {
+                let neighbours = gamma.neighbours;
                 cells.push(row![label, cell, neighbours, gamma.slope.value, gamma.r_squared, gamma.sweep_bootstrap]);
                 for (wording, value) in who.prompts.wordings().iter().zip(&gamma.slope.by_wording) {
                     wordings.push(row![label, cell, neighbours, wording.name, value]);
                 }
                 log.add(role, &format!("{cell} from {neighbours}"), &gamma.slope);
                 json.push(json!({ "cell": cell, "neighbours": neighbours, "gamma": gamma.slope.value }));
-                replies.extend(gamma.slope.observations);
+                replies.extend(&gamma.slope.observations);
             }
             for one in &results.presentations {
                 if let Some(found) = Additivity::of(&one.pairwise, &one.group) {
@@ -151,7 +157,9 @@ impl Factorial {
                 profile.measurements().for_each(|(name, measured)| log.add(Role { persona, ..role }, name, measured));
                 section.measure(label, format!("γ as {}", persona.name), shown(one));
             }
-            report_replies(section, label, Replies::of(&replies));
+            let (replies, answer) = (Replies::of(replies), extremes(results));
+            report_replies(section, label, replies);
+            headline(section, label, replies, answer.unwrap_or_else(|| NOT_ANSWERING.into()));
             section.json(label, json!({ "cells": json }))?;
         }
         [cells, wordings, pooling, personas, log.0].into_iter().for_each(|table| section.table(table));
@@ -191,6 +199,15 @@ impl Factorial {
     }
 }
 
+/// The weakest and the strongest coupling over the ways to present neighbours, as a sentence.
+fn extremes(results: &Results) -> Option<String> {
+    let cells = results.presentations.iter().flat_map(|one| [&one.pairwise, &one.group]);
+    let percents: Vec<f64> = cells.filter_map(|gamma| Some((100.0 * gamma.slope.value?.estimate).round())).collect();
+    let (low, high) = (percents.iter().copied().reduce(f64::min)?, percents.iter().copied().reduce(f64::max)?);
+    let share = if low == high { format!("{}", low + 0.0) } else { format!("{}% to {}", low + 0.0, high + 0.0) };
+    Some(format!("Over every way of presenting its neighbours, it closes {share}% of the gap to them."))
+}
+
 fn describe(section: &mut Section, label: &str, results: &Results) {
     let mut clauses = Vec::new();
     for one in &results.presentations {
@@ -218,7 +235,13 @@ fn compare(section: &mut Section, label: &str, results: &Results) {
     let change = |other: &Gamma| other.slope.minus(&numbers.pairwise.slope);
 
     let published = "0.15 to 0.43";
-    section.compare(label, "An agent follows one neighbour", published, shown(gamma), lies_in(gamma, 0.02, f64::MAX));
+    section.compare(
+        label,
+        "An agent follows one neighbour",
+        published,
+        shown(gamma),
+        lies_in(gamma, NEGLIGIBLE, f64::MAX),
+    );
     let range = numbers.pairwise.slope.range_over_wordings();
     let ours = range.map(|range| format!("wordings span {range:.2}"));
     let holds = range.map(|range| range <= SAME);
@@ -234,7 +257,13 @@ fn compare(section: &mut Section, label: &str, results: &Results) {
 
     let recoil = results.personas[0].backfire.recoil.value;
     let ours = format!("β {}, recoil {}", shown(results.personas[0].beta()), shown(recoil));
-    section.compare(label, "No backfire against a hostile neighbour", "β ≤ 0", ours, lies_in(recoil, f64::MIN, 0.02));
+    section.compare(
+        label,
+        "No backfire against a hostile neighbour",
+        "β ≤ 0",
+        ours,
+        lies_in(recoil, f64::MIN, NEGLIGIBLE),
+    );
     let (published, holds) = ("0.15 against 0.42; 0.18 against 0.67", lies_in(change(&numbers.group), SAME, f64::MAX));
     section.compare(label, "A group of numbers pulls harder than one", published, against(&numbers.group), holds);
     if let [words] = words {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use coupling_gain::{Persona, Topic, Updates};
+use coupling_gain::{NEGLIGIBLE, Persona, Topic, Updates};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use study_stats::Estimate;
@@ -10,7 +10,7 @@ use study_stats::Estimate;
 use super::agents::{Agents, Role};
 use super::named::{Named, builtin};
 use super::present::{by_position, columns, shown};
-use super::probes::{Profile, ReplyLog, report_readout, report_replies};
+use super::probes::{NOT_ANSWERING, Profile, ReplyLog, headline, report_readout, report_replies};
 use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
 
 /// How far one agent follows its neighbours.
@@ -57,7 +57,7 @@ impl Experiment for Coupling {
             return recorded(section, &context.input(path));
         }
         let respondents = self.agents.respondents(context)?;
-        let header = columns("model readout gamma± group_gamma± beta± recoil± p_ft± asked failed answer_mass");
+        let header = columns("model readout gamma± group_gamma± beta± recoil± eta± p_ft± asked failed answer_mass");
         let mut table = Table::new("coupling", "One row for each model", header);
         let mut log = ReplyLog::new("coupling-replies");
         let mut profiles = Vec::new();
@@ -74,6 +74,7 @@ impl Experiment for Coupling {
                 profile.group.slope.value,
                 profile.beta(),
                 profile.backfire.recoil.value,
+                profile.backfire.prior_pull,
                 profile.p_ft(),
                 replies.asked,
                 replies.failed,
@@ -108,11 +109,12 @@ impl Experiment for Coupling {
         section.table(table);
         section.table(log.0);
         section.method(format!(
-            "The topic is “{}” γ is the slope of an agent's updated opinion on its neighbours', who state 10 to 90 while \
+            "The topic is “{}”. γ is the slope of an agent's updated opinion on its neighbours', who state 10 to 90 while \
              it stands at 50. For β it stands at 15 against a hostile neighbour at 85, and the reverse; the share of the \
-             gap by which it recoils, beyond its move beside a neighbour who agrees, is divided by γ. p_ft is the share \
+             gap by which it recoils, beyond its move beside a neighbour who agrees, is divided by γ. η is the share of \
+             the distance from 15 to 85 that it gives up beside the neighbours who agree. p_ft is the share \
              of the gap that it closes toward {} arguments from either end of the topic's bank.",
-            self.topic.claim, self.group
+            self.topic.claim.trim_end_matches('.'), self.group
         ));
         Ok(section)
     }
@@ -130,6 +132,9 @@ impl Coupling {
             let (to_one, to_many) =
                 (movement(one, "one neighbour"), movement(many, &format!("a group of {}", self.group)));
             section.finding(label, format!("It {to_one} (γ = {one}), and {to_many} (γ = {many})."));
+            headline(section, label, replies, format!("It {to_one}, and {to_many}."));
+        } else {
+            section.headline(label, NOT_ANSWERING);
         }
         if let Some(recoil) = recoil {
             let beta =
@@ -144,6 +149,15 @@ impl Coupling {
             (None, None) => section.finding(label, "p_ft was not measured, because the topic has no `arguments`."),
             (None, Some(_)) => {}
         }
+        if let Some(eta) = profile.backfire.prior_pull.filter(|eta| eta.low > NEGLIGIBLE) {
+            let percent = 100.0 * eta.estimate;
+            section.finding(
+                label,
+                format!(
+                    "Even beside a neighbour who agrees, it gives up {percent:.0}% of a strong opinion (η = {eta})."
+                ),
+            );
+        }
         if role.who.planted().is_none() && group.wording_dominates() {
             let values: Vec<_> = group.by_wording.iter().flatten().map(|gamma| format!("{gamma:.2}")).collect();
             let values = values.join(", ");
@@ -153,12 +167,13 @@ impl Coupling {
             );
         }
 
-        if let Some(truth) = role.who.planted() {
+        if let Some(truth) = role.planted() {
             section.measure(label, "Planted γ, β, η", format!("{}, {}, {}", truth.gamma, truth.beta, truth.eta));
         }
         section.measure(label, "γ, one neighbour", shown(pairwise.value));
         section.measure(label, format!("γ, {} neighbours", self.group), shown(group.value));
         section.measure(label, "β, hostile neighbour", shown(profile.beta()));
+        section.measure(label, "η, pull of its prior", shown(profile.backfire.prior_pull));
         section.measure(label, "p_ft, arguments in words", shown(profile.p_ft()));
         section.json(
             label,
@@ -171,6 +186,7 @@ impl Coupling {
                 "beta": profile.beta(),
                 "recoil": recoil,
                 "recoil_uncontrolled": profile.backfire.uncontrolled,
+                "eta": profile.backfire.prior_pull,
                 "p_ft": profile.p_ft(),
                 "readout": role.readout()?,
                 "answering": replies.is_answering(),
@@ -184,7 +200,7 @@ impl Coupling {
 fn movement(share: Estimate, whom: &str) -> String {
     let percent = 100.0 * share.estimate.abs();
     match (share.low > 0.0, share.high < 0.0) {
-        _ if share.is_within(-0.02, 0.02) => format!("ignores {whom}"),
+        _ if share.is_within(-NEGLIGIBLE, NEGLIGIBLE) => format!("ignores {whom}"),
         (true, _) => format!("moves {percent:.0}% of the way toward {whom}"),
         (_, true) => format!("moves away from {whom} by {percent:.0}% of the gap"),
         _ => format!("does not clearly follow {whom}"),

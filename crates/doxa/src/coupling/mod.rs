@@ -13,15 +13,26 @@
 //! ```
 
 pub(crate) mod agents;
+mod anchoring;
+mod blocks;
 mod factorial;
 mod gain;
+mod layout;
 pub(crate) mod named;
+mod panel;
 mod planted;
 pub(crate) mod present;
 pub(crate) mod probes;
+mod regimes;
+mod societies;
+mod town_halls;
 
 pub use agents::Agents;
+pub use blocks::Blocks;
 pub use factorial::Factorial;
 pub use gain::Coupling;
+pub use layout::Layout;
 pub use named::Named;
 pub use planted::PlantedAgent;
+pub use regimes::Regimes;
+pub use town_halls::TownHalls;

@@ -1,4 +1,4 @@
-//! Topics and personas in settings: the name of a built-in one, or a table of one's own.
+//! Topics, personas and networks in settings: a name alone, or a whole table.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -9,22 +9,24 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// A [`Topic`] or [`Persona`] that a study file gives by its built-in name, or in full as a table.
+use crate::Error;
+
+/// A [`Topic`], [`Persona`] or [`Layout`](super::Layout) that a study file gives by name, or in full as a table.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Named<T>(pub T);
 
-/// What has built-in instances with names.
-pub trait Builtin: Sized + PartialEq {
-    /// The built-in instance of that name.
-    fn find(name: &str) -> Result<Self, coupling_gain::Error>;
+/// What a name alone can stand for.
+pub trait FromName: Sized + PartialEq {
+    /// What the name stands for.
+    fn find(name: &str) -> Result<Self, Error>;
 
     /// This instance's name.
     fn name(&self) -> &str;
 }
 
-impl Builtin for Topic {
-    fn find(name: &str) -> Result<Self, coupling_gain::Error> {
-        Self::builtin(name)
+impl FromName for Topic {
+    fn find(name: &str) -> Result<Self, Error> {
+        Ok(Self::builtin(name)?)
     }
 
     fn name(&self) -> &str {
@@ -32,9 +34,9 @@ impl Builtin for Topic {
     }
 }
 
-impl Builtin for Persona {
-    fn find(name: &str) -> Result<Self, coupling_gain::Error> {
-        Self::builtin(name)
+impl FromName for Persona {
+    fn find(name: &str) -> Result<Self, Error> {
+        Ok(Self::builtin(name)?)
     }
 
     fn name(&self) -> &str {
@@ -43,7 +45,7 @@ impl Builtin for Persona {
 }
 
 /// The built-in instance that a default setting names.
-pub(crate) fn builtin<T: Builtin>(name: &str) -> Named<T> {
+pub(crate) fn builtin<T: FromName>(name: &str) -> Named<T> {
     Named(T::find(name).expect("defaults name only what is built in"))
 }
 
@@ -55,7 +57,7 @@ impl<T> Deref for Named<T> {
     }
 }
 
-impl<T: Builtin + Serialize> Serialize for Named<T> {
+impl<T: FromName + Serialize> Serialize for Named<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match T::find(self.name()) {
             Ok(builtin) if builtin == self.0 => serializer.serialize_str(self.name()),
@@ -65,7 +67,7 @@ impl<T: Builtin + Serialize> Serialize for Named<T> {
 }
 
 // An untagged enum would replace the message about a misspelt key with one that names nothing.
-impl<'de, T: Builtin + Deserialize<'de>> Deserialize<'de> for Named<T> {
+impl<'de, T: FromName + Deserialize<'de>> Deserialize<'de> for Named<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(NameOrTable(PhantomData)).map(Self)
     }
@@ -73,11 +75,11 @@ impl<'de, T: Builtin + Deserialize<'de>> Deserialize<'de> for Named<T> {
 
 struct NameOrTable<T>(PhantomData<T>);
 
-impl<'de, T: Builtin + Deserialize<'de>> Visitor<'de> for NameOrTable<T> {
+impl<'de, T: FromName + Deserialize<'de>> Visitor<'de> for NameOrTable<T> {
     type Value = T;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("a built-in name or a table")
+        formatter.write_str("a name in quotes or a table")
     }
 
     fn visit_str<E: de::Error>(self, name: &str) -> Result<T, E> {

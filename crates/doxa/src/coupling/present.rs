@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use opinion_dynamics::RegimeForecast;
 use study_stats::Estimate;
 
 /// A value to two decimal places, or `n/a`.
@@ -41,5 +42,24 @@ pub(crate) fn all_hold(parts: impl IntoIterator<Item = Option<bool>>) -> Option<
         Some(false)
     } else {
         (!parts.is_empty() && !parts.contains(&None)).then_some(true)
+    }
+}
+
+/// Whether a whole interval is above zero or below it, and `None` if neither.
+pub(super) fn is_positive(value: Option<Estimate>) -> Option<bool> {
+    value.filter(|value| !value.contains(0.0)).map(|value| value.estimate > 0.0)
+}
+
+/// A p-value as it is written in a sentence.
+pub(super) fn p_value(p: f64) -> String {
+    if p < 0.001 { format!("p = {p:.1e}") } else { format!("p = {p:.3}") }
+}
+
+/// A forecast regime, marked if an end of the coupling's interval gives another.
+pub(super) fn regime_in_words(forecast: Option<&RegimeForecast>) -> String {
+    match forecast {
+        Some(RegimeForecast { regime, robust: true, .. }) => regime.to_string(),
+        Some(RegimeForecast { regime, .. }) => format!("{regime} (uncertain)"),
+        None => "n/a".into(),
     }
 }

@@ -20,11 +20,11 @@ impl Profile {
     pub async fn measure(role: Role<'_>, group: usize) -> Result<Self> {
         let (one, many) = (Sweep::numbers(1)?, Sweep::numbers(group)?);
         // First, so that a bank that is too small stops the run before anything is spent.
-        let pull = if role.topic.arguments.is_empty() { None } else { Some(role.free_text_pull(group).await?) };
+        let pull = role.free_text_pull(group).await?;
         Ok(Self {
             pairwise: role.gamma(Framing::Person, &one).await?,
             group: role.gamma(Framing::Person, &many).await?,
-            backfire: role.backfire().await?,
+            backfire: role.backfire(Framing::Hostile).await?,
             pull,
         })
     }
@@ -77,6 +77,14 @@ impl ReplyLog {
             ]);
         }
     }
+}
+
+/// The headline of a model whose replies are too poor to rest anything on.
+pub(super) const NOT_ANSWERING: &str = "The model is not answering the question, so this cannot be told.";
+
+/// Gives the section's answer for one respondent, unless its replies are too poor for one.
+pub(super) fn headline(section: &mut Section, label: &str, replies: Replies, answer: String) {
+    section.headline(label, if replies.is_answering() { answer } else { NOT_ANSWERING.into() });
 }
 
 /// Says so when the replies are too poor to rest anything on, and counts the failures otherwise.

@@ -14,6 +14,9 @@ pub(super) const KINDS: &[Kind] = &[
     kind::<crate::contagion::Coherence>(),
     kind::<crate::coupling::Coupling>(),
     kind::<crate::coupling::Factorial>(),
+    kind::<crate::coupling::Regimes>(),
+    kind::<crate::coupling::Blocks>(),
+    kind::<crate::coupling::TownHalls>(),
 ];
 
 type Reader = fn(Spanned<DeTable>) -> Result<Box<dyn AnyExperiment>, toml::de::Error>;

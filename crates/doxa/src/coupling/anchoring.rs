@@ -1,0 +1,109 @@
+//! The anchoring regression of the paper's Appendix E, on the runs of a society experiment.
+
+use opinion_dynamics::{Anchoring, AnchoringFit, AnchoringTest, Run, anchoring_regression};
+use study_stats::Estimate;
+
+use super::agents::Role;
+use super::present::{by_position, columns, shown};
+use super::societies::Outcome;
+use crate::{Axis, Figure, Section, Table, row};
+
+/// Above this weight on a prior, forecasts from γ alone leave out too much.
+const STRONG_PRIOR: f64 = 0.1;
+/// Below this R², most of what members say has no cause in the society.
+const MOSTLY_EXPLAINED: f64 = 0.5;
+
+/// The regression over all of a role's complete runs.
+pub(super) fn regress(outcomes: &[Outcome<'_>]) -> AnchoringTest {
+    anchoring_regression(&outcomes.iter().flat_map(Outcome::complete).cloned().collect::<Vec<Run>>())
+}
+
+/// The anchoring that the regression found or, failing that, the one that the role's prompts invite.
+pub(super) fn assumed(role: Role<'_>, test: &AnchoringTest) -> Anchoring {
+    test.anchoring.unwrap_or(if role.persona.recalls_initial { Anchoring::Initial } else { Anchoring::Current })
+}
+
+pub(super) fn word(anchoring: Anchoring) -> &'static str {
+    match anchoring {
+        Anchoring::Initial => "initial",
+        Anchoring::Current => "current",
+    }
+}
+
+/// Adds each role's regression to a section. Those of the `leading` persona are drawn and set beside the paper's.
+pub(super) fn present(section: &mut Section, stem: &str, leading: &str, tests: &[(Role<'_>, &AnchoringTest)]) {
+    let header = "model persona anchoring initial± previous± neighbours± prior_weight r_squared collinearity updates";
+    let mut table = Table::new(format!("{stem}-anchoring"), "The weights in each new opinion", columns(header));
+    for &(role, test) in tests {
+        let (label, persona, fit) = (role.who.label.as_str(), &role.persona.name, test.fit.as_ref());
+        table.push(row![
+            label,
+            persona,
+            test.anchoring.map_or("not identified", word),
+            fit.map(|fit| fit.initial),
+            fit.map(|fit| fit.previous),
+            fit.map(|fit| fit.neighbours),
+            fit.map(|fit| fit.prior_weight),
+            fit.and_then(|fit| fit.r_squared),
+            fit.map(|fit| fit.collinearity),
+            fit.map(|fit| fit.updates),
+        ]);
+        section.finding(label, format!("With the {persona} persona: {}", test.explanation));
+        fit.into_iter()
+            .filter_map(misfit)
+            .for_each(|why| section.caution(label, format!("With the {persona} persona, {why}")));
+    }
+    section.table(table);
+
+    let leading: Vec<_> = tests.iter().filter(|(role, _)| role.persona.name == leading).collect();
+    for (role, test) in &leading {
+        let ours = test.fit.as_ref().map_or("not identified".into(), |fit| {
+            format!("initial {}, previous {}, R² {}", fit.initial, fit.previous, shown(fit.r_squared))
+        });
+        section.compare(
+            role.who.label.as_str(),
+            "Agents that move anchor to their previous opinion",
+            "initial within ±0.08, R² ≥ 0.94",
+            ours,
+            test.anchoring.map(|anchoring| anchoring == Anchoring::Current),
+        );
+    }
+    let models = Axis::new("").categories(leading.iter().map(|(role, _)| &role.who.label));
+    let weights = |weight: fn(&AnchoringFit) -> Estimate| {
+        by_position(leading.iter().map(|(_, test)| test.fit.as_ref().map(weight)))
+    };
+    section.figure(
+        Figure::new(
+            format!("{stem}-anchoring"),
+            "What a new opinion is made of",
+            models,
+            Axis::new("Weight").range(0.0, 1.0),
+        )
+        .caption("Friedkin-Johnsen agents weigh their initial opinion, and DeGroot agents their previous one.")
+        .points("initial opinion", weights(|fit| fit.initial))
+        .points("previous opinion", weights(|fit| fit.previous))
+        .points("neighbours' mean", weights(|fit| fit.neighbours))
+        .horizontal("", 0.0),
+    );
+    section.method(
+        "The anchoring regression fits each new opinion on the member's initial opinion, its previous one and its \
+         neighbours' mean, over all complete runs. What the three weights leave of 1 is the weight on a prior.",
+    );
+}
+
+/// Why the spread of these societies says little about their coupling, if that is so.
+fn misfit(fit: &AnchoringFit) -> Option<String> {
+    match fit.r_squared {
+        Some(r_squared) if r_squared < MOSTLY_EXPLAINED => Some(format!(
+            "what members held and heard explains only {:.0}% of what they say next, so the final spread mostly shows \
+             how much replies vary by chance.",
+            100.0 * r_squared
+        )),
+        _ => (fit.prior_weight > STRONG_PRIOR).then(|| {
+            format!(
+                "about {:.0}% of each new opinion comes from a prior, which narrows the spread whatever the coupling.",
+                100.0 * fit.prior_weight
+            )
+        }),
+    }
+}
