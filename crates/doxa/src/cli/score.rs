@@ -1,6 +1,7 @@
 //! `doxa score`.
 
-use std::io;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -10,8 +11,10 @@ use serde_json::Value;
 
 use super::flags::block_on;
 use super::{print, say};
-use crate::models::{CallFlags, ModelFlags, Models, exit_on_ctrl_c};
-use crate::{Error, Result};
+use crate::models::{ANSWERS, CallFlags, ModelFlags, Models, exit_on_ctrl_c};
+use crate::{Destination, Error, Result};
+
+const SCORES: &str = "scores.jsonl";
 
 /// First-token log-probabilities for your own prompts, as JSON Lines
 #[derive(clap::Args)]
@@ -23,6 +26,10 @@ pub struct Args {
     /// Threads to compute with; results do not depend on it [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     threads: Option<u16>,
+
+    /// Also keep the scores and raw answers in this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
 
     /// Print a dry run's count as JSON; scores always are
     #[arg(long)]
@@ -72,6 +79,7 @@ impl Args {
             let Origin { line, id } = &origins[index];
             Error::invalid(format!("{}, line {line} (id {id}): {reason}", self.prompts.display()))
         };
+        self.out.iter().try_for_each(|folder| check_unused(folder))?;
         let models = Models::new(self.calls.clone())?;
         let (outcomes, elapsed) = block_on(self.threads, async {
             exit_on_ctrl_c();
@@ -92,12 +100,16 @@ impl Args {
         if let Some((_, failure)) = failures().find(|(_, failure)| failure.kind == FailureKind::NoLogprobs) {
             return Err(Error::invalid(format!("{failure}; score another model, or use `doxa kernel`, which samples")));
         }
-        print(|output| {
+        let write_scores = |output: &mut dyn Write| {
             origins.iter().zip(&queries).zip(&outcomes).try_for_each(|((origin, query), outcome)| {
                 serde_json::to_writer(&mut *output, &Score::of(origin, query, outcome)).map_err(io::Error::from)?;
                 writeln!(output)
             })
-        })?;
+        };
+        if let Some(folder) = &self.out {
+            save(folder, &models, write_scores)?;
+        }
+        print(write_scores)?;
         let loading = models.loading_time();
         let (scoring, loading) = (elapsed.saturating_sub(loading).as_secs_f64(), loading.as_secs_f64());
         say(format_args!("scored {} prompts in {scoring:.3} s, after {loading:.3} s of loading", queries.len()));
@@ -129,6 +141,28 @@ impl<'a> Score<'a> {
         let at_most = at_most.iter().any(Option::is_some).then_some(at_most);
         Self { id, logprobs: choices.iter().map(|choice| choice.exact_logprob()).collect(), at_most, error: None }
     }
+}
+
+fn check_unused(folder: &Path) -> Result<()> {
+    if [SCORES, ANSWERS].iter().any(|name| folder.join(name).exists()) {
+        return Err(Error::invalid(format!(
+            "{} holds another run's results; give --out a new folder",
+            folder.display()
+        )));
+    }
+    Destination::At(folder.to_owned()).check()
+}
+
+fn save(folder: &Path, models: &Models, write_scores: impl Fn(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let path = folder.join(SCORES);
+    let write = || {
+        fs::create_dir_all(folder)?;
+        let mut file = BufWriter::new(File::create_new(&path)?);
+        write_scores(&mut file)?;
+        file.flush()
+    };
+    write().map_err(Error::file("write", &path))?;
+    models.write_answers(folder)
 }
 
 fn read_prompts(path: &Path) -> Result<(Vec<Origin>, Vec<ChoiceQuery>)> {

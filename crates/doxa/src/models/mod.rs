@@ -177,9 +177,14 @@ impl Models {
 
     /// The variable of `--api-key-env`, if its key belongs to this server.
     fn key_for(&self, url: &BaseUrl) -> Result<Option<String>> {
-        let Some(variable) = self.flags.api_key_env.clone().filter(|_| !url.is_known_service()) else {
+        let Some(variable) = self.flags.api_key_env.clone() else { return Ok(None) };
+        // A study may name both a service and a server of the user's own, whose key must not go to the service.
+        if let Some(own) = url.own_key_variable() {
+            if variable != own {
+                say(format_args!("the key for {url} is read from {own}; --api-key-env is for other servers"));
+            }
             return Ok(None);
-        };
+        }
         let keyed = lock(&self.opened).keyed.get_or_insert_with(|| url.clone()).clone();
         if keyed != *url {
             return Err(Error::invalid(format!(

@@ -42,9 +42,9 @@ pub struct ModelSpec {
     #[arg(long, value_name = "SLUG", help_heading = HOSTED)]
     pub provider: Option<String>,
 
-    /// Replies to sample for each choice, if the server shows no log-probabilities [default: 20]
+    /// Replies to sample for each prompt with choices, if the server shows no log-probabilities [default: 20]
     #[arg(long, value_name = "N", help_heading = HOSTED)]
-    pub samples: Option<NonZeroU32>,
+    pub choice_samples: Option<NonZeroU32>,
 
     /// Leave a field out of every request, such as temperature
     #[arg(long, value_name = "FIELD", value_delimiter = ',', help_heading = HOSTED)]
@@ -102,8 +102,9 @@ impl ModelSpec {
     }
 
     pub(super) fn samples(&self) -> Result<NonZeroU32> {
-        let samples = Some(self.samples.unwrap_or(DEFAULT_SAMPLES)).filter(|samples| samples.get() <= MAX_SAMPLES);
-        samples.ok_or_else(|| Error::invalid(format!("a model's `samples` is at most {MAX_SAMPLES}")))
+        let samples =
+            Some(self.choice_samples.unwrap_or(DEFAULT_SAMPLES)).filter(|samples| samples.get() <= MAX_SAMPLES);
+        samples.ok_or_else(|| Error::invalid(format!("a model's `choice_samples` is at most {MAX_SAMPLES}")))
     }
 
     pub(super) fn place(&self) -> Result<Place> {

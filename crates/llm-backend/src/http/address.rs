@@ -4,9 +4,13 @@ use std::net::IpAddr;
 
 use reqwest::Url;
 use reqwest::header::HeaderValue;
+use serde_json::Value;
 
 use super::HttpError;
 use super::dialect::{DIALECTS, Dialect};
+
+/// A shorter key, such as `none` or `1234`, is a placeholder that an honest reply may hold.
+const SHORTEST_SECRET: usize = 12;
 
 /// A checked base URL, which holds no secret and so may be shown and stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,14 +43,18 @@ impl std::fmt::Display for BaseUrl {
 }
 
 impl BaseUrl {
-    /// Whether this is OpenRouter or OpenAI, whose keys have variables of their own.
-    pub fn is_known_service(&self) -> bool {
-        self.service().is_some()
+    /// The environment variable that holds the key, if this is OpenRouter or OpenAI.
+    pub fn own_key_variable(&self) -> Option<&'static str> {
+        Some(self.service()?.service?.1)
     }
 
     pub(super) fn service(&self) -> Option<&'static Dialect> {
         let here = |(host, _)| self.0.scheme() == "https" && self.0.port().is_none() && self.0.host_str() == Some(host);
         DIALECTS.iter().find(|dialect| dialect.service.is_some_and(here))
+    }
+
+    pub(super) fn is_encrypted(&self) -> bool {
+        self.0.scheme() == "https"
     }
 
     pub(super) fn is_loopback(&self) -> bool {
@@ -62,7 +70,7 @@ impl BaseUrl {
 
     /// The variable whose key goes here: the one `named`, or else the service's own.
     pub(super) fn key_variable<'a>(&self, named: Option<&'a str>) -> Result<Option<&'a str>, HttpError> {
-        let own = self.service().and_then(|dialect| dialect.service).map(|(_, variable)| variable);
+        let own = self.own_key_variable();
         let Some(named) = named else { return Ok(own) };
         let services = DIALECTS.iter().filter_map(|dialect| dialect.service);
         let mut others = services.filter(|&(_, variable)| Some(variable) != own);
@@ -100,6 +108,18 @@ impl ApiKey {
     /// Servers quote keys in their errors.
     pub(super) fn hide(&self, text: &str) -> String {
         text.replace(&self.secret, "[key]")
+    }
+
+    /// Hides the key in every text of a response, since answers are stored too.
+    pub(super) fn hide_in(&self, value: &mut Value) {
+        match value {
+            Value::String(text) if self.secret.len() >= SHORTEST_SECRET && text.contains(&self.secret) => {
+                *text = self.hide(text);
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_in(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.hide_in(field)),
+            _ => {}
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Runs a batch against a server: many calls at once, each retried on its own.
 
+use std::collections::HashSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -10,7 +11,7 @@ use study_stats::Seed;
 use tokio::time::{Instant, timeout_at};
 
 use super::completion::{Completion, no_logprobs};
-use super::fault::Fault;
+use super::fault::{Fault, LATE};
 use super::gate::{Gate, Slot};
 use super::request::{Form, Requests};
 use super::transport::Transport;
@@ -20,6 +21,9 @@ use crate::{Error, Failure, FailureKind, Usage, lock};
 
 /// The calls that must fail, with no answer to any other meanwhile, for the server to count as down.
 const FAILURES_WHEN_DOWN: usize = 64;
+/// The server has hung if this many calls have missed a deadline, and none was answered for `DEADLINES_WHEN_HUNG`.
+const LATE_CALLS_WHEN_HUNG: usize = 8;
+const DEADLINES_WHEN_HUNG: u32 = 4;
 /// The retries after which a server that has never shown log-probabilities is taken to have none.
 const RETRIES_FOR_LOGPROBS: u16 = 2;
 /// Rate limits last longer than other faults.
@@ -53,6 +57,8 @@ struct Learnt {
     has_logprobs: Option<bool>,
     answers: u64,
     failures_in_a_row: usize,
+    /// The calls that have missed a deadline since the last answer, and when the first did.
+    late: Option<(HashSet<usize>, Instant)>,
 }
 
 /// A finished call. It keeps its slot until it is delivered, so a crash repeats no more calls than there are slots.
@@ -145,8 +151,13 @@ impl Client {
                     slot.overloaded(wait);
                     (detail, Some(wait.map_or(backoff * OVERLOAD_PATIENCE, |wait| wait.max(backoff))))
                 }
+                Fault::Late if self.has_hung(index) => return stop(HttpError::Down(LATE.into())),
+                Fault::Late => {
+                    slot.overloaded(None);
+                    (LATE.into(), Some(backoff))
+                }
                 Fault::Passing(detail) | Fault::Unreachable(detail) => (detail, Some(backoff)),
-                Fault::Query(failure) if failure.kind == FailureKind::Call => (failure.detail, None),
+                Fault::Rejected(detail) => (detail, None),
                 Fault::Query(failure) => return Ok(Some((Call { outcome: Err(failure), ..call }, Some(slot)))),
             };
             match wait.filter(|_| !last) {
@@ -201,9 +212,18 @@ impl Client {
         }
         learnt.answers += 1;
         learnt.failures_in_a_row = 0;
+        learnt.late = None;
         call.outcome = outcome;
         call.responder = Some(completion.responder());
         Ok(())
+    }
+
+    /// Counts a missed deadline. Waiting for every call to run out of retries would take hours.
+    fn has_hung(&self, index: usize) -> bool {
+        let mut learnt = lock(&self.learnt);
+        let (calls, since) = learnt.late.get_or_insert_with(|| (HashSet::new(), Instant::now()));
+        calls.insert(index);
+        calls.len() >= LATE_CALLS_WHEN_HUNG && since.elapsed() / DEADLINES_WHEN_HUNG >= self.limits.timeout
     }
 
     /// Counts a failed call, which began when the server had given `answers_before` answers.

@@ -47,12 +47,13 @@ impl Completion {
             return Err(Fault::Passing("the server abandoned the reply".into()));
         }
         let thoughts = text("reasoning").or(text("reasoning_content"));
+        let inline_thoughts = text("content").filter(|content| content.trim_start().starts_with("<think>"));
         let cut_off = choice["finish_reason"] == "length";
         match (query, text("content")) {
-            (Query::Choices(_), _) if thoughts.is_some() => failed(
+            (Query::Choices(_), _) if thoughts.or(inline_thoughts).is_some() => failed(
                 FailureKind::NoLogprobs,
                 "the model reasons first, so its first token is not its answer",
-                thoughts,
+                thoughts.or(inline_thoughts),
             ),
             (Query::Choices(query), _) => {
                 Ok(read_choices(&query.choices, &choice["logprobs"]["content"][0]["top_logprobs"]).map(Answer::Choices))

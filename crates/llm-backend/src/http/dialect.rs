@@ -152,7 +152,8 @@ pub(super) const STATUS_OF_LABEL: &[(&str, u16)] = &[
 ];
 
 // What servers' errors mean, by their words.
-/// A field of the request is the trouble, not the prompt.
+pub(super) const TOO_LONG: &[&str] = &["context length", "context size", "context window", "too long"];
+/// With one of [`FIELD_NAMED`], a field of the request is the trouble, not the prompt.
 pub(super) const FIELD_REJECTED: &[&str] = &[
     "unsupported",
     "not support",
@@ -164,6 +165,8 @@ pub(super) const FIELD_REJECTED: &[&str] = &[
     "not enabled",
     "mandatory",
 ];
+pub(super) const FIELD_NAMED: &[&str] =
+    &["argument", "field", "kwargs", "logprobs", "parameter", "reasoning", "seed", "temperature", "think", "tokens"];
 /// No provider takes every field, and the router does not say which is the trouble.
 pub(super) const NO_PROVIDER: &str = "requested parameters";
 pub(super) const FLAGGED: &str = "flagged";

@@ -5,7 +5,9 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::HttpError;
-use super::dialect::{FIELD_REJECTED, FLAGGED, NO_CREDIT, NO_PROVIDER, REFUSED, STATUS_OF_LABEL};
+use super::dialect::{
+    FIELD_NAMED, FIELD_REJECTED, FLAGGED, NO_CREDIT, NO_PROVIDER, REFUSED, STATUS_OF_LABEL, TOO_LONG,
+};
 use crate::{Failure, FailureKind};
 
 /// Why a request brought no answer, by what to do next.
@@ -15,15 +17,21 @@ pub(super) enum Fault {
     Passing(String),
     /// Try again, with fewer requests in flight.
     Overloaded { detail: String, wait: Option<Duration> },
+    /// The deadline passed. Try again, with fewer requests in flight.
+    Late,
     /// Try again, and stop the run if it lasts.
     Unreachable(String),
     /// Try without the optional fields.
     Field { detail: String, maybe_logprobs: bool },
-    /// Give up on this query.
+    /// Give up on this query, though the server may reject every other too.
+    Rejected(String),
+    /// Give up on this query, which says nothing about the others.
     Query(Failure),
     /// Stop the run.
     Fatal(HttpError),
 }
+
+pub(super) const LATE: &str = "no whole response within the deadline (--timeout)";
 
 impl Fault {
     pub(super) fn of_call(detail: String) -> Self {
@@ -36,19 +44,25 @@ pub(super) struct Response<'a> {
     /// How long the server asks the client to wait.
     pub(super) wait: Option<Duration>,
     pub(super) body: &'a [u8],
+    /// The body, or null if it is not JSON.
+    pub(super) json: Value,
 }
 
 /// The body, unless it or the status reports an error. Any of the server's words in the fault have been through `quote`.
-pub(super) fn check(response: &Response<'_>, quote: impl Fn(&str) -> String) -> Result<Value, Fault> {
-    let body: Value = serde_json::from_slice(response.body).unwrap_or_default();
-    let error = error_in(&body);
+pub(super) fn check(response: Response<'_>, quote: impl Fn(&str) -> String) -> Result<Value, Fault> {
+    let body = &response.json;
+    let error = error_in(body);
     if error.is_none() && (200..300).contains(&response.status) {
-        return if body.is_object() { Ok(body) } else { Err(Fault::Passing("the response is not whole JSON".into())) };
+        let broken = || Fault::Passing("the response is not whole JSON".into());
+        return Some(response.json).filter(Value::is_object).ok_or_else(broken);
     }
-    let error = error.unwrap_or(&body);
-    let words = [error, &error["message"], &error["detail"]].into_iter().find_map(Value::as_str);
-    let words = words.map_or_else(|| String::from_utf8_lossy(response.body), Into::into);
-    Err(classify(response, error, &quote(&words)))
+    let error = error.unwrap_or(body);
+    let words = match [error, &error["message"], &error["detail"]].into_iter().find_map(Value::as_str) {
+        Some(words) => words.into(),
+        None if body.is_null() => String::from_utf8_lossy(response.body),
+        None => error.to_string().into(),
+    };
+    Err(classify(&response, error, &quote(&words)))
 }
 
 fn error_in(body: &Value) -> Option<&Value> {
@@ -72,6 +86,7 @@ fn classify(response: &Response<'_>, error: &Value, words: &str) -> Fault {
     let detail = format!("HTTP {}: {words}", response.status);
     let lower = words.to_lowercase();
     let rejected = |detail, fix| Fault::Fatal(HttpError::Rejected { detail, fix });
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
     let wait = response.wait;
     match status {
         _ if labelled(NO_CREDIT) => Fault::Fatal(HttpError::NoCredit(detail)),
@@ -81,7 +96,9 @@ fn classify(response: &Response<'_>, error: &Value, words: &str) -> Fault {
         401 => Fault::Fatal(HttpError::BadKey),
         402 if wait.is_none() => Fault::Fatal(HttpError::NoCredit(detail)),
         404 if lower.contains(NO_PROVIDER) => Fault::Field { detail, maybe_logprobs: true },
-        400 | 403 | 422 if FIELD_REJECTED.iter().any(|phrase| lower.contains(phrase)) => {
+        413 => Fault::of_call(detail),
+        400 | 422 if says(TOO_LONG) => Fault::of_call(detail),
+        400 | 403 | 422 if says(FIELD_REJECTED) && says(FIELD_NAMED) => {
             Fault::Field { detail, maybe_logprobs: lower.contains("logprobs") }
         }
         400 | 422 if lower.contains("logprobs") => {
@@ -93,6 +110,6 @@ fn classify(response: &Response<'_>, error: &Value, words: &str) -> Fault {
         402 | 429 | 503 | 529 => Fault::Overloaded { detail, wait },
         408 | 409 | 500.. if wait.is_some() => Fault::Overloaded { detail, wait },
         408 | 409 | 500.. => Fault::Passing(detail),
-        _ => Fault::of_call(detail),
+        _ => Fault::Rejected(detail),
     }
 }

@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use super::dialect::Dialect;
-use super::fault::Fault;
+use super::fault::{Fault, LATE};
 use super::transport::Transport;
 use super::{HttpError, HttpOptions, Limits};
 
-/// Few, so that a mistyped address is reported at once.
-const MAX_RETRIES: u16 = 4;
+/// Few, so that a mistyped address is reported at once, but never none: without the list a model has another identity.
+const RETRIES: u16 = 4;
 const NAMES_SHOWN: usize = 10;
 
 pub(super) struct Served {
@@ -50,12 +50,14 @@ async fn list(transport: &Transport, limits: Limits) -> Result<Vec<Value>, HttpE
         let (if_last, wait) = match transport.models().await {
             Ok(body) => return Ok(body["data"].as_array().cloned().unwrap_or_default()),
             Err(Fault::Fatal(HttpError::BadKey)) => return Err(HttpError::BadKey),
-            Err(Fault::Field { .. } | Fault::Query(_) | Fault::Fatal(_)) => return Ok(Vec::new()),
+            Err(Fault::Field { .. } | Fault::Rejected(_) | Fault::Query(_) | Fault::Fatal(_)) => return Ok(Vec::new()),
+            Err(Fault::Late) if retry > 0 => return Err(HttpError::Down(LATE.into())),
+            Err(Fault::Late) => (Err(HttpError::Down(LATE.into())), None),
             Err(Fault::Passing(_)) => (Ok(Vec::new()), None),
             Err(Fault::Unreachable(detail)) => (Err(transport.unreachable(detail)), None),
             Err(Fault::Overloaded { detail, wait }) => (Err(HttpError::Down(detail)), wait),
         };
-        if retry >= limits.retries.min(MAX_RETRIES) || wait.is_some_and(|wait| wait > Limits::LONGEST_WAIT) {
+        if retry >= RETRIES || wait.is_some_and(|wait| wait > Limits::LONGEST_WAIT) {
             return if_last;
         }
         tokio::time::sleep(wait.unwrap_or_default().max(limits.backoff(retry))).await;

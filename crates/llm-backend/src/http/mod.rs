@@ -140,7 +140,7 @@ pub enum HttpError {
         detail: String,
     },
     /// The server fails every call, or asks for a very long wait.
-    #[error("the server is not answering ({0}); run the same command to resume once it does")]
+    #[error("the server gives no answers ({0}); once that is mended, run the same command to resume")]
     Down(String),
 }
 

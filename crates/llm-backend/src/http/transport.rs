@@ -31,6 +31,10 @@ impl Transport {
             .connect_timeout(Duration::from_secs(10));
         if url.is_loopback() {
             builder = builder.no_proxy();
+            if !url.is_encrypted() {
+                // Reading the system's certificates is slow, and fails in a container that has none.
+                builder = builder.tls_certs_only([]);
+            }
         }
         let client = builder.build().map_err(|error| HttpError::Setting(format!("cannot set up HTTP: {error}")))?;
         Ok(Self { url: url.clone(), completions: url.route("chat/completions"), client, key })
@@ -61,7 +65,11 @@ impl Transport {
             }
         }
         let (status, wait) = (response.status().as_u16(), retry_after(response.headers(), SystemTime::now()));
-        fault::check(&Response { status, wait, body: &body }, |words| self.quote(words))
+        let mut json = serde_json::from_slice(&body).unwrap_or_default();
+        if let Some(key) = &self.key {
+            key.hide_in(&mut json);
+        }
+        fault::check(Response { status, wait, body: &body, json }, |words| self.quote(words))
     }
 
     /// Makes a server's words fit for a terminal or a file.
@@ -77,7 +85,7 @@ fn broken(error: &reqwest::Error) -> Fault {
     if error.is_connect() {
         Fault::Unreachable(cause)
     } else if error.is_timeout() {
-        Fault::Overloaded { detail: "no whole response within the deadline (--timeout)".into(), wait: None }
+        Fault::Late
     } else {
         Fault::Passing(format!("the connection broke: {cause}"))
     }

@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 
-use super::ModelStack;
 use super::source::{Call, Deliver, Query, Source};
+use super::{ModelStack, estimate_tokens};
 use crate::{Error, lock};
 
 /// How much larger each wave of calls may be than the last, while their price is being learnt.
@@ -61,18 +61,23 @@ impl Budget {
         Self { max_calls: Some(max_calls), ..Self::default() }
     }
 
-    /// Claims up to `wanted` calls. A price shows only after the call, so under a limit on cost the calls go in waves,
-    /// each expected to take at most half of what is left.
-    fn claim(&self, wanted: usize, last: Wave) -> Result<usize, BudgetError> {
+    /// Claims the first of the `wanted` calls. A price shows only after the call, so under a limit on cost the calls go
+    /// in waves, each expected to take at most half of what is left.
+    fn claim(&self, wanted: &[Query<'_>], last: Wave, token_price: f64) -> Result<usize, BudgetError> {
         let mut spent = lock(&self.spent);
-        let mut calls = wanted;
+        let mut calls = wanted.len();
         if let Some(limit) = self.max_cost {
             let left = limit - spent.cost;
-            if left <= 0.0 || left < last.dearest {
+            let price = |&query| token_price * most_tokens(query);
+            if left <= 0.0 || left < wanted.first().map_or(0.0, price) {
                 return Err(BudgetError::Cost { spent: spent.cost, limit });
             }
-            let affordable = (left / last.dearest / 2.0) as usize;
-            calls = calls.min(affordable.min(last.calls.saturating_mul(WAVE_GROWTH)).max(1));
+            let mut expected = 0.0;
+            let affordable = wanted.iter().take(last.calls.saturating_mul(WAVE_GROWTH)).take_while(|query| {
+                expected += price(query);
+                expected <= left / 2.0
+            });
+            calls = affordable.count().max(1);
         }
         if let Some(limit) = self.max_calls {
             calls = calls.min(usize::try_from(limit - spent.calls).unwrap_or(usize::MAX));
@@ -85,12 +90,17 @@ impl Budget {
     }
 }
 
+/// What a call's price is taken to grow with.
+fn most_tokens(query: Query<'_>) -> f64 {
+    let written = if let Query::Chat(chat) = query { chat.max_tokens } else { 0 };
+    estimate_tokens(query.messages()) as f64 + f64::from(written.max(1))
+}
+
 /// What the calls of a batch have shown so far.
 #[derive(Clone, Copy, Default)]
 struct Wave {
     /// The answers of known cost in the latest wave.
     calls: usize,
-    dearest: f64,
     unpriced: bool,
 }
 
@@ -98,13 +108,15 @@ impl ModelStack {
     /// Makes the calls that `budget` allows, and then stops with [`Error::Budget`].
     #[must_use]
     pub fn with_budget(self, budget: Arc<Budget>) -> Self {
-        self.wrap(|below| Budgeted { below, budget })
+        self.wrap(|below| Budgeted { below, budget, token_price: Mutex::default() })
     }
 }
 
 struct Budgeted {
     below: Box<dyn Source>,
     budget: Arc<Budget>,
+    /// The most that any call to this model has cost, for each of its [`most_tokens`].
+    token_price: Mutex<f64>,
 }
 
 #[async_trait]
@@ -112,11 +124,12 @@ impl Source for Budgeted {
     async fn ask(&self, queries: &[Query<'_>], deliver: &Deliver<'_>) -> Result<(), Error> {
         let wave = Mutex::new(Wave::default());
         let charged = |block: Vec<(usize, Call)>| {
-            for (_, call) in &block {
+            for (index, call) in &block {
                 let mut wave = lock(&wave);
                 if let Some(cost) = call.usage.cost {
                     lock(&self.budget.spent).cost += cost;
-                    wave.dearest = wave.dearest.max(cost);
+                    let mut token_price = lock(&self.token_price);
+                    *token_price = token_price.max(cost / most_tokens(queries[*index]));
                     wave.calls += 1;
                 } else {
                     wave.unpriced |= call.outcome.is_ok();
@@ -126,7 +139,8 @@ impl Source for Budgeted {
         };
         let mut asked = 0;
         while asked < queries.len() {
-            let calls = self.budget.claim(queries.len() - asked, *lock(&wave))?;
+            let token_price = *lock(&self.token_price);
+            let calls = self.budget.claim(&queries[asked..], *lock(&wave), token_price)?;
             lock(&wave).calls = 0;
             let positions: Vec<_> = (asked..asked + calls).collect();
             self.below.ask_some(queries, &positions, &charged).await?;
