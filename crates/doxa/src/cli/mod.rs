@@ -1,6 +1,7 @@
 //! The command line, and the parts of it that examples and other programs share.
 
 mod coupling;
+mod estimate;
 mod flags;
 mod kernel;
 mod output;

@@ -54,12 +54,13 @@ impl Agents {
                 .map_err(|error| Error::invalid(format!("{}: {error}", path.display())))?,
         };
         let respondent = |label: String, mind| Respondent {
+            // Planted agents with one seed would share their noise, and their errors with it.
+            seed: if context.is_planted() { context.seed().child(&label) } else { context.seed() },
             label,
             mind,
             prompts: prompts.clone(),
             samples: self.samples,
             sampling: self.sampling,
-            seed: context.seed(),
         };
         if !context.is_planted() {
             let models = context.models()?.iter();

@@ -94,7 +94,7 @@ pub struct CallFlags {
 }
 
 impl CallFlags {
-    pub(super) fn limits(&self) -> Limits {
+    pub(crate) fn limits(&self) -> Limits {
         let default = Limits::default();
         Limits {
             concurrency: self.concurrency.unwrap_or(default.concurrency),

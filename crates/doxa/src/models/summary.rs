@@ -21,7 +21,9 @@ pub struct Needs {
     pub prompt_tokens: u64,
     /// The most tokens that `calls` write.
     pub completion_tokens: u64,
-    /// US dollars for those tokens, on the models whose prices were given.
+    /// Roughly the most tokens that local models compute for `calls`, counting what prompts share once.
+    pub distinct_tokens: u64,
+    /// US dollars for the tokens read and written, on the models whose prices were given.
     pub cost: Option<f64>,
 }
 
@@ -34,6 +36,7 @@ impl Needs {
         self.most_calls += plan.calls + plan.reply_calls * repeats + plan.choice_calls * samples;
         self.prompt_tokens += plan.prompt_tokens;
         self.completion_tokens += plan.completion_tokens;
+        self.distinct_tokens += plan.distinct_tokens;
         if let Some(prices) = prices {
             *self.cost.get_or_insert(0.0) += prices.of(plan.prompt_tokens, plan.completion_tokens);
         }
@@ -42,7 +45,7 @@ impl Needs {
 
 impl fmt::Display for Needs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { calls, most_calls, prompt_tokens, completion_tokens, cost } = self;
+        let Self { calls, most_calls, prompt_tokens, completion_tokens, cost, .. } = self;
         write!(f, "Dry run: {calls} calls beyond those already stored, ")?;
         write!(f, "which read about {prompt_tokens} tokens and write at most {completion_tokens}")?;
         if let Some(cost) = cost {

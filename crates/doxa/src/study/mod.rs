@@ -23,7 +23,7 @@ pub struct Study {
     pub(crate) header: file::Header,
     pub(crate) steps: Vec<Step>,
     /// The folder that its paths are relative to.
-    base: PathBuf,
+    pub(crate) base: PathBuf,
 }
 
 impl Study {

@@ -32,6 +32,8 @@ pub struct Plan {
     pub prompt_tokens: u64,
     /// Tokens written, at most.
     pub completion_tokens: u64,
+    /// Roughly the most tokens that a local model computes, which reads what a batch's prompts share only once.
+    pub distinct_tokens: u64,
 }
 
 /// The running count of a dry run.
@@ -67,11 +69,12 @@ struct Placeholders<F> {
 impl<F: Fn(&[Message]) -> Result<usize, Error> + Send + Sync> Source for Placeholders<F> {
     async fn ask(&self, queries: &[Query<'_>], deliver: &Deliver<'_>) -> Result<(), Error> {
         let mut block = Vec::with_capacity(queries.len());
-        for (index, &query) in queries.iter().enumerate() {
+        for ((index, &query), unshared) in queries.iter().enumerate().zip(unshared_shares(queries)) {
             let prompt_tokens = (self.prompt_tokens)(query.messages()).map_err(|error| error.renumber(&[index]))?;
             let mut plan = lock(&self.dry_run.0);
             plan.calls += 1;
             plan.prompt_tokens += prompt_tokens as u64;
+            plan.distinct_tokens += (unshared * prompt_tokens as f64) as u64 + tokens_after_prompt(query);
             match query {
                 Query::Choices(_) => {
                     plan.choice_calls += 1;
@@ -86,6 +89,29 @@ impl<F: Fn(&[Message]) -> Result<usize, Error> + Send + Sync> Source for Placeho
             block.push((index, Call::free(Ok(placeholder(query)))));
         }
         deliver(block)
+    }
+}
+
+/// For each prompt, the share of its text that does not also begin a prompt that sorts before it.
+fn unshared_shares(queries: &[Query<'_>]) -> Vec<f64> {
+    let text = |query: &Query<'_>| query.messages().iter().map(|message| message.content.as_str()).collect::<String>();
+    let mut sorted: Vec<(String, usize)> = queries.iter().map(text).zip(0..).collect();
+    sorted.sort_unstable();
+    let mut shares = vec![1.0; queries.len()];
+    for [(earlier, _), (text, index)] in sorted.array_windows() {
+        let shared = earlier.bytes().zip(text.bytes()).take_while(|(a, b)| a == b).count();
+        shares[*index] = 1.0 - shared as f64 / text.len().max(1) as f64;
+    }
+    shares
+}
+
+/// The tokens that a local model adds to a prompt to read its answer.
+fn tokens_after_prompt(query: Query<'_>) -> u64 {
+    match query {
+        Query::Choices(_) => 0,
+        Query::Distribution(query) => query.answers.len() as u64,
+        Query::Draw(draw) => draw.query.answers.iter().map(String::len).max().unwrap_or(0) as u64,
+        Query::Chat(chat) => chat.max_tokens.into(),
     }
 }
 
