@@ -71,12 +71,6 @@ impl Curve {
         Some(self.0.iter().map(|chance| chance.logit()).sum::<Option<f64>>()? / self.0.len() as f64)
     }
 
-    /// The curve of an agent who ignores its peers, and always acts as if none believed.
-    #[must_use]
-    pub fn without_peer_influence(&self) -> Self {
-        Self(vec![self.0[0]; self.0.len()])
-    }
-
     /// The pointwise mean of curves over the same peers, or `None` if there are none.
     pub(crate) fn mean(curves: &[Self]) -> Option<Self> {
         let at = |k: usize| Chance::mean(&curves.iter().map(|curve| curve.0[k]).collect::<Vec<_>>());

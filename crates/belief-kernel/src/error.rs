@@ -79,6 +79,9 @@ pub enum KernelError {
     /// A file that cannot be read as a table.
     #[error(transparent)]
     Table(#[from] study_tables::TableError),
+    /// A live simulation that cannot be run.
+    #[error(transparent)]
+    Simulation(#[from] netsim::SimulationError),
     /// A fault of the model.
     #[error(transparent)]
     Model(#[from] llm_backend::Error),

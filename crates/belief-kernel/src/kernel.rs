@@ -61,23 +61,6 @@ impl Kernel {
 
     /// The least informative readout of any point.
     pub fn readout(&self) -> Readout {
-        self.curves().map(Curve::readout).fold(Readout::Exact, Readout::max)
-    }
-
-    /// The control in which peers have no influence: every agent acts as if none of them believed.
-    #[must_use]
-    pub fn without_peer_influence(&self) -> Self {
-        let retain = self.retain.as_ref().map(Curve::without_peer_influence);
-        Self { adopt: self.adopt.without_peer_influence(), retain, record: None }
-    }
-
-    /// The control in which holding the belief makes no difference: retention equals adoption.
-    #[must_use]
-    pub fn without_memory(&self) -> Self {
-        Self { adopt: self.adopt.clone(), retain: Some(self.adopt.clone()), record: None }
-    }
-
-    pub(crate) fn curves(&self) -> impl Iterator<Item = &Curve> {
-        std::iter::once(&self.adopt).chain(&self.retain)
+        self.retain.iter().map(Curve::readout).fold(self.adopt.readout(), Readout::max)
     }
 }

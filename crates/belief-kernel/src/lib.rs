@@ -20,6 +20,9 @@
 //! # Ok::<(), belief_kernel::KernelError>(())
 //! ```
 //!
+//! A kernel is a [`netsim::Rule`]. [`simulate`] also carries its uncertainty into the results, and [`Live`] asks only
+//! about the situations that arise.
+//!
 //! [`Threshold::shift_from`], [`MasterCurve`] and [`Tensor`] compare kernels across conditions. The methods are those
 //! of "Coherence-Driven Belief Formation and Population Dynamics of Contagion in LLM Agents".
 
@@ -29,23 +32,33 @@ mod condition;
 mod curve;
 mod error;
 mod file;
+mod influence;
 mod kernel;
+mod live;
 mod measurement;
 mod planted;
 mod probe;
 mod prompts;
+mod rule;
+mod stability;
 mod tensor;
 mod threshold;
+mod widen;
 
 pub use chance::{Chance, Reading, Readout};
 pub use collapse::MasterCurve;
 pub use condition::{Catalogue, Condition, Family, Level};
 pub use curve::{Curve, MAX_PEERS};
 pub use error::KernelError;
+pub use influence::{Course, PeerInfluence};
 pub use kernel::{Kernel, Record};
-pub use measurement::{Caveat, FLAT_BELOW, Measurement, Sweep};
+pub use live::{Asked, Counting, Live};
+pub use measurement::{ANSWERING_FROM, Caveat, FLAT_BELOW, Measurement, Sweep};
 pub use planted::Planted;
 pub use probe::{MAX_PROMPTS, Probe, Respondent};
 pub use prompts::{Decision, Order, Prompts, Question, Wording};
+pub use rule::simulate;
+pub use stability::Stability;
 pub use tensor::{Dimensions, Tensor};
 pub use threshold::{Crossing, Shift, Threshold};
+pub use widen::Widen;

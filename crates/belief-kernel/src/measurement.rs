@@ -13,7 +13,7 @@ use crate::{Condition, Curve, Decision, KernelError, Order, Reading, Readout};
 pub const FLAT_BELOW: f64 = 0.1;
 
 /// A model is not answering if it puts less than this on the two answers.
-const ANSWERING_FROM: f64 = 0.5;
+pub const ANSWERING_FROM: f64 = 0.5;
 
 /// The readings at every count of believing peers, for one wording in one order.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -269,7 +269,7 @@ impl fmt::Display for Caveat {
             Self::Bounded { bounded, prompts } => write!(
                 f,
                 "For {bounded} of {prompts} prompts the server listed only one answer, so the probability is a bound. \
-                 Simulations use the bound itself."
+                 Simulations use the bound, and their intervals allow for any value beyond it."
             ),
             Self::Sampled => write!(f, "The probabilities were counted in sampled replies, and have 95% intervals."),
         }

@@ -22,6 +22,7 @@ pub enum Respondent<'a> {
 }
 
 /// Measures kernels on one respondent, with one set of prompts.
+#[derive(Clone)]
 pub struct Probe<'a> {
     respondent: Respondent<'a>,
     templates: Templates,

@@ -12,7 +12,7 @@ use crate::curve::check_peers;
 use crate::{Condition, KernelError};
 
 /// The two decisions that an agent faces.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Decision {
     /// Whether to take up a belief.
@@ -165,7 +165,7 @@ const PEERS_SLOTS: [&str; 3] = ["believers", "peers", "others"];
 const QUESTION_SLOTS: [&str; 4] = ["claim", "peers", "first", "second"];
 
 /// [`Prompts`] that have been checked and compiled.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Templates {
     prompts: Prompts,
     environment: Environment<'static>,

@@ -86,6 +86,11 @@ impl Topology {
         self.nodes
     }
 
+    /// Whether this is a ring lattice, rewired or not.
+    pub fn is_watts_strogatz(&self) -> bool {
+        matches!(self.family, Family::WattsStrogatz { .. } | Family::Ring { .. })
+    }
+
     /// Whether different seeds can give different networks.
     pub fn is_random(&self) -> bool {
         !matches!(self.family, Family::Ring { .. } | Family::Complete | Family::WattsStrogatz { p: 0.0, .. })

@@ -2,6 +2,8 @@
 
 mod coherence;
 mod files;
+mod live;
 mod measuring;
 mod scripted;
+mod simulating;
 mod thresholds;

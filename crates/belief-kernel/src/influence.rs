@@ -1,0 +1,100 @@
+//! Telling contagion from adoption that would have happened anyway.
+
+use netsim::{Cascades, Ignition, Network, Rule, Simulation, SimulationError, WithoutPeers};
+use serde::Serialize;
+use study_stats::{Estimate, mean_interval};
+
+use crate::Widen;
+use crate::widen::reach;
+
+/// How a belief spread, with t intervals over replicates.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Course {
+    /// Where it ended.
+    pub outcome: Ignition,
+    /// The believing share at the start and after each step.
+    pub trajectory: Vec<Estimate>,
+    /// The believing share averaged over the trajectory.
+    pub mean_share: Estimate,
+}
+
+/// Cascades beside a control in which every agent decides as if no neighbour believed.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct PeerInfluence {
+    /// The cascades.
+    pub with_peers: Course,
+    /// The control, on the same networks, seeds and draws.
+    pub without_peers: Course,
+    /// What peers add to the final share, paired by replicate.
+    pub final_gain: Estimate,
+    /// What they add to the mean share. This still shows if both end with everyone believing.
+    pub mean_gain: Estimate,
+}
+
+impl PeerInfluence {
+    /// Runs the cascades and their control. A replicate counts as ignited from a final share of `cutoff`.
+    pub fn measure(
+        simulation: &Simulation,
+        network: Network<'_>,
+        rule: &dyn Rule,
+        cutoff: f64,
+    ) -> Result<Self, SimulationError> {
+        let simulation = simulation.clone().record_trajectories(true);
+        let (with_peers, means) = Course::of(&simulation.run(network, rule)?, cutoff)?;
+        let control = simulation.run(network, &WithoutPeers(rule)).map_err(as_alone)?;
+        let (without_peers, control_means) = Course::of(&control, cutoff)?;
+        let gain = |with: &[f64], without: &[f64]| {
+            mean_interval(&with.iter().zip(without).map(|(with, without)| with - without).collect::<Vec<_>>())
+        };
+        Ok(Self {
+            final_gain: gain(&with_peers.outcome.final_fractions, &without_peers.outcome.final_fractions)?,
+            mean_gain: gain(&means, &control_means)?,
+            with_peers,
+            without_peers,
+        })
+    }
+}
+
+/// What the control lacks in any situation is the rule's chance with no believing neighbour.
+fn as_alone(mut error: SimulationError) -> SimulationError {
+    if let SimulationError::Unmeasured(questions) = &mut error {
+        questions.iter_mut().for_each(|question| question.situation.believers = 0);
+    }
+    error
+}
+
+impl Course {
+    /// The course, and each replicate's mean share.
+    fn of(cascades: &Cascades, cutoff: f64) -> Result<(Self, Vec<f64>), SimulationError> {
+        let outcome = cascades.ignition(cutoff)?;
+        let runs: Vec<Vec<f64>> = (0..).map_while(|replicate| cascades.trajectory(replicate)).collect();
+        let share = |shares: &[f64]| mean_interval(shares).map(|mean| mean.map(|share| share.clamp(0.0, 1.0)));
+        let at = |step: usize| share(&runs.iter().map(|run| run[step]).collect::<Vec<_>>());
+        let trajectory = (0..runs[0].len()).map(at).collect::<Result<_, _>>()?;
+        let means: Vec<f64> = runs.iter().filter_map(|run| study_stats::mean(run)).collect();
+        Ok((Self { outcome, trajectory, mean_share: share(&means)? }, means))
+    }
+}
+
+impl Widen for Course {
+    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
+        self.outcome.widen(&least.outcome, &most.outcome)?;
+        self.trajectory.widen(&least.trajectory, &most.trajectory)?;
+        self.mean_share.widen(&least.mean_share, &most.mean_share)
+    }
+}
+
+impl Widen for PeerInfluence {
+    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
+        self.with_peers.widen(&least.with_peers, &most.with_peers)?;
+        self.without_peers.widen(&least.without_peers, &most.without_peers)?;
+        let (with, without) = (&self.with_peers, &self.without_peers);
+        for (gain, with, without) in [
+            (&mut self.final_gain, with.outcome.mean_final, without.outcome.mean_final),
+            (&mut self.mean_gain, with.mean_share, without.mean_share),
+        ] {
+            reach(gain, with.low - without.high, with.high - without.low);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,101 @@
+//! Intervals that allow for the uncertainty of a kernel, as well as for the chance in a simulation.
+
+use netsim::{Arm, ClusteringComparison, CriticalSeeds, Hysteresis, Ignition, Loop, SimulationError};
+use study_stats::{Alternative, Estimate, MannWhitney, mann_whitney};
+
+/// The outcome of a simulation, whose intervals can be stretched over those of two other runs.
+pub trait Widen {
+    /// Allows for every kernel between the one that spreads a belief least and the one that spreads it most.
+    /// All three outcomes come from the same settings and seed. The estimates stay as they are.
+    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError>;
+}
+
+/// Stretches an interval to reach both values.
+pub(crate) fn reach(interval: &mut Estimate, low: f64, high: f64) {
+    (interval.low, interval.high) = (interval.low.min(low), interval.high.max(high));
+}
+
+/// A quantity that rises as a belief spreads.
+impl Widen for Estimate {
+    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
+        reach(self, least.low, most.high);
+        Ok(())
+    }
+}
+
+impl<T: Widen> Widen for Vec<T> {
+    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
+        self.iter_mut().zip(least.iter().zip(most)).try_for_each(|(item, (least, most))| item.widen(least, most))
+    }
+}
+
+impl Widen for Ignition {
+    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
+        self.probability.widen(&least.probability, &most.probability)?;
+        self.mean_final.widen(&least.mean_final, &most.mean_final)?;
+        self.blocks.widen(&least.blocks, &most.blocks)
+    }
+}
+
+/// Each test takes the p-value of its least favourable case.
+impl Widen for ClusteringComparison {
+    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
+        let test = |clustered: &Self, other: &Arm| {
+            let clustered = &clustered.clustered.outcome.final_fractions;
+            mann_whitney(clustered, &other.outcome.final_fractions, Alternative::Greater)
+        };
+        let widen = |found: &mut MannWhitney, worst: MannWhitney, best: MannWhitney| {
+            reach(&mut found.rank_biserial, worst.rank_biserial.low, best.rank_biserial.high);
+            found.p_value = found.p_value.max(worst.p_value);
+            found.normal_p_value = found.normal_p_value.max(worst.normal_p_value);
+        };
+        widen(&mut self.against_random, test(least, &most.random)?, test(most, &least.random)?);
+        widen(&mut self.against_rewired, test(least, &most.rewired)?, test(most, &least.rewired)?);
+        self.clustered.outcome.widen(&least.clustered.outcome, &most.clustered.outcome)?;
+        self.random.outcome.widen(&least.random.outcome, &most.random.outcome)?;
+        self.rewired.outcome.widen(&least.rewired.outcome, &most.rewired.outcome)
+    }
+}
+
+/// The area is smallest where the path down is at its lowest and the path up at its highest.
+impl Widen for Loop {
+    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
+        let gaps = least.points.iter().zip(&most.points);
+        let gaps: Vec<_> = gaps.map(|(low, high)| (low.zealot_fraction, high.up.estimate - low.up.estimate)).collect();
+        let between: f64 = gaps.windows(2).map(|pair| (pair[1].0 - pair[0].0) * pair[0].1.midpoint(pair[1].1)).sum();
+        reach(&mut self.area, least.area.low - between, most.area.high + between);
+        if let Some(&(peak, _)) = gaps.last() {
+            self.normalised_area = self.area.map(|area| area / peak);
+        }
+        self.points.iter_mut().zip(least.points.iter().zip(&most.points)).try_for_each(|(point, (least, most))| {
+            point.up.widen(&least.up, &most.up)?;
+            point.down.widen(&least.down, &most.down)
+        })
+    }
+}
+
+impl Widen for Hysteresis {
+    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
+        self.everyone.widen(&least.everyone, &most.everyone)?;
+        self.non_zealots.widen(&least.non_zealots, &most.non_zealots)?;
+        self.blocks.widen(&least.blocks, &most.blocks)?;
+        self.control.widen(&least.control, &most.control)?;
+        let (area, control) = (self.everyone.area, self.control.area);
+        reach(&mut self.retention_effect, area.low - control.high, area.high - control.low);
+        Ok(())
+    }
+}
+
+impl Widen for CriticalSeeds {
+    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
+        widen_seeds(&mut self.fraction, least.fraction, most.fraction);
+        Ok(())
+    }
+}
+
+/// A belief that spreads more needs fewer seeds. Where no number is enough, the interval runs to everyone.
+pub(crate) fn widen_seeds(seeds: &mut Option<Estimate>, least: Option<Estimate>, most: Option<Estimate>) {
+    if let Some(seeds) = seeds {
+        reach(seeds, most.map_or(1.0, |seeds| seeds.low), least.map_or(1.0, |seeds| seeds.high));
+    }
+}
