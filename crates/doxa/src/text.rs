@@ -5,13 +5,29 @@
 /// A word longer than a line is left whole, so that paths and addresses can still be copied.
 pub(crate) fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
-    for word in printable(text).split(' ').filter(|word| !word.is_empty()) {
+    for word in words(text) {
         match lines.last_mut() {
-            Some(line) if length(line) + 1 + length(word) <= width => line.extend([" ", word]),
-            _ => lines.push(word.to_owned()),
+            Some(line) if length(line) + 1 + length(&word) <= width => line.extend([" ", &word]),
+            _ => lines.push(word),
         }
     }
     lines
+}
+
+/// The pieces between which a line may break. A number with its interval, as in `0.4 [0.3, 0.5]`, is one piece.
+pub(crate) fn words(text: &str) -> Vec<String> {
+    let is_number = |word: &str| word.trim_start_matches(['-', '+']).starts_with(|c: char| c.is_ascii_digit());
+    let text = printable(text);
+    let words: Vec<&str> = text.split(' ').filter(|word| !word.is_empty()).collect();
+    let (mut pieces, mut rest) = (Vec::new(), words.as_slice());
+    while !rest.is_empty() {
+        let has_interval = matches!(rest, [_, low, high, ..]
+            if low.strip_prefix('[').is_some_and(is_number) && low.ends_with(',') && is_number(high));
+        let (piece, after) = rest.split_at(if has_interval { 3 } else { 1 });
+        pieces.push(piece.join(" "));
+        rest = after;
+    }
+    pieces
 }
 
 /// `text` without the characters that a terminal would obey or XML forbids.
@@ -70,6 +86,11 @@ mod tests {
     #[test]
     fn lines_break_between_words_and_lose_control_characters() {
         assert_eq!(wrap("one two\u{1b}[0m three\nunbreakable", 8), ["one two", "[0m", "three", "unbreakable"]);
+    }
+
+    #[test]
+    fn an_interval_stays_with_its_number() {
+        assert_eq!(wrap("γ is 0.40 [-0.30, 0.50]. So [it, is]", 12), ["γ is", "0.40 [-0.30, 0.50].", "So [it, is]"]);
     }
 
     #[test]

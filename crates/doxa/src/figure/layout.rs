@@ -13,8 +13,8 @@ const WIDTH: f64 = 520.0;
 const PLOT_HEIGHT: f64 = 260.0;
 const EDGE: f64 = 12.0;
 const GAP: f64 = 8.0;
-const SWATCH: f64 = 26.0;
 const GRID: RGBColor = RGBColor(0xe6, 0xe8, 0xeb);
+const STRIPE: RGBColor = RGBColor(0xf5, 0xf6, 0xf8);
 const FRAME: RGBColor = RGBColor(0x8a, 0x91, 0x99);
 /// The most characters in a line of a category's name.
 const CATEGORY: usize = 22;
@@ -43,12 +43,20 @@ impl Figure {
             stack(canvas, &title, (EDGE, EDGE), Set::Title);
             for (key, (x, y)) in &legend {
                 let middle = legend_top + y + LINE_HEIGHT / 2.0;
-                key.draw(canvas, (*x, middle), SWATCH);
-                canvas.text(&key.label, (x + SWATCH + 5.0, middle), Set::Start, INK);
+                key.draw(canvas, (*x, middle));
+                canvas.text(&key.label, (x + key.width() + 5.0, middle), Set::Start, INK);
             }
             for (line, text) in (0..).zip(&y_label) {
                 let x = EDGE + (f64::from(line) + 0.5) * LINE_HEIGHT;
                 canvas.text(text, (x, top + height / 2.0), Set::Upright, INK);
+            }
+            // Stripes show which marks belong to one category.
+            for (value, _) in plot.x.ticks.iter().skip(1).step_by(2).filter(|_| is_striped(&plot)) {
+                canvas.rectangle(
+                    (plot.across(value - 0.5), top),
+                    (plot.across(value + 0.5), plot.bottom),
+                    STRIPE.into(),
+                );
             }
             for ((value, _), name) in plot.y.ticks.iter().zip(&y_ticks) {
                 let y = plot.down(*value);
@@ -65,10 +73,14 @@ impl Figure {
     }
 }
 
+fn is_striped(plot: &Plot) -> bool {
+    plot.x.is_categorical && !plot.y.is_categorical && plot.x.ticks.len() > 2
+}
+
 /// The names under the x axis: level where their words fit, and otherwise hanging.
 enum XTicks {
     Level(Vec<Vec<String>>),
-    Hanging(Vec<String>),
+    Hanging(Vec<Vec<String>>),
 }
 
 impl XTicks {
@@ -80,14 +92,18 @@ impl XTicks {
         if level.iter().all(|name| name.len() <= 4 && name.iter().all(|line| length(line) <= room)) {
             Self::Level(level)
         } else {
-            Self::Hanging(names.map(|name| shorten(name, CATEGORY + 6)).collect())
+            let most = ((slot / LINE_HEIGHT) as usize).clamp(1, 3);
+            let fits = |room: &usize| names.clone().all(|name| wrap(name, *room).len() <= most);
+            let longest_word = names.clone().flat_map(|name| wrap(name, 0)).map(|word| length(&word)).max();
+            let room = (longest_word.unwrap_or(0)..CATEGORY).find(fits).unwrap_or(CATEGORY);
+            Self::Hanging(names.map(|name| lines(name, (room as f64 + 0.5) * CHARACTER, most)).collect())
         }
     }
 
     fn height(&self) -> f64 {
         match self {
             Self::Level(names) => names.iter().map(Vec::len).max().unwrap_or(0) as f64 * LINE_HEIGHT,
-            Self::Hanging(names) => widest(names),
+            Self::Hanging(names) => widest(names.iter().flatten()),
         }
     }
 
@@ -97,7 +113,12 @@ impl XTicks {
             canvas.line(&[(x, plot.bottom), (x, plot.bottom + 4.0)], FRAME.to_rgba(), 1.0);
             match self {
                 Self::Level(names) => stack(canvas, &names[index], (x, plot.bottom + GAP - 2.0), Set::Middle),
-                Self::Hanging(names) => canvas.text(&names[index], (x, plot.bottom + GAP), Set::Hanging, INK),
+                Self::Hanging(names) => {
+                    let first = x - (names[index].len() as f64 - 1.0) * LINE_HEIGHT / 2.0;
+                    for (line, text) in (0..).map(f64::from).zip(&names[index]) {
+                        canvas.text(text, (first + line * LINE_HEIGHT, plot.bottom + GAP), Set::Hanging, INK);
+                    }
+                }
             }
         }
     }
@@ -130,12 +151,12 @@ fn flow(keys: Vec<Key>) -> (Vec<(Key, At)>, f64) {
     let (mut x, mut y, mut placed) = (EDGE, 0.0, Vec::new());
     for mut key in keys {
         key.label = shorten(&key.label, 64);
-        let width = SWATCH + 5.0 + text_width(&key.label);
+        let width = key.width() + 5.0 + text_width(&key.label);
         if x > EDGE && x + width > WIDTH - EDGE {
             (x, y) = (EDGE, y + LINE_HEIGHT + 2.0);
         }
         placed.push((key, (x, y)));
-        x += width + GAP;
+        x += width + 1.5 * GAP;
     }
     let height = if placed.is_empty() { 0.0 } else { y + LINE_HEIGHT };
     (placed, height)

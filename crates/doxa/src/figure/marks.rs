@@ -61,7 +61,16 @@ pub(super) struct Key<'a> {
 }
 
 impl Key<'_> {
-    pub fn draw(&self, canvas: &Canvas, (x, y): At, width: f64) {
+    /// The width of its sample, which stands before the label.
+    pub fn width(&self) -> f64 {
+        match self.mark {
+            Mark::Points(_) | Mark::Strip { .. } | Mark::Bars(_) | Mark::Histogram { .. } => 12.0,
+            _ => 26.0,
+        }
+    }
+
+    pub fn draw(&self, canvas: &Canvas, (x, y): At) {
+        let width = self.width();
         let (ends, middle, Pen { colour, shape }) = ([(x, y), (x + width, y)], (x + width / 2.0, y), self.pen);
         match self.mark {
             Mark::Line(points) => {
@@ -74,7 +83,7 @@ impl Key<'_> {
             Mark::Dashed(_) => canvas.dashes(&ends, colour, 2.0),
             Mark::Horizontal(_) | Mark::Vertical(_) | Mark::Diagonal => canvas.dashes(&ends, colour, 1.2),
             Mark::Points(_) | Mark::Strip { .. } => canvas.marker(middle, shape, 4.0, colour),
-            Mark::Bars(_) | Mark::Histogram { .. } => canvas.rectangle((x + 6.0, y - 6.0), (x + 22.0, y + 6.0), colour),
+            Mark::Bars(_) | Mark::Histogram { .. } => canvas.rectangle((x, y - 6.0), (x + width, y + 6.0), colour),
             Mark::Heat(_) => {
                 for step in (0..5).map(f64::from) {
                     let from = x + width * step / 5.0;

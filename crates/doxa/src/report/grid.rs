@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::{Part, Report};
 use crate::section::distinct;
-use crate::{Comparison, Finding, Section};
+use crate::{Comparison, Finding, Measure};
 
-/// The most subjects that are each given a sentence in the opening.
-const MOST_BRIEFED: usize = 4;
+/// The most subjects that get a column each. More get a row each.
+const SIDE_BY_SIDE: usize = 4;
 
 /// Cells of text under a header.
 #[derive(Serialize)]
@@ -19,6 +19,13 @@ pub(super) struct Grid {
     pub omitted: usize,
 }
 
+impl Grid {
+    /// The header and then each row.
+    pub fn lines(&self) -> impl Iterator<Item = &Vec<String>> {
+        std::iter::once(&self.header).chain(&self.rows)
+    }
+}
+
 /// The findings about one subject, or about the run as a whole.
 #[derive(Serialize)]
 pub(super) struct Group<'a> {
@@ -26,45 +33,7 @@ pub(super) struct Group<'a> {
     pub findings: Vec<&'a Finding>,
 }
 
-/// One experiment's question and its short answers.
-#[derive(Serialize)]
-pub(super) struct Brief<'a> {
-    pub question: &'a str,
-    pub answers: Vec<Answer<'a>>,
-}
-
-#[derive(Serialize)]
-pub(super) struct Answer<'a> {
-    pub name: Option<&'a str>,
-    pub text: &'a str,
-    /// How many of the subject's findings are warnings.
-    pub cautions: usize,
-}
-
 impl Report {
-    /// What a report of several experiments says first. A lone experiment's findings are brief already.
-    pub(super) fn briefs(&self) -> Vec<Brief<'_>> {
-        if self.parts.len() > 1 { self.parts.iter().map(|part| self.brief(part)).collect() } else { Vec::new() }
-    }
-
-    fn brief<'a>(&self, part: &'a Part) -> Brief<'a> {
-        let Section { title, headlines, findings, .. } = &part.section;
-        let about = |name, finding: &Finding| self.name_of(finding.subject.as_deref()) == name;
-        let sources = if headlines.is_empty() { findings } else { headlines };
-        let answer = |name| {
-            let own = || sources.iter().filter(|finding| about(name, finding));
-            let text = &own().find(|finding| !finding.caution).or(own().next())?.text;
-            let is_warning = |finding: &&Finding| finding.caution && (name.is_none() || about(name, finding));
-            Some(Answer { name, text, cautions: findings.iter().filter(is_warning).count() })
-        };
-        let mut names = distinct(sources.iter().map(|finding| self.name_of(finding.subject.as_deref())));
-        // Where there is a statement about everyone, it stands for a long list.
-        if names.len() > MOST_BRIEFED && names.contains(&None) {
-            names = vec![None];
-        }
-        Brief { question: title, answers: names.into_iter().filter_map(answer).collect() }
-    }
-
     pub(super) fn groups<'a>(&self, part: &'a Part) -> Vec<Group<'a>> {
         let findings = &part.section.findings;
         let name = |finding: &'a Finding| self.name_of(finding.subject.as_deref());
@@ -74,21 +43,50 @@ impl Report {
 
     /// The key numbers, the comparisons and the shown tables, where there are any.
     pub(super) fn grids(&self, part: &Part) -> Vec<Grid> {
-        let (measures, comparisons) = (&part.section.measures, &part.section.comparisons);
-        let measures = measures.iter().map(|line| (vec![&*line.name], line.subject.as_deref(), line.value.clone()));
-        let comparisons =
-            comparisons.iter().map(|line| (vec![&*line.claim, &*line.published], line.subject.as_deref(), ours(line)));
         let tables = part.tables.iter().map(|table| Grid {
             caption: table.caption.clone(),
             header: table.columns.clone(),
             rows: table.shown.clone(),
             omitted: table.rows.saturating_sub(table.shown.len()),
         });
-        let pivots = [
-            self.pivot("", &["Measure"], "Value", measures.collect()),
-            self.pivot("Published results beside ours", &["Finding", "Published"], "Ours", comparisons.collect()),
-        ];
+        let pivots = [self.measures(&part.section.measures), self.comparisons(&part.section.comparisons)];
         pivots.into_iter().chain(tables).filter(|grid| !grid.rows.is_empty()).collect()
+    }
+
+    fn measures(&self, measures: &[Measure]) -> Grid {
+        let cells = measures.iter().map(|line| (vec![&*line.name], line.subject.as_deref(), line.value.clone()));
+        let grid = self.pivot("", &["Measure"], "Value", cells.collect());
+        let subjects = grid.header.len() - 1;
+        if subjects <= SIDE_BY_SIDE.max(grid.rows.len()) {
+            return grid;
+        }
+        let column = |at: usize| grid.lines().map(|row| row[at].clone()).collect::<Vec<_>>();
+        let mut header = column(0);
+        header[0] = self.subject_heading().into();
+        Grid { caption: String::new(), header, rows: (1..=subjects).map(column).collect(), omitted: 0 }
+    }
+
+    fn comparisons(&self, comparisons: &[Comparison]) -> Grid {
+        let cells =
+            comparisons.iter().map(|line| (vec![&*line.claim, &*line.published], line.subject.as_deref(), ours(line)));
+        let grid = self.pivot("Published results beside ours", &["Finding", "Published"], "Ours", cells.collect());
+        let subjects = &grid.header[2..];
+        if subjects.len() <= SIDE_BY_SIDE {
+            return grid;
+        }
+        let mut rows = Vec::new();
+        for row in &grid.rows {
+            let mut start = [row[0].clone(), row[1].clone()];
+            for (subject, ours) in subjects.iter().zip(&row[2..]).filter(|(_, ours)| !ours.is_empty()) {
+                rows.push(std::mem::take(&mut start).into_iter().chain([subject.clone(), ours.clone()]).collect());
+            }
+        }
+        let header = ["Finding", "Published", self.subject_heading(), "Ours"].map(String::from).into();
+        Grid { header, rows, ..grid }
+    }
+
+    fn subject_heading(&self) -> &'static str {
+        if self.planted { "Agent" } else { "Model" }
     }
 
     /// A row for each distinct start of a row, and a column for each subject.

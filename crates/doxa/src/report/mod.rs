@@ -1,5 +1,6 @@
 //! The report: what a run found, stored as data and shown as a page or in the terminal.
 
+mod brief;
 mod grid;
 mod page;
 mod terminal;
@@ -11,12 +12,14 @@ use serde_json::Value;
 use study_stats::Seed;
 
 use crate::study::Header;
+use crate::text::words;
 use crate::{Section, Subject, Table};
 
 /// The newest format of result folder that this release reads, and the one that it writes.
 const FORMAT: u32 = 1;
 /// The most rows of a table that are printed. Its file has them all.
 const SHOWN_ROWS: usize = 60;
+const INTERVALS: &str = "A range in brackets after a number is its 95% interval, unless the text says otherwise.";
 const PLANTED: &str = "These results come from planted agents, whose responses are stated in the settings. \
     They show that the methods recover a known truth, and say nothing about any language model.";
 
@@ -128,6 +131,16 @@ impl Report {
     /// What must be read before the findings.
     fn notices(&self) -> impl Iterator<Item = &str> {
         self.planted.then_some(PLANTED).into_iter().chain(self.notes.iter().map(String::as_str))
+    }
+
+    /// How to read an interval, if the findings or key numbers have one.
+    fn interval_key(&self) -> Option<&'static str> {
+        let has_interval = |section: &Section| {
+            let findings = section.findings.iter().map(|finding| &finding.text);
+            let mut texts = findings.chain(section.measures.iter().map(|measure| &measure.value));
+            texts.any(|text| words(text).iter().any(|word| word.contains(' ')))
+        };
+        self.sections().any(has_interval).then_some(INTERVALS)
     }
 
     /// Whom the results are about, unless it is the one model that the report's heading names.

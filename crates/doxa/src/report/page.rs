@@ -3,10 +3,11 @@
 use minijinja::Environment;
 use serde::Serialize;
 
-use super::grid::{Brief, Grid, Group};
+use super::brief::Brief;
+use super::grid::{Grid, Group};
 use super::{Part, Report};
 use crate::folder::FIGURES;
-use crate::text::{Names, slug};
+use crate::text::{Names, slug, words};
 use crate::{Error, Result};
 
 /// A figure, drawn.
@@ -23,6 +24,7 @@ pub(crate) struct Drawing<'a> {
 struct Page<'a> {
     report: &'a Report,
     notices: Vec<&'a str>,
+    interval_key: Option<&'a str>,
     briefs: Vec<Brief<'a>>,
     chapters: Vec<Chapter<'a>>,
 }
@@ -67,12 +69,14 @@ impl Report {
         let page = Page {
             report: self,
             notices: self.notices().collect(),
+            interval_key: self.interval_key(),
             briefs: self.briefs(),
             chapters: chapters.collect(),
         };
         let mut environment = Environment::new();
         // A stored report is not trusted to say where its links lead.
         environment.add_filter("file", |name: &str| slug(name));
+        environment.add_filter("words", |text: &str| words(text));
         // The name's extension turns escaping on.
         let html =
             environment.render_named_str("report.html", include_str!("page.html"), minijinja::value::Serde(&page));

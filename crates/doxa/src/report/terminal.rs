@@ -5,11 +5,12 @@ use std::fmt::{self, Display, Formatter};
 use console::{Alignment, Style, Term, pad_str};
 
 use super::Report;
-use super::grid::{Answer, Grid};
+use super::brief::Answer;
+use super::grid::Grid;
 use crate::text::{length, printable, wrap};
 
 const WIDEST: usize = 100;
-/// Columns are not squeezed below this, even if the table is then wider than the rest.
+/// Columns are not squeezed below this, even if the table must then be split.
 const NARROWEST: usize = 22;
 
 /// A report as text of one width.
@@ -41,6 +42,7 @@ impl Display for Summary<'_> {
             writeln!(f, "Model: {}", printable(&model.name))?;
         }
         self.paragraph(f, "", &report.description)?;
+        self.paragraph(f, "", report.interval_key().unwrap_or_default())?;
         self.notices(f)?;
         for part in &report.parts {
             if part.section.title != report.title {
@@ -83,6 +85,9 @@ impl Summary<'_> {
                 };
                 self.paragraph(f, "  ", &format!("{name}{text}{cautions}"))?;
             }
+            if brief.omitted > 0 {
+                writeln!(f, "  and {} more above", brief.omitted)?;
+            }
         }
         Ok(())
     }
@@ -109,35 +114,47 @@ impl Summary<'_> {
     }
 
     fn grid(&self, f: &mut Formatter<'_>, grid: &Grid) -> fmt::Result {
-        writeln!(f)?;
-        self.paragraph(f, "  ", &grid.caption)?;
-        let widths = grid.widths(self.width);
-        for row in grid.lines() {
-            let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, &width)| wrap(cell, width)).collect();
-            for line in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {
-                let pieces = cells.iter().map(|cell| cell.get(line).map_or("", String::as_str));
-                let padded = pieces.zip(&widths).map(|(piece, &width)| pad_str(piece, width, Alignment::Left, None));
-                writeln!(f, "  {}", padded.collect::<Vec<_>>().join("  ").trim_end())?;
+        let widths = widths(grid, self.width);
+        for (number, columns) in blocks(&widths, self.width).iter().enumerate() {
+            writeln!(f)?;
+            self.paragraph(f, "  ", if number == 0 { &grid.caption } else { "" })?;
+            for row in grid.lines() {
+                let cell = |&at: &usize| (wrap(row.get(at).map_or("", String::as_str), widths[at]), widths[at]);
+                let cells: Vec<_> = columns.iter().map(cell).collect();
+                for line in 0..cells.iter().map(|(lines, _)| lines.len()).max().unwrap_or(0) {
+                    let pieces = cells.iter().map(|(lines, width)| {
+                        pad_str(lines.get(line).map_or("", String::as_str), *width, Alignment::Left, None)
+                    });
+                    writeln!(f, "  {}", pieces.collect::<Vec<_>>().join("  ").trim_end())?;
+                }
             }
         }
         if grid.omitted > 0 {
-            writeln!(f, "  and {} more rows, which `--out` writes to the result folder", grid.omitted)?;
+            writeln!(f, "  and {} more rows, which the table's file in the result folder has", grid.omitted)?;
         }
         Ok(())
     }
 }
 
-impl Grid {
-    /// Each column's width: its longest cell, less what the widest columns must give up for the table to fit.
-    fn widths(&self, room: usize) -> Vec<usize> {
-        let longest = |column: usize| self.lines().filter_map(|row| row.get(column)).map(|cell| length(cell)).max();
-        let natural: Vec<usize> = (0..self.header.len()).map(|column| longest(column).unwrap_or(0)).collect();
-        let fits = |cap: &usize| natural.iter().map(|width| width.min(cap) + 2).sum::<usize>() <= room;
-        let cap = (NARROWEST..=room).rev().find(fits).unwrap_or(NARROWEST);
-        natural.into_iter().map(|width| width.min(cap)).collect()
-    }
+/// Each column's width: its longest cell, less what the widest columns must give up for the table to fit.
+fn widths(grid: &Grid, room: usize) -> Vec<usize> {
+    let longest = |column: usize| grid.lines().filter_map(|row| row.get(column)).map(|cell| length(cell)).max();
+    let natural: Vec<usize> = (0..grid.header.len()).map(|column| longest(column).unwrap_or(0)).collect();
+    let fits = |cap: &usize| natural.iter().map(|width| width.min(cap) + 2).sum::<usize>() <= room;
+    let cap = (NARROWEST..=room).rev().find(fits).unwrap_or(NARROWEST);
+    natural.into_iter().map(|width| width.min(cap)).collect()
+}
 
-    fn lines(&self) -> impl Iterator<Item = &Vec<String>> {
-        std::iter::once(&self.header).chain(&self.rows)
+/// The columns in groups that fit the room, each led by the first column.
+fn blocks(widths: &[usize], room: usize) -> Vec<Vec<usize>> {
+    let mut blocks = vec![Vec::from_iter(0..widths.len().min(2))];
+    for column in 2..widths.len() {
+        match blocks.last_mut() {
+            Some(block) if block.iter().chain([&column]).map(|&at| widths[at] + 2).sum::<usize>() <= room => {
+                block.push(column);
+            }
+            _ => blocks.push(vec![0, column]),
+        }
     }
+    blocks
 }
