@@ -40,7 +40,7 @@ const NUMBERED_STEMS: [&str; 6] = ["node", "id", "v", "user", "person", "name"];
 const SAMPLE_ROWS: usize = 1000;
 
 /// What R, pandas and spreadsheets write for a missing value.
-const MISSING: [&str; 7] = ["NA", "NaN", "nan", "N/A", "#N/A", "null", "NULL"];
+const MISSING: [&str; 6] = ["NA", "NaN", "nan", "N/A", "null", "NULL"];
 
 const ADD_HEADER: &str = "add the header source,target or source,target,weight";
 

@@ -46,16 +46,23 @@ impl Labels {
         } else {
             self.by_name.insert(canonical(label).into(), node as u32);
         }
-        self.text.push_str(label);
+        self.text.push_str(&if scientific(label).is_some() { canonical(label) } else { label.into() });
         self.ends.push(self.text.len());
         node
     }
 }
 
-/// The whole number that `label` spells. `7.0`, as pandas may write it, is 7, but `007` and `+7` are names of their own.
+/// The whole number that `label` spells. pandas' `7.0` is 7, but `007` and `+7` are names of their own.
 pub(crate) fn plain_number(label: &str) -> Option<usize> {
     let digits = label.strip_suffix(".0").unwrap_or(label);
-    matches!(digits.as_bytes(), [b'1'..=b'9', ..] | [b'0']).then(|| digits.parse().ok())?
+    let plain = matches!(digits.as_bytes(), [b'1'..=b'9', ..] | [b'0']).then(|| digits.parse().ok());
+    plain.flatten().or_else(|| scientific(label))
+}
+
+/// A whole number as R writes 100000, `1e+05`, and as NumPy writes any.
+fn scientific(label: &str) -> Option<usize> {
+    let [b'0'..=b'9', .., b'e', b'+', _, _] = label.as_bytes() else { return None };
+    label.parse().ok().filter(|value: &f64| value.fract() == 0.0 && *value < 1e15).map(|value| value as usize)
 }
 
 fn small_number(label: &str) -> Option<usize> {
@@ -64,8 +71,8 @@ fn small_number(label: &str) -> Option<usize> {
 
 /// One spelling for labels that mean the same, such as an accent typed as one character or as two.
 fn canonical(label: &str) -> Cow<'_, str> {
-    match label.strip_suffix(".0") {
-        Some(digits) if plain_number(label).is_some() => digits.into(),
+    match plain_number(label) {
+        Some(number) if !label.bytes().all(|byte| byte.is_ascii_digit()) => number.to_string().into(),
         _ if label.is_ascii() => label.into(),
         _ => label.nfc().collect(),
     }

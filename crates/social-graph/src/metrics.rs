@@ -1,8 +1,12 @@
 //! Clustering and components. Both ignore weights and directions.
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{Direction, Graph, builder::assemble};
+
+/// The mean degree below which no network counts as dense.
+const DENSE_DEGREE: f64 = 32.0;
 
 /// The figures that describe a network in a report.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,7 +62,9 @@ impl Graph {
             ..2.0 => 0.0,
             degree => 2.0 * f64::from(triangles) / (degree * (degree - 1.0)),
         };
-        self.triangles().into_iter().enumerate().map(coefficient).collect()
+        let is_dense = self.mean_degree() > DENSE_DEGREE.max(self.node_count() as f64 / 16.0);
+        let triangles = if is_dense { self.triangles_by_bits() } else { self.triangles() };
+        triangles.into_iter().enumerate().map(coefficient).collect()
     }
 
     /// The parts of the network that no edge joins.
@@ -81,6 +87,20 @@ impl Graph {
             sizes[of_node[node] as usize] += 1;
         }
         Components { of_node, sizes }
+    }
+
+    /// Intersects rows of the adjacency matrix, which for a dense network is smaller than its lists.
+    fn triangles_by_bits(&self) -> Vec<u32> {
+        let (nodes, words) = (self.node_count(), self.node_count().div_ceil(64));
+        let mut matrix = vec![0u64; nodes * words];
+        for (node, row) in matrix.chunks_mut(words).enumerate() {
+            self.neighbours(node).iter().for_each(|&other| row[other as usize / 64] |= 1 << (other % 64));
+        }
+        let row = |node: usize| &matrix[node * words..][..words];
+        let shared =
+            |a: usize, b: u32| row(a).iter().zip(row(b as usize)).map(|(a, b)| (a & b).count_ones()).sum::<u32>();
+        let at = |node| self.neighbours(node).iter().map(|&other| shared(node, other)).sum::<u32>() / 2;
+        (0..nodes).into_par_iter().map(at).collect()
     }
 
     /// Counts each triangle from its corner of lowest degree, so that hubs do not take quadratic time.

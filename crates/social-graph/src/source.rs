@@ -11,7 +11,7 @@ use study_tables::Table;
 use crate::{Direction, Graph, GraphError, Topology, edge_list, graphml};
 
 /// How files of other formats begin, which could otherwise pass for edge lists.
-const OTHER_FORMATS: [(&str, &str); 8] = [
+const OTHER_FORMATS: [(&str, &str); 11] = [
     ("%%matrixmarket", "Matrix Market"),
     ("*vertices", "Pajek"),
     ("*network", "Pajek"),
@@ -19,6 +19,9 @@ const OTHER_FORMATS: [(&str, &str); 8] = [
     ("creator \"", "GML"),
     ("digraph ", "DOT"),
     ("graph {", "DOT"),
+    ("strict graph", "DOT"),
+    ("strict digraph", "DOT"),
+    ("/* created by", "DOT"),
     ("{\"", "JSON"),
 ];
 

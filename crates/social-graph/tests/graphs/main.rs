@@ -1,0 +1,9 @@
+//! Generators, metrics, files and petgraph.
+
+mod edge_lists;
+mod generators;
+mod graphml;
+mod properties;
+mod structure;
+mod support;
+mod tools;
