@@ -8,41 +8,33 @@ const NEVER: u32 = u32::MAX;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cascades {
     nodes: usize,
-    pub(crate) record: Record,
+    record: Record,
 }
 
 /// Counts of believers. What is kept per replicate is laid end to end.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Record {
+struct Record {
     finals: Vec<u32>,
     step_totals: Vec<u64>,
     block_sizes: Vec<u32>,
     block_finals: Vec<u32>,
     trajectories: Vec<u32>,
     adoption_times: Vec<u32>,
-    pub networks: Vec<Summary>,
+    networks: Vec<Summary>,
 }
 
 impl Simulation {
     /// Runs every replicate for the full number of steps.
     pub fn run<'a>(&self, network: impl Into<Network<'a>>, rule: &dyn Rule) -> Result<Cascades, SimulationError> {
-        self.cascades(network.into(), rule, false)
-    }
-
-    pub(crate) fn cascades(
-        &self,
-        network: Network,
-        rule: &dyn Rule,
-        describe_networks: bool,
-    ) -> Result<Cascades, SimulationError> {
-        let records = self.tally(network, rule, |record: &mut Record, population| {
-            if describe_networks && (network.varies() || record.networks.is_empty()) {
+        let network = network.into();
+        let records = self.tally(network, rule, |record: &mut Record, replicate, population| {
+            // The first replicate speaks for all where they share a network.
+            if self.networks && (network.varies() || replicate == 0) {
                 record.networks.push(population.plan.audience.summary());
             }
             record.add(self, population)
         })?;
-        let mut record = records.into_iter().reduce(Record::join).unwrap_or_default();
-        record.networks.truncate(if network.varies() { self.replicates } else { 1 });
+        let record = records.into_iter().reduce(Record::join).unwrap_or_default();
         Ok(Cascades { nodes: network.node_count(), record })
     }
 }
@@ -129,6 +121,11 @@ impl Cascades {
     pub fn adoption_times(&self, replicate: usize) -> Option<Vec<Option<u32>>> {
         let times = self.record.adoption_times.chunks(self.nodes).nth(replicate)?;
         Some(times.iter().map(|&time| (time != NEVER).then_some(time)).collect())
+    }
+
+    /// The one network that all replicates ran on, or each replicate's own, if [recorded](Simulation::record_networks).
+    pub fn networks(&self) -> &[Summary] {
+        &self.record.networks
     }
 
     fn fractions(&self, counts: &[u32]) -> Vec<f64> {

@@ -53,8 +53,8 @@ impl Simulation {
     }
 
     fn arm(&self, name: &str, network: Network, rule: &dyn Rule, cutoff: f64) -> Result<Arm, SimulationError> {
-        let cascades = self.clone().random_seed(self.seed.child(name)).cascades(network, rule, true)?;
-        let networks = &cascades.record.networks;
+        let cascades = self.clone().random_seed(self.seed.child(name)).record_networks(true).run(network, rule)?;
+        let networks = cascades.networks();
         let mean = |of: fn(&social_graph::Summary) -> f64| networks.iter().map(of).sum::<f64>() / networks.len() as f64;
         Ok(Arm {
             clustering: mean(|network| network.clustering),

@@ -153,7 +153,7 @@ impl<'a> Population<'a> {
         let agents = self.buffers.slots.iter().zip(&self.buffers.chances);
         let slots: rustc_hash::FxHashSet<_> =
             agents.filter(|agent| *agent.1 == UNMEASURED).map(|agent| *agent.0).collect();
-        SimulationError::Unmeasured(slots.into_iter().map(|slot| self.plan.question(slot)).collect())
+        SimulationError::Unmeasured(slots.into_iter().map(|slot| self.plan.lacking(slot)).collect())
     }
 }
 

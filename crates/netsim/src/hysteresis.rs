@@ -106,14 +106,15 @@ impl Simulation {
         require((1..nodes).contains(&peak), || {
             format!("a peak of {} makes {peak} of {nodes} agents zealots; it must be some but not all", ramp.peak)
         })?;
+        self.check_updates(nodes, 4 * levels.len())?;
         let ramped = self.clone().retention(true).zealots(Selection::Count(peak, ramp.placement));
         let trace = |rule: &dyn Rule| {
-            let batches = ramped.tally(network, rule, |traces: &mut Vec<Vec<Path>>, population| {
+            let batches = ramped.tally(network, rule, |traces: &mut Vec<Vec<Path>>, _, population| {
                 ramped.trace(population, &levels).map(|paths| traces.push(paths))
             })?;
             Ok(batches.into_iter().flatten().collect::<Vec<_>>())
         };
-        let traces = pool([trace(rule), trace(&RetentionAsAdoption(rule)).map_err(as_adoption)])?;
+        let traces = pool([trace(rule), trace(&RetentionAsAdoption(rule))])?;
 
         let pressures: Vec<f64> = levels.iter().map(|&count| count as f64 / nodes as f64).collect();
         let loop_of = |traces: &[Vec<Path>], group: usize| {
@@ -150,14 +151,6 @@ impl Simulation {
         }
         Ok(paths)
     }
-}
-
-/// What the control lacks for a believer is the rule's chance of adopting.
-fn as_adoption(mut error: SimulationError) -> SimulationError {
-    if let SimulationError::Unmeasured(questions) = &mut error {
-        questions.iter_mut().for_each(|question| question.decision = crate::Decision::Adopt);
-    }
-    error
 }
 
 impl Loop {

@@ -199,7 +199,7 @@ fn terms(rule: &dyn Rule, resting: Situation, reversible: bool) -> Result<Vec<[f
         }
         let ask = |decision| {
             let question = Question { decision, situation: Situation { believers, ..resting } };
-            question.ask(rule)?.ok_or_else(|| SimulationError::Unmeasured(vec![question]))
+            question.ask(rule)?.ok_or_else(|| SimulationError::Unmeasured(vec![rule.lacking(question)]))
         };
         let chances = pool([ask(Decision::Adopt), if reversible { ask(Decision::Retain) } else { Ok(1.0) }])?;
         Ok([log_ways, chances[0], 1.0 - chances[1]])

@@ -29,12 +29,13 @@ pub(crate) struct Plan<'a> {
     /// Each agent's slot when nobody believes.
     pub resting_slots: Vec<u32>,
     pub has_gaps: bool,
+    rule: &'a dyn Rule,
     /// The first slot of each row, and its situation there.
     rows: Vec<(u32, Situation)>,
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(graph: Cow<'a, Graph>, rule: &dyn Rule, simulation: &Simulation) -> Result<Self, SimulationError> {
+    pub fn new(graph: Cow<'a, Graph>, rule: &'a dyn Rule, simulation: &Simulation) -> Result<Self, SimulationError> {
         let classes = simulation.classes.as_deref().or(graph.blocks());
         check_classes(rule, classes)?;
         let (mut table, mut rows) = (vec![0; PER_BELIEVER as usize], Vec::new());
@@ -51,16 +52,16 @@ impl<'a> Plan<'a> {
             }
         }
         let audience = if graph.is_directed() { Cow::Owned(graph.reversed().into_owned()) } else { graph };
-        Ok(Self { audience, has_gaps: table.contains(&UNMEASURED), table, resting_slots, rows })
+        Ok(Self { audience, has_gaps: table.contains(&UNMEASURED), table, resting_slots, rule, rows })
     }
 
-    /// What an agent in this slot has to decide.
-    pub fn question(&self, slot: u32) -> Question {
+    /// What has to be measured before an agent in this slot can decide.
+    pub fn lacking(&self, slot: u32) -> Question {
         let (start, resting) = self.rows[self.rows.partition_point(|row| row.0 <= slot) - 1];
-        Question {
+        self.rule.lacking(Question {
             decision: if slot & BELIEVES == 0 { Decision::Adopt } else { Decision::Retain },
             situation: Situation { believers: ((slot - start) / PER_BELIEVER) as usize, ..resting },
-        }
+        })
     }
 }
 

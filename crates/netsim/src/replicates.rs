@@ -15,34 +15,35 @@ const AGENTS_IN_FLIGHT: usize = 40_000_000;
 const AGENTS_IN_FLIGHT_WITH_NETWORKS: usize = 10_000_000;
 
 impl Simulation {
-    /// Calls `run` on each replicate's population. Consecutive replicates share a tally, and tallies come back in
+    /// Calls `run` on each replicate's number and population. Consecutive replicates share a tally, and tallies come back in
     /// order. Their number depends on the threads, so they must be combined exactly.
     pub(crate) fn tally<T: Default + Send>(
         &self,
         network: Network,
         rule: &dyn Rule,
-        run: impl Fn(&mut T, Population) -> Result<(), SimulationError> + Sync,
+        run: impl Fn(&mut T, usize, Population) -> Result<(), SimulationError> + Sync,
     ) -> Result<Vec<T>, SimulationError> {
         self.check(network.node_count())?;
         let plan_for = |seed| Plan::new(network.draw(seed), rule, self);
         let shared = (!network.varies()).then(|| plan_for(self.seed)).transpose()?;
         let in_flight = if network.varies() { AGENTS_IN_FLIGHT_WITH_NETWORKS } else { AGENTS_IN_FLIGHT };
         let batches = (4 * rayon::current_num_threads()).min(in_flight / network.node_count());
-        let batch_size = self.replicates.div_ceil(batches.max(1));
+        let batches = batches.clamp(1, self.replicates);
+        let first_of = |batch: usize| (batch as u64 * self.replicates as u64 / batches as u64) as usize;
         let streams = self.seed.child("replicates");
 
-        let run_batch = |first: usize| {
+        let run_batch = |batch: usize| {
             let (mut tally, mut buffers) = (T::default(), Buffers::default());
-            let replicates = (first..self.replicates.min(first + batch_size)).map(|replicate| {
+            let replicates = (first_of(batch)..first_of(batch + 1)).map(|replicate| {
                 let seed = streams.index(replicate as u64);
                 let plan = match &shared {
                     Some(plan) => plan,
                     None => &plan_for(seed)?,
                 };
-                run(&mut tally, Population::new(plan, self, &mut buffers, seed))
+                run(&mut tally, replicate, Population::new(plan, self, &mut buffers, seed))
             });
             pool(replicates).map(|_| tally)
         };
-        pool((0..self.replicates).into_par_iter().step_by(batch_size).map(run_batch).collect::<Vec<_>>())
+        pool((0..batches).into_par_iter().map(run_batch).collect::<Vec<_>>())
     }
 }

@@ -74,6 +74,11 @@ pub trait Rule: Sync {
     fn class_count(&self) -> Option<usize> {
         None
     }
+
+    /// What has to be measured when this question has no answer. Only a rule that asks another overrides it.
+    fn lacking(&self, question: Question) -> Question {
+        question
+    }
 }
 
 macro_rules! forward_rule {
@@ -89,6 +94,10 @@ macro_rules! forward_rule {
 
             fn class_count(&self) -> Option<usize> {
                 (**self).class_count()
+            }
+
+            fn lacking(&self, question: Question) -> Question {
+                (**self).lacking(question)
             }
         }
     )+};
@@ -111,6 +120,10 @@ impl<R: Rule> Rule for PerClass<R> {
     fn class_count(&self) -> Option<usize> {
         Some(self.0.len())
     }
+
+    fn lacking(&self, question: Question) -> Question {
+        self.0.get(question.situation.class).map_or(question, |rule| rule.lacking(question))
+    }
 }
 
 /// The control for contagion: every agent decides as if none of its neighbours believed.
@@ -129,6 +142,10 @@ impl<R: Rule> Rule for WithoutPeers<R> {
     fn class_count(&self) -> Option<usize> {
         self.0.class_count()
     }
+
+    fn lacking(&self, question: Question) -> Question {
+        self.0.lacking(Question { situation: Situation { believers: 0, ..question.situation }, ..question })
+    }
 }
 
 /// The control for lock-in: a believer keeps the belief only as readily as anyone would adopt it.
@@ -146,5 +163,9 @@ impl<R: Rule> Rule for RetentionAsAdoption<R> {
 
     fn class_count(&self) -> Option<usize> {
         self.0.class_count()
+    }
+
+    fn lacking(&self, question: Question) -> Question {
+        self.0.lacking(Question { decision: Decision::Adopt, ..question })
     }
 }

@@ -1,6 +1,6 @@
 //! Choosing seeds and zealots.
 
-use std::{cmp::Reverse, collections::VecDeque, fmt, str::FromStr};
+use std::{cmp::Reverse, collections::VecDeque};
 
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
@@ -25,20 +25,6 @@ pub enum Placement {
     HighestDegree,
     /// Uniformly within block 0, and among the rest once it is full.
     FirstBlock,
-}
-
-impl fmt::Display for Placement {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-impl FromStr for Placement {
-    type Err = serde::de::value::Error;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        Self::deserialize(serde::de::value::StrDeserializer::new(name))
-    }
 }
 
 /// Which agents are seeds, or zealots. The two never overlap, and their numbers are exact.

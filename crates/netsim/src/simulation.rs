@@ -11,6 +11,8 @@ use crate::{
 pub const MAX_STEPS: usize = 1_000_000;
 /// The most replicates in a simulation.
 pub const MAX_REPLICATES: usize = 10_000_000;
+/// The most agent updates in a simulation, which is agents × steps × replicates. So many take hours.
+pub const MAX_UPDATES: f64 = 1e13;
 /// The most values that a simulation keeps of one kind, such as adoption times, over all replicates.
 pub const MAX_RECORDED: usize = 100_000_000;
 
@@ -50,6 +52,7 @@ pub struct Simulation {
     pub(crate) chance: Chance,
     pub(crate) retention: bool,
     pub(crate) classes: Option<Vec<u32>>,
+    pub(crate) networks: bool,
     pub(crate) trajectories: bool,
     pub(crate) adoption_times: bool,
 }
@@ -69,6 +72,7 @@ impl Simulation {
             chance: Chance::default(),
             retention: false,
             classes: None,
+            networks: false,
             trajectories: false,
             adoption_times: false,
         }
@@ -114,6 +118,11 @@ impl Simulation {
         Self { classes: Some(classes), ..self }
     }
 
+    /// Whether to measure the size, clustering and connectedness of the networks that replicates run on.
+    pub fn record_networks(self, networks: bool) -> Self {
+        Self { networks, ..self }
+    }
+
     /// Whether to keep every replicate's trajectory. Their mean is always kept.
     pub fn record_trajectories(self, trajectories: bool) -> Self {
         Self { trajectories, ..self }
@@ -128,11 +137,20 @@ impl Simulation {
     pub fn check(&self, nodes: usize) -> Result<(), SimulationError> {
         check_count("the number of steps", self.steps, 0..=MAX_STEPS)?;
         check_count("the number of replicates", self.replicates, 1..=MAX_REPLICATES)?;
+        self.check_updates(nodes, 1)?;
         self.check_recorded("trajectory points", if self.trajectories { self.steps + 1 } else { 0 })?;
         self.check_recorded("adoption times", if self.adoption_times { nodes } else { 0 })?;
         let classes = self.classes.as_ref().map_or(nodes, Vec::len);
         require(classes == nodes, || format!("{classes} classes were given for {nodes} agents; give one for each"))?;
         selection::check(&self.seeds, &self.zealots, nodes)
+    }
+
+    /// Checks the work of taking the steps `times` over in each replicate.
+    pub(crate) fn check_updates(&self, nodes: usize, times: usize) -> Result<(), SimulationError> {
+        let updates: f64 = [nodes, self.steps, times, self.replicates].map(|count| count as f64).iter().product();
+        require(updates <= MAX_UPDATES, || {
+            format!("{updates:.1e} agent updates are past the limit of {MAX_UPDATES:e}; use fewer steps or replicates")
+        })
     }
 
     pub(crate) fn check_recorded(&self, what: &str, per_replicate: usize) -> Result<(), SimulationError> {

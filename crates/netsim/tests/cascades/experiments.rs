@@ -1,0 +1,62 @@
+//! Ignition, the critical seed fraction and the comparison of networks.
+
+use netsim::{DEFAULT_CUTOFF, Placement, Ramp, Selection, Simulation, TableRule};
+
+use crate::support::*;
+
+#[test]
+fn ignition_has_the_chance_that_counting_gives() {
+    // Two seeds ignite this lattice when they share a neighbour: at 12 of the 29 places for the second.
+    let simulation = Simulation::new(30).replicates(2000).seeds(Selection::Count(2, Placement::Random));
+    let ignition = simulation.ignition(&graph("ring:n=30,degree=6"), &AtLeast(2), DEFAULT_CUTOFF).unwrap();
+    let ignited: Vec<_> = ignition.final_fractions.iter().map(|&share| f64::from(share == 1.0)).collect();
+    assert_mean(&ignited, 12.0 / 29.0);
+    assert_eq!(ignition.probability, study_stats::wilson(ignited.iter().sum::<f64>() as u64, 2000).unwrap());
+    assert!(ignition.is_bimodal());
+}
+
+#[test]
+fn a_run_at_the_cutoff_ignites_and_is_not_bimodal() {
+    let simulation = Simulation::new(0).replicates(5).seeds(Selection::Count(9, Placement::FirstBlock));
+    let ignition = simulation.ignition(&graph("sbm:sizes=18+12,p_in=1,p_out=0"), &step(5), 0.3).unwrap();
+    assert!(ignition.probability.estimate == 1.0 && !ignition.is_bimodal());
+    assert_eq!(ignition.blocks.iter().map(|block| block.mean_final.estimate).collect::<Vec<_>>(), [0.5, 0.0]);
+}
+
+#[test]
+fn the_critical_seed_fraction_is_the_threshold_on_a_complete_graph() {
+    let (simulation, complete) = (Simulation::new(3).replicates(20), graph("complete:n=20"));
+    let critical = |rule: &dyn netsim::Rule, simulation: &Simulation| {
+        simulation.critical_seed_fraction(&complete, rule, Placement::Random, 0.9).unwrap().fraction
+    };
+    assert_eq!(critical(&AtLeast(7), &simulation), Some(study_stats::Estimate::exact(0.35)));
+    let with_zealots = simulation.clone().zealots(Selection::Count(2, Placement::Random));
+    assert_eq!(critical(&AtLeast(7), &with_zealots).unwrap().estimate, 0.25);
+    assert_eq!(critical(&TableRule::new(vec![0.0], Some(vec![0.0])).unwrap(), &simulation.retention(true)), None);
+}
+
+#[test]
+fn clustering_helps_only_a_belief_that_needs_reinforcement() {
+    let (lattice, random) = (topology("ws:n=30,degree=6,p=0"), topology("ws:n=30,degree=6,p=1"));
+    let simulation = Simulation::new(20).replicates(100).seeds(Selection::Count(3, Placement::Clustered));
+    let complex = simulation.compare_clustering(&lattice, &random, &AtLeast(3), DEFAULT_CUTOFF).unwrap();
+    assert!((complex.clustered.clustering - 0.6).abs() < 1e-12 && (complex.random.clustering - 0.184).abs() < 0.015);
+    assert!(complex.rewired.clustering < 0.2 && complex.rewired.edges == 90.0 && complex.clustered.disconnected == 0.0);
+    assert!(complex.against_random.p_value < 1e-10 && complex.against_rewired.p_value < 1e-10);
+
+    let simulation = Simulation::new(2).replicates(100).seeds(Selection::Count(1, Placement::Random));
+    let simple = simulation.compare_clustering(&lattice, &random, &AtLeast(1), DEFAULT_CUTOFF).unwrap();
+    assert!(simple.against_random.p_value > 0.999);
+}
+
+#[test]
+fn a_loop_is_traced_in_each_block() {
+    // Zealots tip the first block at two of its ten agents, and never reach the second.
+    let ramp = Ramp::new(0.2, 4).unwrap().placement(Placement::FirstBlock);
+    let apart = graph("sbm:sizes=10+10,p_in=1,p_out=0");
+    let found = Simulation::new(1).replicates(2).hysteresis(&apart, &AtLeast(2), ramp).unwrap();
+    let up: Vec<_> = found.blocks[0].points.iter().map(|point| point.up.estimate).collect();
+    assert_eq!(up, [0.0, 0.1, 1.0, 1.0, 1.0]);
+    assert!((found.blocks[0].area.estimate - 0.05 * (0.5 + 0.9)).abs() < 1e-12);
+    assert_eq!(found.blocks[1].area.estimate, 0.0);
+}
