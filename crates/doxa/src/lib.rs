@@ -72,6 +72,7 @@
 //! }
 //! ```
 
+pub mod cascade;
 pub mod cli;
 pub mod contagion;
 pub mod coupling;

@@ -1,5 +1,6 @@
 //! The command line, and the parts of it that examples and other programs share.
 
+mod cascade;
 mod coupling;
 mod estimate;
 mod flags;
@@ -49,6 +50,7 @@ macro_rules! commands {
 
 commands! {
     Kernel(kernel::Args),
+    Cascade(cascade::Args),
     Coupling(coupling::Args),
     Score(score::Args),
     Run(run::Args),

@@ -12,6 +12,7 @@ use crate::Experiment;
 pub(super) const KINDS: &[Kind] = &[
     kind::<crate::contagion::Kernels>(),
     kind::<crate::contagion::Coherence>(),
+    kind::<crate::cascade::Cascade>(),
     kind::<crate::coupling::Coupling>(),
     kind::<crate::coupling::Factorial>(),
     kind::<crate::coupling::Regimes>(),
