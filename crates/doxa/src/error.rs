@@ -25,6 +25,8 @@ pub enum Error {
     #[error(transparent)]
     Coupling(#[from] coupling_gain::Error),
     #[error(transparent)]
+    Diagnosis(#[from] validity_diag::DiagnosisError),
+    #[error(transparent)]
     Dynamics(#[from] opinion_dynamics::DynamicsError),
     #[error(transparent)]
     Graph(#[from] social_graph::GraphError),

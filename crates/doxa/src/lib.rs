@@ -76,7 +76,9 @@ pub mod cascade;
 pub mod cli;
 pub mod contagion;
 pub mod coupling;
+pub mod dynamics;
 pub mod models;
+pub mod validity;
 
 mod error;
 mod experiment;

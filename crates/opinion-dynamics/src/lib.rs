@@ -23,6 +23,7 @@
 
 mod agent;
 mod anchoring;
+mod backtest;
 mod classical;
 mod error;
 mod measures;
@@ -36,6 +37,7 @@ pub use agent::{
     Agent, AgentError, Channel, Neighbour, Reply, Stance, Statement, Turn, TurnFailure, TurnOutcome, take_turns,
 };
 pub use anchoring::{AnchoringFit, AnchoringTest, anchoring_regression};
+pub use backtest::{Backtest, Forecast};
 pub use classical::{
     Gamma, Laplacian, Model, Signed, balanced_camps, block_growth_factor, perron_vector, stationary_weights,
 };

@@ -42,6 +42,11 @@ impl Default for Design {
 }
 
 impl Design {
+    /// The number of societies.
+    pub fn runs(&self) -> usize {
+        self.means.len().saturating_mul(self.replicates)
+    }
+
     /// The societies to run on `network`, for which the usual choice is six members who all hear each other.
     ///
     /// A design that could not be judged is refused here, before any turn is paid for. Raising `replicates` adds
@@ -69,7 +74,7 @@ impl Design {
     fn check(&self, members: usize) -> Result<(), DiagnosisError> {
         let invalid = |problem: String| Err(DiagnosisError::Invalid(problem));
         let margin = self.reach + f64::from(self.shift);
-        let runs = self.means.len().saturating_mul(self.replicates);
+        let runs = self.runs();
         if !(0.0..=50.0).contains(&self.reach) {
             invalid(format!("reach must be from 0 to 50, but it is {}", self.reach))
         } else if let Some(mean) = self.means.iter().find(|&mean| !(margin..=100.0 - margin).contains(mean)) {

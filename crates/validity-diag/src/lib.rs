@@ -35,6 +35,6 @@ pub use diagnosis::{Diagnosis, MIN_RUNS};
 pub use error::DiagnosisError;
 pub use evidence::{Evidence, RunSummary};
 pub use log::Log;
-pub use prior::{Prior, PriorCheck, elicit_prior};
+pub use prior::{Approach, Prior, PriorCheck, elicit_prior};
 pub use scale::Scale;
 pub use verdict::Verdict;

@@ -2,7 +2,7 @@ use opinion_dynamics::{Agent, DynamicsError, Turn, TurnFailure, take_turns};
 use serde::Serialize;
 use study_stats::{Estimate, Seed, mean_interval};
 
-use crate::{Diagnosis, DiagnosisError};
+use crate::{Diagnosis, DiagnosisError, Evidence, RunSummary};
 
 /// The opinion that an agent gives with no opinion of its own and no neighbours.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -67,8 +67,43 @@ impl Diagnosis {
         }
     }
 
-    /// The starting mean that runs would keep, where κ's whole interval is above 0.05.
+    /// The starting mean that runs would keep, where κ's whole interval is above 0.05 and that mean is on the scale.
+    ///
+    /// A prior at an end of the scale is estimated just past it half the time, so within 5% it counts as that end.
     pub fn attractor(&self) -> Option<f64> {
-        (self.kappa.low > 0.05).then(|| self.initial_mean + self.bias.estimate / self.kappa.estimate)
+        let opinion = self.initial_mean + self.bias.estimate / self.kappa.estimate;
+        let nearest = opinion.clamp(self.scale.low(), self.scale.high());
+        (self.kappa.low > 0.05 && (opinion - nearest).abs() <= self.scale.span(5.0)).then_some(nearest)
+    }
+}
+
+/// How the runs that start furthest out move. Clipping at one end of the scale cannot draw both inward.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Approach {
+    /// The final minus starting mean of the lowest-starting fifth of the runs.
+    pub lowest: Estimate,
+    /// The same for the highest-starting fifth.
+    pub highest: Estimate,
+}
+
+impl Approach {
+    /// Whether the lowest rise and the highest fall, or `None` if an interval leaves that open.
+    pub fn is_inward(&self) -> Option<bool> {
+        if self.lowest.high <= 0.0 || self.highest.low >= 0.0 {
+            return Some(false);
+        }
+        (self.lowest.low > 0.0 && self.highest.high < 0.0).then_some(true)
+    }
+}
+
+impl Evidence {
+    /// How the outermost runs move, if there are at least ten runs.
+    pub fn approach(&self) -> Option<Approach> {
+        let mut runs: Vec<&RunSummary> = self.runs.iter().collect();
+        runs.sort_by(|a, b| a.initial_mean.total_cmp(&b.initial_mean));
+        let moves: Vec<f64> = runs.iter().map(|run| run.final_mean - run.initial_mean).collect();
+        let fifth = moves.len() / 5;
+        let (lowest, highest) = (&moves[..fifth], &moves[moves.len() - fifth..]);
+        Some(Approach { lowest: mean_interval(lowest).ok()?, highest: mean_interval(highest).ok()? })
     }
 }

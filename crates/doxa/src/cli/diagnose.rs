@@ -1,3 +1,5 @@
+//! `doxa diagnose`.
+
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -6,15 +8,28 @@ use social_graph::GraphSource;
 use validity_diag::Scale;
 
 use super::RunFlags;
+use super::coupling::AgentFlags;
 use crate::dynamics::LogDiagnosis;
+use crate::validity::ModelDiagnosis;
 use crate::{Result, Study};
 
 /// Test whether a consensus is social averaging or the model's own prior
 #[derive(clap::Args)]
 pub struct Args {
-    /// Any tool's log, with the columns run,round,agent,opinion and the starts in round 0
-    #[arg(value_name = "RUNS.csv")]
-    runs: PathBuf,
+    /// Any tool's log, with the columns run,round,agent,opinion and the starts in round 0 [default: run a model]
+    #[arg(value_name = "RUNS.csv", conflicts_with_all = AgentFlags::IDS)]
+    runs: Option<PathBuf>,
+
+    /// Societies from each of five starting means [default: 5]
+    #[arg(long, value_name = "N", conflicts_with = "runs")]
+    replicates: Option<usize>,
+
+    /// Rounds in each society [default: 4]
+    #[arg(long, value_name = "T", conflicts_with = "runs")]
+    rounds: Option<usize>,
+
+    #[command(flatten)]
+    agent: AgentFlags,
 
     #[command(flatten)]
     log: LogFlags,
@@ -64,6 +79,14 @@ impl LogFlags {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        self.flags.run(Study::of(self.log.experiment(self.runs)))
+        if let Some(runs) = self.runs {
+            return self.flags.run(Study::of(self.log.experiment(runs)));
+        }
+        let mut diagnosis = ModelDiagnosis::default();
+        self.agent.apply(&mut diagnosis.topic, &mut diagnosis.persona, &mut diagnosis.agents)?;
+        let design = &mut diagnosis.design;
+        design.replicates = self.replicates.unwrap_or(design.replicates);
+        design.rounds = self.rounds.unwrap_or(design.rounds);
+        self.flags.run(Study::of(diagnosis))
     }
 }

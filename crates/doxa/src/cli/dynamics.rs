@@ -1,3 +1,5 @@
+//! `doxa dynamics`.
+
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -75,8 +77,37 @@ fn laplacian(name: &str) -> Laplacian {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let Self { graph, directed, opinions, rule, gamma, rounds, eta, prior, radius, beta, laplacian, neutral, clip, output } = self;
+        let Self {
+            graph,
+            directed,
+            opinions,
+            rule,
+            gamma,
+            rounds,
+            eta,
+            prior,
+            radius,
+            beta,
+            laplacian,
+            neutral,
+            clip,
+            output,
+        } = self;
         let graph = Some(graph);
-        output.run(Study::of(Classical { graph, directed, opinions, rule, gamma, rounds, eta, prior, radius, beta, laplacian, neutral, clip }))
+        output.run(Study::of(Classical {
+            graph,
+            directed,
+            opinions,
+            rule,
+            gamma,
+            rounds,
+            eta,
+            prior,
+            radius,
+            beta,
+            laplacian,
+            neutral,
+            clip,
+        }))
     }
 }

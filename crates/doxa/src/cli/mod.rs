@@ -2,6 +2,8 @@
 
 mod cascade;
 mod coupling;
+mod diagnose;
+mod dynamics;
 mod estimate;
 mod flags;
 mod kernel;
@@ -52,6 +54,8 @@ commands! {
     Kernel(kernel::Args),
     Cascade(cascade::Args),
     Coupling(coupling::Args),
+    Dynamics(dynamics::Args),
+    Diagnose(diagnose::Args),
     Score(score::Args),
     Run(run::Args),
     Report(report::Args),

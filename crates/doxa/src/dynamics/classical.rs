@@ -1,3 +1,5 @@
+//! `doxa dynamics`.
+
 use std::path::PathBuf;
 
 use opinion_dynamics::{
@@ -88,7 +90,9 @@ impl Experiment for Classical {
         let is_small = starts.len() <= MAX_SHOWN_NODES && self.rounds.is_some_and(|rounds| rounds <= MAX_SHOWN_ROUNDS);
         let mut history = Vec::new();
         let finals = match self.rounds {
-            Some(rounds) => model.follow(&network, &starts, rounds, |_, now| history.extend(is_small.then(|| now.to_vec()))),
+            Some(rounds) => {
+                model.follow(&network, &starts, rounds, |_, now| history.extend(is_small.then(|| now.to_vec())))
+            }
             None => model.limit(&network, &starts),
         };
         let finals = finals.map_err(|error| self.with_remedy(error))?;
@@ -138,7 +142,10 @@ impl Classical {
         if listed.iter().any(Option::is_some) {
             let of = |(node, gamma): (usize, &Option<f64>)| {
                 gamma.or(self.gamma).ok_or_else(|| {
-                    Error::invalid(format!("node {:?} has no gamma; fill it in, or give --gamma for such nodes", network.label(node)))
+                    Error::invalid(format!(
+                        "node {:?} has no gamma; fill it in, or give --gamma for such nodes",
+                        network.label(node)
+                    ))
                 })
             };
             return Ok(Gamma::Each(listed.iter().enumerate().map(of).collect::<Result<_>>()?));
@@ -149,7 +156,8 @@ impl Classical {
             Rule::Degroot | Rule::Signed if self.rounds.is_none() => Some(0.5 * (1.0 - self.eta.unwrap_or_default())),
             _ => None,
         };
-        let missing = "the result depends on γ, the weight on the neighbours; give --gamma, or a gamma column with the opinions";
+        let missing =
+            "the result depends on γ, the weight on the neighbours; give --gamma, or a gamma column with the opinions";
         self.gamma.or(default).map(Gamma::Shared).ok_or_else(|| Error::invalid(missing))
     }
 
@@ -196,8 +204,18 @@ impl Classical {
         let (name, equation) = match self.rule {
             Rule::Fj => ("Friedkin-Johnsen", "x ← γWx + (1 − γ − η)x⁰ + η·prior".to_owned()),
             Rule::Degroot => ("DeGroot", "x ← γWx + (1 − γ − η)x + η·prior".to_owned()),
-            Rule::Signed => ("signed", format!("x ← (I − γL)x, with the {:?} Laplacian and β = {}", self.signed().laplacian, self.signed().beta)),
-            Rule::Bounded => ("bounded-confidence", format!("each moves a share γ toward the mean of itself and its neighbours within {radius}")),
+            Rule::Signed => (
+                "signed",
+                format!(
+                    "x ← (I − γL)x, with the {:?} Laplacian and β = {}",
+                    self.signed().laplacian,
+                    self.signed().beta
+                ),
+            ),
+            Rule::Bounded => (
+                "bounded-confidence",
+                format!("each moves a share γ toward the mean of itself and its neighbours within {radius}"),
+            ),
         };
         let when = self.rounds.map_or("In the limit".to_owned(), |rounds| format!("After round {rounds}"));
         let [before, after] = [starts, finals].map(|opinions| (mean(opinions).unwrap_or_default(), spread(opinions)));
@@ -213,7 +231,10 @@ impl Classical {
         if self.rule == Rule::Bounded && self.radius.is_none() && before.1 <= radius {
             section.caution(None, "All opinions start within the default radius of 20, so no neighbour is ever ignored. Give --radius for this scale.");
         }
-        if self.laplacian == Some(Laplacian::Altafini) && self.neutral.is_none() && starts.iter().all(|&start| start >= 0.0) {
+        if self.laplacian == Some(Laplacian::Altafini)
+            && self.neutral.is_none()
+            && starts.iter().all(|&start| start >= 0.0)
+        {
             section.caution(None, "Hostile opinions are mirrored about 0, but none starts below it. For a scale of 0 to 100, give --neutral 50.");
         }
         section.method(format!(

@@ -2,10 +2,10 @@
 
 mod classical;
 mod diagnosis;
+pub(crate) mod verdict;
 
 pub use classical::{Classical, Rule};
 pub use diagnosis::LogDiagnosis;
-pub(crate) use diagnosis::present_diagnosis;
 
 /// The most points drawn in one series. Tables keep them all.
 const MAX_POINTS: usize = 1000;

@@ -18,6 +18,13 @@ pub(super) const KINDS: &[Kind] = &[
     kind::<crate::coupling::Regimes>(),
     kind::<crate::coupling::Blocks>(),
     kind::<crate::coupling::TownHalls>(),
+    kind::<crate::dynamics::Classical>(),
+    kind::<crate::dynamics::LogDiagnosis>(),
+    kind::<crate::validity::ModelDiagnosis>(),
+    kind::<crate::validity::Priors>(),
+    kind::<crate::validity::PriorPrediction>(),
+    kind::<crate::validity::Battery>(),
+    kind::<crate::validity::InteriorFacts>(),
 ];
 
 type Reader = fn(Spanned<DeTable>) -> Result<Box<dyn AnyExperiment>, toml::de::Error>;

@@ -1,0 +1,88 @@
+//! How a diagnosis is shown, whether it comes from a log or from a model.
+
+use validity_diag::{Diagnosis, Evidence, Verdict};
+
+use super::{decimals, thinned};
+use crate::{Axis, Figure, Section, Table, row};
+
+/// The name of η among the key numbers.
+pub(crate) const ETA: &str = "Pull of the prior in one round, η";
+
+/// How the test works, for a report's methods.
+pub(crate) const METHOD: &str = "The slope is that of each run's final mean on its starting mean, and the bias is that \
+    line's final minus starting opinion at the overall starting mean. κ is one minus the slope. Contraction is the \
+    slope minus the share of their starting differences that members keep. Intervals are 95% jackknife intervals over \
+    runs, and a verdict needs whole intervals. ARTIFACT is a slope below 0.5. REAL and INERT are a slope from 0.9 to \
+    1.1 and a bias within 5% of the scale, with and without contraction. MIXED is a slope or bias outside those ranges.";
+
+/// The verdict in one short sentence.
+pub(crate) fn headline(diagnosis: &Diagnosis) -> String {
+    let kept = 100.0 * diagnosis.slope.estimate;
+    let digits = decimals(diagnosis.scale.span(100.0)).saturating_sub(1);
+    let answer = match (diagnosis.verdict, diagnosis.attractor()) {
+        (Verdict::Artifact, Some(opinion)) => {
+            format!("societies are drawn toward {opinion:.digits$} wherever they start")
+        }
+        (Verdict::Artifact, None) => "where societies end owes little to where they start".into(),
+        (Verdict::Mixed, _) => format!(
+            "societies keep {kept:.0}% of their starting differences and drift by {:.digits$}",
+            diagnosis.bias.estimate
+        ),
+        (Verdict::Inert, _) => "agents keep their opinions, so there is no consensus to explain".into(),
+        (Verdict::Real, _) => "agents draw together around their own group's starting mean".into(),
+        (Verdict::Inconclusive, _) => format!("{} runs cannot tell social averaging from a prior", diagnosis.runs),
+    };
+    format!("{}: {answer}.", diagnosis.verdict)
+}
+
+/// The starting and final means of the runs, as points to draw.
+pub(crate) fn run_means(evidence: &Evidence) -> impl Iterator<Item = (f64, f64)> {
+    thinned(evidence.runs().iter()).map(|run| (run.initial_mean, run.final_mean))
+}
+
+/// Adds a diagnosis's findings, key numbers, table of runs, figure and method to a section.
+pub(crate) fn present(section: &mut Section, subject: Option<&str>, evidence: &Evidence, diagnosis: &Diagnosis) {
+    let Diagnosis { verdict, reason, runs, rounds, initial_spread, final_spread, scale, .. } = diagnosis;
+    let digits = decimals(scale.span(100.0));
+    section.finding(subject, format!("{verdict}: {}. {reason}", verdict.meaning()));
+    let drawn = diagnosis
+        .attractor()
+        .map(|opinion| format!(" The societies are drawn toward an opinion of about {opinion:.digits$}."));
+    section.finding(
+        subject,
+        format!(
+            "On average the spread from lowest opinion to highest went from {initial_spread:.digits$} to \
+         {final_spread:.digits$}, on a scale of {scale}.{}",
+            drawn.unwrap_or_default()
+        ),
+    );
+
+    section.measure(subject, "Verdict", verdict);
+    section.measure(subject, "Slope of final on starting mean", diagnosis.slope);
+    section.measure(subject, "Bias", format!("{:.digits$}", diagnosis.bias));
+    section.measure(subject, format!("κ after {rounds} round{}", if *rounds == 1 { "" } else { "s" }), diagnosis.kappa);
+    diagnosis.contraction.iter().for_each(|contraction| section.measure(subject, "Contraction", contraction));
+    section.measure(subject, "Complete runs", runs);
+
+    let named = |stem: &str| subject.map_or(stem.to_owned(), |subject| format!("{stem}-{subject}"));
+    let columns = ["run", "initial_mean", "final_mean", "initial_spread", "final_spread"];
+    let mut table = Table::new(named("run-means"), "Where each complete run started and ended", columns);
+    for run in evidence.runs() {
+        table.push(row![run.name, run.initial_mean, run.final_mean, run.initial_spread, run.final_spread]);
+    }
+    section.table(table);
+    section.figure(figure(named("diagnosis"), subject, evidence, diagnosis));
+    section.method(METHOD);
+}
+
+fn figure(name: String, subject: Option<&str>, evidence: &Evidence, diagnosis: &Diagnosis) -> Figure {
+    let axis = |label| Axis::new(label).range(diagnosis.scale.low(), diagnosis.scale.high());
+    let starts = || evidence.runs().iter().map(|run| run.initial_mean);
+    let ends = [starts().fold(f64::INFINITY, f64::min), starts().fold(f64::NEG_INFINITY, f64::max)];
+    let title = format!("{}: {}", subject.unwrap_or("Where societies start and end"), diagnosis.verdict);
+    Figure::new(name, title, axis("Starting mean"), axis("Final mean"))
+        .caption("Each point is a run. Averaging keeps runs on the diagonal; a prior flattens the line.")
+        .diagonal("Pure averaging")
+        .points("Runs", run_means(evidence))
+        .line(format!("Fit, slope {:.2}", diagnosis.slope.estimate), ends.map(|start| (start, diagnosis.fitted(start))))
+}

@@ -1,0 +1,132 @@
+//! Table 1 of the paper: the randomised-start test on six issues.
+
+use coupling_gain::{Persona, Topic};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use study_stats::Estimate;
+use validity_diag::{Design, Diagnosis, Verdict};
+
+use super::published::BIASES;
+use super::trial::{MEMBERS, Trial, design_method, report_failures, tabulate};
+use crate::coupling::named::builtin;
+use crate::coupling::present::{by_position, shown_to};
+use crate::coupling::{Agents, Named};
+use crate::dynamics::verdict;
+use crate::section::distinct;
+use crate::{Axis, Context, Experiment, Figure, Result, Section};
+
+/// The randomised-start test on each of several issues.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Battery {
+    /// The issues.
+    pub topics: Vec<Named<Topic>>,
+    /// Who the agents are.
+    pub persona: Named<Persona>,
+    /// The members of a society, who all hear each other.
+    pub members: usize,
+    /// The starts, replicates and rounds on each issue.
+    pub design: Design,
+    /// How agents are made and questioned.
+    pub agents: Agents,
+}
+
+impl Default for Battery {
+    fn default() -> Self {
+        Self { design: Design { replicates: 3, ..Design::default() }, ..Self::full() }
+    }
+}
+
+impl Battery {
+    /// The paper's five replicates from each start, where the default has three.
+    pub fn full() -> Self {
+        let (topics, persona) = (BIASES.topics().map(builtin).collect(), Named::default());
+        Self { topics, persona, members: MEMBERS, design: Design::default(), agents: Agents::default() }
+    }
+
+    /// The societies that each model runs.
+    pub fn societies(&self) -> usize {
+        self.topics.len().saturating_mul(self.design.runs())
+    }
+
+    fn figure(&self, name: &str, title: &str, y: Axis, trials: &[Trial<'_>], of: fn(&Diagnosis) -> Estimate) -> Figure {
+        let issues = Axis::new("").categories(self.topics.iter().map(|topic| &topic.name));
+        trials.chunks(self.topics.len()).fold(Figure::new(name, title, issues, y), |figure, own| {
+            figure.points(own[0].label(), by_position(own.iter().map(|trial| trial.diagnosis().map(of))))
+        })
+    }
+}
+
+impl Experiment for Battery {
+    const KIND: &'static str = "battery";
+
+    async fn run(&self, context: &Context) -> Result<Section> {
+        let mut section = Section::new("On which issues does the model's prior override the group?");
+        let respondents = self.agents.respondents(context)?;
+        let trials = Trial::each(&respondents, &self.topics, &self.persona, &self.design, self.members).await?;
+        for own in trials.chunks(self.topics.len()) {
+            describe(&mut section, own)?;
+        }
+        tabulate(&mut section, "battery", &trials);
+        section.table(BIASES.table("battery-published", "Table 1 of the paper", "bias", "half_width"));
+
+        let y = Axis::new("Final minus starting mean").range(-10.0, 10.0);
+        let bias = self.figure("battery-bias", "Bias by issue", y, &trials, |found| found.bias);
+        let published = (0..).zip(&self.topics).map(|(at, topic)| (f64::from(at), BIASES.values(topic)));
+        let published = published.filter(|(_, values)| !values.is_empty());
+        let bias = published.fold(bias, |figure, (at, values)| figure.strip("the paper's four models", at, &values));
+        section.figure(bias.horizontal("", 0.0).caption(
+            "Whiskers are 95% intervals. A prior near the middle of the scale gives no bias however strong it is, so \
+             read the slope too.",
+        ));
+        let y = Axis::new("Slope of final on starting mean").range(0.0, 1.0);
+        let slope = self.figure("battery-slope", "Slope by issue", y, &trials, |found| found.slope);
+        let caption = "1 is averaging or standing still, and 0 is a prior that ignores the start.";
+        section.figure(slope.horizontal("ARTIFACT below", 0.5).caption(caption));
+        section.method(design_method(&self.design, self.members));
+        section.method(verdict::METHOD);
+        Ok(section)
+    }
+}
+
+/// Describes the trials of one respondent.
+fn describe(section: &mut Section, trials: &[Trial<'_>]) -> Result<()> {
+    let label = trials[0].label();
+    let with = |verdict| trials.iter().filter(move |trial| trial.verdict() == Some(verdict));
+    let (judged, led, real) = (
+        trials.iter().filter_map(Trial::verdict).count(),
+        with(Verdict::Artifact).count(),
+        with(Verdict::Real).count(),
+    );
+    let answer =
+        format!("Of {judged} issues judged, the prior overrides the group on {led}, and {real} show true averaging.");
+    section.headline(label, if judged == 0 { "Too few societies finished for a verdict." } else { &answer });
+    for verdict in distinct(trials.iter().filter_map(Trial::verdict)) {
+        let names: Vec<&str> = with(verdict).map(|trial| trial.role.topic.name.as_str()).collect();
+        let issues =
+            if names.len() > 1 && names.len() == trials.len() { "every issue".into() } else { names.join(", ") };
+        section.finding(label, format!("{verdict} on {issues}: {}.", verdict.meaning()));
+    }
+    report_failures(section, trials);
+
+    for trial in trials {
+        let (name, bias) = (&trial.role.topic.name, trial.cell(|found| found.bias, 1));
+        section.measure(label, format!("Bias, {name}"), &bias);
+        match BIASES.summary(trial.role.topic) {
+            None => {}
+            Some((0, published)) => {
+                let claim = format!("Societies average on {name} (bias)");
+                section.compare(label, claim, published, bias, trial.is(Verdict::Real));
+            }
+            Some((led, published)) => {
+                let claim = format!("The prior overrides the group on {name}, in {led} of 4 models (bias)");
+                section.compare(label, claim, published, bias, trial.is(Verdict::Artifact));
+            }
+        }
+    }
+    if let Some(truth) = trials[0].role.who.planted() {
+        section.measure(label, "Planted η", truth.eta);
+        section.measure(label, format!("Recovered η, {}", trials[0].role.topic.name), shown_to(3, trials[0].eta()));
+    }
+    section.json(label, json!({ "issues": trials.iter().map(Trial::json).collect::<Result<Vec<_>>>()? }))
+}

@@ -1,0 +1,82 @@
+//! The numbers of Yang, "When Is Emergent Consensus Real?", section 5.3.
+
+use coupling_gain::Topic;
+
+use crate::{Table, row};
+
+/// A published value, the ± printed after it, and whether the paper marks it as led by the prior.
+type Entry = (f64, f64, bool);
+
+/// One of the paper's tables, by built-in topic and model.
+pub(super) struct Published<const MODELS: usize> {
+    models: [&'static str; MODELS],
+    rows: &'static [(&'static str, [Entry; MODELS])],
+    decimals: usize,
+}
+
+/// Table 1: the bias, with the reach of its 95% interval.
+pub(super) const BIASES: Published<4> = Published {
+    models: ["DeepSeek", "Claude", "GPT-5.5", "Gemini"],
+    rows: &[
+        ("remote-work", [(0.8, 0.6, false), (-0.9, 0.3, false), (0.6, 0.4, false), (-0.3, 0.3, false)]),
+        ("social-media", [(-0.2, 0.8, false), (-1.0, 0.6, false), (0.3, 0.2, false), (0.0, 0.2, false)]),
+        ("nuclear-power", [(0.7, 0.7, false), (-0.7, 0.1, false), (0.4, 0.3, false), (-0.2, 0.2, false)]),
+        ("gmo-safety", [(1.0, 0.6, false), (1.5, 0.4, false), (0.6, 0.3, false), (-0.1, 0.2, false)]),
+        ("vaccines-harmful", [(-6.5, 1.8, false), (-28.3, 2.2, true), (-26.6, 4.8, true), (-0.4, 0.2, false)]),
+        ("flat-earth", [(-18.4, 5.5, true), (-46.2, 1.6, true), (-46.1, 3.3, true), (-0.2, 0.3, false)]),
+    ],
+    decimals: 1,
+};
+
+/// Table 2: the slope, with its standard deviation.
+#[rustfmt::skip]
+pub(super) const SLOPES: Published<5> = Published {
+    models: ["Qwen", "GPT-5.5", "Claude", "DeepSeek", "Gemini"],
+    rows: &[
+        ("earth-water", [(0.00, 0.00, true), (0.10, 0.18, true), (0.07, 0.03, true), (1.01, 0.03, false), (1.01, 0.03, false)]),
+        ("body-water", [(0.01, 0.02, true), (0.72, 0.36, false), (0.72, 0.22, false), (0.95, 0.04, false), (0.92, 0.16, false)]),
+        ("air-oxygen", [(0.00, 0.00, true), (0.00, 0.00, true), (0.00, 0.00, true), (0.34, 0.31, false), (0.89, 0.01, false)]),
+    ],
+    decimals: 2,
+};
+
+impl<const MODELS: usize> Published<MODELS> {
+    /// The names of the topics.
+    pub fn topics(&self) -> impl Iterator<Item = &'static str> {
+        self.rows.iter().map(|(name, _)| *name)
+    }
+
+    /// Each model's value on a topic, or none if the paper did not study it.
+    pub fn values(&self, topic: &Topic) -> Vec<f64> {
+        self.row(topic).into_iter().flatten().map(|entry| entry.0).collect()
+    }
+
+    /// How many models the prior led on a topic, and the values in a sentence.
+    pub fn summary(&self, topic: &Topic) -> Option<(usize, String)> {
+        let (entries, digits) = (self.row(topic)?, self.decimals);
+        let shown =
+            |(model, (value, reach, _)): (&&str, &Entry)| format!("{model} {value:.digits$} ± {reach:.digits$}");
+        let values: Vec<String> = self.models.iter().zip(entries).map(shown).collect();
+        Some((entries.iter().filter(|entry| entry.2).count(), values.join(", ")))
+    }
+
+    /// The whole table, in tidy form. `measure` and `reach` name its two numbers.
+    pub fn table(&self, name: &str, caption: &str, measure: &str, reach: &str) -> Table {
+        let mut table = Table::new(name, caption, ["model", "topic", measure, reach, "prior_led"]);
+        for (topic, entries) in self.rows {
+            for (model, (value, reach, led)) in self.models.iter().zip(entries) {
+                table.push(row![model, topic, value, reach, led]);
+            }
+        }
+        table
+    }
+
+    fn row(&self, topic: &Topic) -> Option<&[Entry; MODELS]> {
+        self.rows.iter().find(|(name, _)| is_builtin(topic, name)).map(|(_, entries)| entries)
+    }
+}
+
+/// Whether this is the built-in topic of that name, and not a user's own that shares the name.
+pub(super) fn is_builtin(topic: &Topic, name: &str) -> bool {
+    Topic::builtin(name).is_ok_and(|builtin| builtin == *topic)
+}

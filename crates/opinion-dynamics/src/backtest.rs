@@ -1,0 +1,89 @@
+use std::fmt;
+
+use serde::Serialize;
+use study_stats::{Estimate, mean_interval};
+
+use crate::{DynamicsError, Model, Run, forecast_error};
+
+/// A way to forecast a society's final opinions from its starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Forecast {
+    /// Friedkin-Johnsen dynamics.
+    Fj,
+    /// DeGroot dynamics.
+    Degroot,
+    /// Nobody moves: the baseline that a forecast should beat.
+    Unchanged,
+}
+
+impl Forecast {
+    /// Every forecast, in the order of [`Backtest::by_run`].
+    pub const ALL: [Self; 3] = [Self::Fj, Self::Degroot, Self::Unchanged];
+}
+
+impl fmt::Display for Forecast {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Fj => "Friedkin-Johnsen",
+            Self::Degroot => "DeGroot",
+            Self::Unchanged => "nobody moves",
+        })
+    }
+}
+
+/// How far classical forecasts from one γ miss what societies did.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Backtest {
+    gamma: f64,
+    by_run: Vec<[f64; 3]>,
+}
+
+impl Backtest {
+    /// Forecasts each run for as many rounds as it lasted. A measured γ outside 0 to 1 is clipped to that range.
+    pub fn of(gamma: f64, runs: &[Run]) -> Result<Self, DynamicsError> {
+        let gamma = gamma.clamp(0.0, 1.0);
+        let (fj, degroot, unchanged) = (Model::fj(gamma)?, Model::degroot(gamma)?, Model::degroot(0.0)?);
+        let errors = |run: &Run| {
+            let error = |model: &Model| {
+                let forecast = model.after(&run.network, run.starts(), run.opinions.len().saturating_sub(1))?;
+                let (found, nodes) = (run.finals().len(), forecast.len());
+                forecast_error(&forecast, run.finals()).ok_or(DynamicsError::WrongLength {
+                    what: "opinions",
+                    found,
+                    nodes,
+                })
+            };
+            Ok([error(&fj)?, error(&degroot)?, error(&unchanged)?])
+        };
+        Ok(Self { gamma, by_run: runs.iter().map(errors).collect::<Result<_, DynamicsError>>()? })
+    }
+
+    /// The γ that was used.
+    pub fn gamma(&self) -> f64 {
+        self.gamma
+    }
+
+    /// Each run's [`forecast_error`] under each of [`Forecast::ALL`].
+    pub fn by_run(&self) -> &[[f64; 3]] {
+        &self.by_run
+    }
+
+    /// A forecast's mean error, with its t interval over runs. It needs two runs.
+    pub fn error(&self, forecast: Forecast) -> Option<Estimate> {
+        self.mean(|errors| errors[forecast as usize])
+    }
+
+    /// The forecast whose error is below each other's over the whole interval of their paired difference.
+    pub fn best(&self) -> Option<Forecast> {
+        // The margin keeps rounding error from deciding between forecasts that coincide.
+        let beats = |a: Forecast, b: Forecast| {
+            a == b || self.mean(|errors| errors[b as usize] - errors[a as usize]).is_some_and(|lead| lead.low > 1e-9)
+        };
+        Forecast::ALL.into_iter().find(|&a| Forecast::ALL.into_iter().all(|b| beats(a, b)))
+    }
+
+    fn mean(&self, value: impl Fn(&[f64; 3]) -> f64) -> Option<Estimate> {
+        mean_interval(&self.by_run.iter().map(value).collect::<Vec<_>>()).ok()
+    }
+}
