@@ -5,8 +5,8 @@ mod present;
 
 use std::path::{Path, PathBuf};
 
-use belief_kernel::{Curve, Kernel, Readout};
-use netsim::{Chance, DEFAULT_CUTOFF, Network, PerClass, Placement, Rounding, Rule, Schedule, Simulation, TableRule};
+use belief_kernel::{Kernel, Readout, simulate};
+use netsim::{Chance, DEFAULT_CUTOFF, Network, PerClass, Placement, Rounding, Rule, Schedule, Simulation};
 use serde::{Deserialize, Serialize};
 use social_graph::{Direction, GraphSource};
 
@@ -90,7 +90,9 @@ impl Experiment for Cascade {
 
     async fn run(&self, context: &Context) -> Result<Section> {
         let mut section = Section::new("How far does the belief spread?");
-        let rule = self.rule(context, &mut section)?;
+        let kernels = self.kernel.iter().map(|path| self.read_kernel(context, path, &mut section));
+        let kernels = kernels.collect::<Result<Vec<_>>>()?;
+        let rule = self.rule(&kernels)?;
         let simulation = self.simulation(context)?;
         let direction = if self.directed { Direction::Directed } else { Direction::Undirected };
         let graph = crate::network::load(context, &self.graph, direction, &mut section)?;
@@ -104,8 +106,16 @@ impl Experiment for Cascade {
         let zealots = Group::new("zealot", self.zealot_fraction, self.zealot_placement, &self.zealot_nodes)?;
         let cast = [seeds.select(&graph, default_seeds, &mut section)?, zealots.select(&graph, 0.0, &mut section)?];
         check_named_once(&graph, &cast)?;
-        let cascades = simulation.seeds(cast[0].clone()).zealots(cast[1].clone()).run(network, &rule)?;
-        present::results(&mut section, self, &graph, &cast, &cascades)?;
+        let simulation = simulation.seeds(cast[0].clone()).zealots(cast[1].clone());
+        let cascades = simulation.clone().record_networks(true).run(network, &rule)?;
+        let ignition = match self.replicates {
+            1 => None,
+            _ if kernels.iter().all(|kernel| kernel.readout() == Readout::Exact) => {
+                Some(cascades.ignition(self.cutoff)?)
+            }
+            _ => Some(simulate(&kernels, self.rounding, |rule| simulation.ignition(network, rule, self.cutoff))?),
+        };
+        present::results(&mut section, self, &graph, &cast, &cascades, ignition.as_ref())?;
         Ok(section)
     }
 }
@@ -125,39 +135,34 @@ impl Cascade {
             .retention(self.retention)
             .schedule(self.schedule)
             .chance(self.chance)
-            .record_networks(true)
             .record_trajectories(self.trajectories)
             .record_adoption_times(self.adoption_times);
         simulation.check(if let GraphSource::Generated(topology) = &self.graph { topology.node_count() } else { 1 })?;
         Ok(simulation)
     }
 
-    fn rule(&self, context: &Context, section: &mut Section) -> Result<Box<dyn Rule>> {
-        let rules = self.kernel.iter().map(|path| self.read_kernel(context, path, section));
-        let mut rules = rules.collect::<Result<Vec<_>>>()?;
-        match rules.len() {
-            0 => Err(Error::invalid("name a kernel file in `kernel`; `doxa kernel` writes one")),
-            1 => Ok(Box::new(rules.remove(0))),
-            _ => Ok(Box::new(PerClass(rules))),
+    fn rule(&self, kernels: &[Kernel]) -> Result<Box<dyn Rule>> {
+        match kernels {
+            [] => Err(Error::invalid("name a kernel file in `kernel`; `doxa kernel` writes one")),
+            [only] => Ok(Box::new(only.rule(self.rounding))),
+            _ => Ok(Box::new(PerClass(kernels.iter().map(|kernel| kernel.rule(self.rounding)).collect()))),
         }
     }
 
-    fn read_kernel(&self, context: &Context, path: &Path, section: &mut Section) -> Result<TableRule> {
+    fn read_kernel(&self, context: &Context, path: &Path, section: &mut Section) -> Result<Kernel> {
         let (kernel, name) = (Kernel::load(context.input(path))?, path.display());
         if self.retention && kernel.retain().is_none() {
             return Err(Error::invalid(format!("{name} has no p_retain; add that column, or leave out `retention`")));
         }
-        let doubt = match kernel.readout() {
-            Readout::Exact => None,
-            Readout::Sampled => Some("estimates from samples"),
-            Readout::Bounded => Some("known only within bounds"),
-        };
-        if let Some(doubt) = doubt {
-            section.caution(None, format!("Some chances in {name} are {doubt}. The intervals here leave that out."));
+        if kernel.readout() != Readout::Exact {
+            section.caution(None, format!(
+                "Some chances in {name} are sampled or only bounded. The runs use its estimates, and the intervals are \
+                 widened to cover the least and most spread that it allows."
+            ));
         }
         if let Some(record) = kernel.record() {
             section.method(format!("The kernel in {name} is that of {}.", record.model.name));
         }
-        Ok(TableRule::new(kernel.adopt().estimates(), kernel.retain().map(Curve::estimates))?.rounding(self.rounding))
+        Ok(kernel)
     }
 }

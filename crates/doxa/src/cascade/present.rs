@@ -16,24 +16,24 @@ const MAX_TRACES: usize = 20;
 const MAX_SHOWN_BLOCKS: usize = 20;
 const BINS: usize = 20;
 
-/// `cast` holds the seeds and the zealots.
+/// `cast` holds the seeds and the zealots. A single run has no `ignition`.
 pub(super) fn results(
     section: &mut Section,
     settings: &Cascade,
     graph: &Graph,
     cast: &[Selection; 2],
     cascades: &Cascades,
+    ignition: Option<&Ignition>,
 ) -> Result<()> {
     let (finals, trajectory) = (cascades.final_fractions(), cascades.mean_trajectory());
-    let ignition = (finals.len() > 1).then(|| cascades.ignition(settings.cutoff)).transpose()?;
     let [seeds, zealots] = cast.each_ref().map(|selection| selection.count(graph.node_count()));
     let cautions = std::mem::take(&mut section.findings);
-    findings(section, settings, &trajectory, ignition.as_ref());
+    findings(section, settings, &trajectory, ignition);
     section.findings.extend(cautions);
     network(section, graph, cascades.networks())?;
     methods(section, settings, graph, cast);
     tables(section, cascades, &finals, &trajectory);
-    if let Some(ignition) = ignition.as_ref().filter(|ignition| !ignition.blocks.is_empty()) {
+    if let Some(ignition) = ignition.filter(|ignition| !ignition.blocks.is_empty()) {
         blocks(section, &ignition.blocks)?;
     }
     records(section, settings, graph, cascades).map_err(Error::Output)?;
@@ -42,8 +42,8 @@ pub(super) fn results(
         "seeds": seeds,
         "zealots": zealots,
         "steps": settings.steps,
-        "mean_final_fraction": ignition.as_ref().map(|ignition| ignition.mean_final),
-        "ignition_probability": ignition.as_ref().map(|ignition| ignition.probability),
+        "mean_final_fraction": ignition.map(|ignition| ignition.mean_final),
+        "ignition_probability": ignition.map(|ignition| ignition.probability),
         "mean_trajectory": trajectory,
         "final_fraction": finals,
     });
