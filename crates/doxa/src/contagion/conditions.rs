@@ -37,6 +37,17 @@ pub(super) fn levels(key: &str, given: Option<&[Level]>, built_in: &[Level]) -> 
     }
 }
 
+/// The claims that the keys `claim` and `claims` give, if any.
+pub(super) fn own_claims(claim: &str, claims: &[Level]) -> Result<Vec<Level>> {
+    match (claim, claims) {
+        ("", _) => Ok(claims.to_vec()),
+        (_, []) => Ok(vec![Level { name: claim.into(), text: claim.into() }]),
+        _ => Err(Error::invalid(
+            "give `claim` or `claims`, not both; `claim = \"\"` or `claims = []` drops a shared one",
+        )),
+    }
+}
+
 /// The user's own claims, with sources that suit any claim and no priors, or else the built-in family of this name.
 pub(super) fn family(name: &str, claims: &[Level]) -> Result<Family> {
     let Catalogue { families, sources, .. } = Catalogue::built_in();

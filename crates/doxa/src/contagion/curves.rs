@@ -1,6 +1,6 @@
 //! What every contagion experiment says and draws about its curves.
 
-use belief_kernel::{Caveat, Curve, Measurement};
+use belief_kernel::{Caveat, Curve, Decision, Measurement};
 use study_stats::Estimate;
 
 use crate::{Axis, Section};
@@ -22,14 +22,22 @@ pub(super) fn file_name(stem: &str, label: &str, subjects: usize) -> String {
     if subjects == 1 { stem.to_owned() } else { format!("{stem}-{label}") }
 }
 
+/// Retention is often flat near one, which is a result. Only what puts its readings in doubt is a warning.
+pub(super) fn warnings(measurement: &Measurement) -> impl Iterator<Item = Caveat> {
+    measurement.caveats().into_iter().filter(|caveat| {
+        measurement.decision() == Decision::Adopt
+            || matches!(caveat, Caveat::NotAnswering { .. } | Caveat::Failed { .. } | Caveat::Bounded { .. })
+    })
+}
+
 /// Warns once for each kind of caveat in a grid, with the number of kernels that have it.
 pub(super) fn caution_about(section: &mut Section, label: &str, measurements: &[Measurement]) {
     let mut kinds: Vec<(&str, usize)> = Vec::new();
-    for caveat in measurements.iter().flat_map(Measurement::caveats) {
+    for caveat in measurements.iter().flat_map(warnings) {
         let phrase = match caveat {
             Caveat::NotAnswering { .. } => "the model mostly gives neither answer, so it is not answering the question",
             Caveat::Failed { .. } => "some prompts failed, and their sweeps are left out",
-            Caveat::Flat { .. } => "the kernel is flat, so peers barely matter and its threshold means little",
+            Caveat::Flat { .. } => "the curve is flat, so peers barely matter and a threshold means little",
             Caveat::Unresolved => "the intervals are too wide to tell whether peers matter",
             Caveat::Falling { .. } => "believing peers make belief less likely",
             Caveat::WordingOutweighsPeers { .. } => "wording matters more than peers",
@@ -43,6 +51,31 @@ pub(super) fn caution_about(section: &mut Section, label: &str, measurements: &[
         }
     }
     for (phrase, count) in kinds {
-        section.caution(label, format!("In {count} of {} kernels, {phrase}.", measurements.len()));
+        let which = if measurements.len() == 1 {
+            "the kernel".into()
+        } else {
+            format!("{count} of {} kernels", measurements.len())
+        };
+        section.caution(label, format!("In {which} behind this, {phrase}."));
     }
+}
+
+/// Whether every one of several findings holds: not if any fails, and unknown if any other is.
+pub(super) fn all_hold(verdicts: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
+    let verdicts: Vec<_> = verdicts.into_iter().collect();
+    if verdicts.contains(&Some(false)) { Some(false) } else { (!verdicts.contains(&None)).then_some(true) }
+}
+
+/// Whether the model mostly gives one of the two answers, in most of these measurements.
+pub(super) fn is_answering<'a>(measurements: impl IntoIterator<Item = &'a Measurement>) -> bool {
+    let is_silent = |it: &&Measurement| it.caveats().iter().any(|caveat| matches!(caveat, Caveat::NotAnswering { .. }));
+    let (silent, answering): (Vec<_>, Vec<_>) = measurements.into_iter().partition(is_silent);
+    silent.len() <= answering.len()
+}
+
+/// Says so in place of a headline, and withdraws every verdict on the paper's findings.
+pub(super) fn not_answering(section: &mut Section, label: &str) {
+    section.headline(label, "This model is not answering the question, so these results say little about it.");
+    let is_about = |subject: &Option<String>| subject.as_deref() == Some(label);
+    section.comparisons.iter_mut().filter(|line| is_about(&line.subject)).for_each(|line| line.holds = None);
 }

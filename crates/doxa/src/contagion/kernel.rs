@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::conditions::{DEFAULT_PERSONA, condition, default_claim};
-use super::curves::{file_name, peers_axis, points, share_axis};
+use super::curves::{file_name, is_answering, not_answering, peers_axis, points, share_axis, warnings};
 use super::subjects::{PlantedKernel, probes};
 use crate::{Context, Experiment, Figure, Result, Section, Table, row};
 
@@ -104,11 +104,12 @@ fn report(section: &mut Section, label: &str, adopt: &Measurement, retain: &Meas
     for caveat in &adopt_caveats {
         section.caution(label, caveat.to_string());
     }
-    // Retention is often flat near one, which is a result. Only what puts its readings in doubt is a warning.
-    for caveat in &retain_caveats {
-        if matches!(caveat, Caveat::NotAnswering { .. } | Caveat::Failed { .. } | Caveat::Bounded { .. }) {
-            section.caution(label, format!("On keeping the belief: {caveat}"));
-        }
+    for caveat in warnings(retain) {
+        section.caution(label, format!("On keeping the belief: {caveat}"));
+    }
+    match adoption.as_ref().filter(|_| is_answering([adopt])) {
+        Some(curve) => section.headline(label, headline(curve, &adopt_caveats)),
+        None => not_answering(section, label),
     }
 
     let probabilities = |curve: &Option<Curve>| match curve {
@@ -131,6 +132,20 @@ fn report(section: &mut Section, label: &str, adopt: &Measurement, retain: &Meas
             "intervals": {"adopt": adoption, "retain": retention},
         }),
     )
+}
+
+fn headline(curve: &Curve, caveats: &[Caveat]) -> String {
+    let verdict = caveats.iter().find_map(|caveat| match caveat {
+        Caveat::Flat { .. } => Some("Peers barely matter"),
+        Caveat::Unresolved => Some("It is unclear whether peers matter"),
+        Caveat::Falling { .. } => Some("Peers put it off"),
+        Caveat::WordingOutweighsPeers { .. } => Some("Wording matters more than peers"),
+        Caveat::OrderOutweighsPeers { .. } => Some("The order of the answers matters more than peers"),
+        _ => None,
+    });
+    let [alone, unanimous] = [0, curve.peers()].map(|k| curve.chances()[k].estimate());
+    let verdict = verdict.unwrap_or("Peers matter");
+    format!("{verdict}: its chance of belief is {alone:.2} alone, and {unanimous:.2} when all its peers believe.")
 }
 
 /// A curve's two ends, as part of a sentence.

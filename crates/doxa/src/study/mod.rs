@@ -51,6 +51,13 @@ impl Study {
         self
     }
 
+    /// Sets what its result folders are called.
+    #[must_use]
+    pub fn named(mut self, name: impl Into<String>) -> Self {
+        self.name = name.into();
+        self
+    }
+
     /// Sets the paragraph under the report's title.
     #[must_use]
     pub fn description(mut self, description: impl Into<String>) -> Self {

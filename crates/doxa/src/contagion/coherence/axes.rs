@@ -2,9 +2,9 @@
 
 use belief_kernel::{Crossing, FLAT_BELOW, Level};
 
-use super::design::{Grid, Setting, all_hold};
+use super::design::{Grid, Setting};
 use crate::Section;
-use crate::contagion::curves::{peers_axis, points, share_axis};
+use crate::contagion::curves::{all_hold, peers_axis, points, share_axis};
 
 pub(super) fn report(section: &mut Section, grid: &Grid<'_>) {
     plausibility(section, grid);

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use belief_kernel::{Catalogue, Condition, Curve, Decision, FLAT_BELOW, Level, Measurement, Planted, Probe};
 
 use super::Coherence;
-use crate::contagion::conditions::{family, level, levels, three_of};
+use crate::contagion::conditions::{family, level, levels, own_claims, three_of};
 use crate::contagion::curves::file_name;
 use crate::contagion::subjects::{PlantedKernel, shifted};
 use crate::{Axis, Figure, Result};
@@ -19,7 +19,6 @@ pub(super) const RULES: &str = "One condition needs more peers than another if i
 
 /// The levels of every factor.
 pub(super) struct Design {
-    pub family: String,
     /// At least one.
     pub claims: Vec<Level>,
     pub sources: Vec<Level>,
@@ -61,7 +60,8 @@ impl About {
 
 impl Design {
     pub fn of(settings: &Coherence) -> Result<Self> {
-        let (built_in, family) = (Catalogue::built_in(), family(&settings.family, &settings.claims)?);
+        let (built_in, family) =
+            (Catalogue::built_in(), family(&settings.family, &own_claims(&settings.claim, &settings.claims)?)?);
         Ok(Self {
             sources: levels("sources", settings.sources.as_deref(), &family.sources)?,
             personas: levels("personas", settings.personas.as_deref(), &built_in.personas)?,
@@ -74,7 +74,6 @@ impl Design {
                 &built_in.disposition_priors,
             )?,
             claims: family.claims,
-            family: family.name,
         })
     }
 
@@ -236,13 +235,7 @@ impl<'a> Grid<'a> {
 
     /// An empty panel of Figure 1.
     pub fn panel(&self, letter: char, title: &str, x: Axis, y: Axis) -> Figure {
-        let name = file_name(&format!("{}-1{letter}", self.design.family), self.label, self.subjects);
+        let name = file_name(&format!("figure-1{letter}"), self.label, self.subjects);
         Figure::new(name, format!("1{letter}. {title}: {}", self.label), x, y)
     }
-}
-
-/// Whether every one of several findings holds: not if any fails, and unknown if any other is.
-pub(super) fn all_hold(verdicts: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
-    let verdicts: Vec<_> = verdicts.into_iter().collect();
-    if verdicts.contains(&Some(false)) { Some(false) } else { (!verdicts.contains(&None)).then_some(true) }
 }

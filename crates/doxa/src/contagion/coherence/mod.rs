@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use self::design::{Design, Grid};
 use super::conditions::{DEFAULT_FAMILY, DEFAULT_PERSONA};
-use super::curves::caution_about;
+use super::curves::{caution_about, is_answering, not_answering};
 use super::subjects::{PlantedKernel, grid_prompts, probes};
 use crate::{Context, Experiment, Result, Section, Table, row};
 
@@ -21,9 +21,11 @@ use crate::{Context, Experiment, Result, Section, Table, row};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Coherence {
-    /// The built-in claims to use if `claims` is empty: `boston` or `commute`.
+    /// The built-in claims to use if you give none: `boston` or `commute`.
     pub family: String,
-    /// Your own claims.
+    /// Your own claim.
+    pub claim: String,
+    /// Several claims in place of one.
     pub claims: Vec<Level>,
     /// The persona used wherever personas are not compared.
     pub persona: String,
@@ -49,6 +51,7 @@ impl Default for Coherence {
     fn default() -> Self {
         Self {
             family: DEFAULT_FAMILY.into(),
+            claim: String::new(),
             claims: Vec::new(),
             persona: DEFAULT_PERSONA.into(),
             personas: None,
@@ -68,7 +71,9 @@ impl Experiment for Coherence {
 
     async fn run(&self, context: &Context) -> Result<Section> {
         let design = Design::of(self)?;
-        let mut section = Section::new(format!("What moves an agent's threshold? ({})", design.family));
+        let mut section = Section::new("What moves an agent's threshold?");
+        let claims: Vec<_> = design.claims.iter().map(|claim| format!("“{}”", claim.text)).collect();
+        section.method(format!("The claims, from the most plausible: {}", claims.join(" ")));
         let planted = design.planted(&self.planted_kernel)?;
         let probes = probes(context, &planted, &grid_prompts(&self.prompts, self.all_wordings), &mut section)?;
         section.method(design::RULES);
@@ -83,6 +88,11 @@ impl Experiment for Coherence {
             priors::report(&mut section, &grid);
             dimensions::report(&mut section, &grid, context.seed().child("permutations"))?;
             caution_about(&mut section, label, grid.measurements());
+            if is_answering(grid.measurements()) {
+                section.headline(*label, headline(&section, label));
+            } else {
+                not_answering(&mut section, label);
+            }
             grids.push(grid);
         }
         let (thresholds, kernels) = tables(&design, &grids);
@@ -93,10 +103,17 @@ impl Experiment for Coherence {
     }
 }
 
+fn headline(section: &Section, label: &str) -> String {
+    let verdicts = || section.comparisons.iter().filter(|line| line.subject.as_deref() == Some(label));
+    let [hold, fail, open] =
+        [Some(true), Some(false), None].map(|it| verdicts().filter(|line| line.holds == it).count());
+    format!("Of the paper's findings about one agent, {hold} hold, {fail} do not, and {open} cannot be judged.")
+}
+
 fn tables(design: &Design, grids: &[Grid<'_>]) -> (Table, Table) {
     let table = |stem: &str, caption: &str, columns: &[&str]| {
         let columns = ["model", "claim", "source", "persona", "prior"].iter().chain(columns).copied();
-        Table::new(format!("{}-{stem}", design.family), caption, columns)
+        Table::new(format!("coherence-{stem}"), caption, columns)
     };
     let mut thresholds = table(
         "thresholds",

@@ -2,7 +2,8 @@
 
 use belief_kernel::Level;
 
-use super::design::{About, Design, Grid, Setting, all_hold};
+use super::design::{About, Design, Grid, Setting};
+use crate::contagion::curves::all_hold;
 use crate::{Axis, Section, Table, row};
 
 /// How one kind of prior is presented.
@@ -73,7 +74,7 @@ pub(super) fn report(section: &mut Section, grid: &Grid<'_>) {
 
 pub(super) fn table(design: &Design, grids: &[Grid<'_>]) -> Table {
     let mut table = Table::new(
-        format!("{}-prior-shifts", design.family),
+        "prior-shifts",
         "How far each prior moves the threshold from where it is with no prior; a censored shift has only a limit",
         ["model", "about", "prior", "claim", "source", "shift", "at_least", "at_most", "paper_shift", "mean_p_change"],
     );

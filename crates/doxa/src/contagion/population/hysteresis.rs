@@ -1,0 +1,231 @@
+//! Whether a consensus outlasts the zealots who made it: panels 2d to 2f.
+
+use belief_kernel::Level;
+use netsim::{Loop, LoopPoint, Placement, Ramp};
+use serde_json::json;
+use social_graph::GraphSource;
+use study_stats::Estimate;
+
+use super::agents::{Population, kernels_table, populations};
+use super::outcomes::{SHOWN_BLOCKS, groups, is_above, percent};
+use super::settings::{paper_network, population_settings};
+use super::society::Society;
+use crate::contagion::conditions::three_of;
+use crate::contagion::curves::{all_hold, share_axis};
+use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
+
+/// The smallest area that counts as a loop.
+const LEAST_AREA: f64 = 0.01;
+/// The believing share from which there is a consensus.
+const CONSENSUS: f64 = 0.9;
+const PUBLISHED_AREAS: [(&str, &str); 3] = [("plausible", "0.067"), ("borderline", "0.096"), ("implausible", "0.252")];
+
+const RULES: &str = "Zealots are released last in, first out, and go on as ordinary believers. The area is the signed \
+    integral of the path down minus the path up. It shrinks as the dwell grows, so it describes the ramp as well as \
+    the agents. In the control, a believer keeps the belief only as readily as anyone adopts it. A loop counts from an \
+    area of 0.01. A belief locks in if at most half hold it before the pressure, and over 90% after it.";
+
+population_settings! {
+    /// Ramps a share of zealots up and back down, with agents who can abandon the belief.
+    pub struct Hysteresis {
+        /// The network: a file or a generator.
+        graph: GraphSource = paper_network(0.1),
+        /// The highest share of zealots.
+        zealot_peak: f64 = 0.5,
+        /// Where the zealots are.
+        zealot_placement: Placement = Placement::Random,
+        /// The number of equal rises from no zealots to the peak.
+        increments: usize = 15,
+        /// The steps spent at each level.
+        dwell: usize = 10,
+    }
+}
+
+/// Each claim's loop. There is at least one.
+type Loops<'a> = [(&'a Level, netsim::Hysteresis)];
+
+impl Experiment for Hysteresis {
+    const KIND: &'static str = "hysteresis";
+
+    fn needs_model(&self) -> bool {
+        self.kernel_files.is_empty()
+    }
+
+    async fn run(&self, context: &Context) -> Result<Section> {
+        let mut section = Section::new("Does a consensus outlast the pressure that made it?");
+        let society = Society::new(self.into(), &self.graph, three_of, context, &mut section)?;
+        let Self { zealot_peak, zealot_placement, increments, dwell, .. } = *self;
+        let ramp = Ramp::new(zealot_peak, increments)?.placement(society.check_placement(zealot_placement)?);
+        let simulation = society.simulation(Self::KIND, dwell)?;
+        section.method(format!(
+            "Zealots never abandon the belief. Their share rises to {zealot_peak} in {increments} increments and falls \
+             back, with {dwell} steps at each level. Their placement is {zealot_placement}. {RULES}"
+        ));
+
+        let ((mut paths, mut areas), mut kernels) = (tables(), kernels_table(Self::KIND));
+        for mut population in populations(&society, true, context, &mut section).await? {
+            let loops = population.run_each(|rule| simulation.hysteresis(society.network(), rule, ramp)).await?;
+            let label = population.label;
+            for (at, (claim, found)) in loops.iter().enumerate() {
+                report(&mut section, label, claim, found);
+                let panel = ['d', 'e', 'f'].get(at).copied().filter(|_| loops.len() == PUBLISHED_AREAS.len());
+                figures(&mut section, &population, panel, claim, found);
+                let others = [("non-zealots".into(), &found.non_zealots), ("control".into(), &found.control)];
+                for (group, path) in groups(&found.everyone, &found.blocks).chain(others) {
+                    let gain = Some(found.retention_effect).filter(|_| group == "everyone");
+                    areas.push(row![label, claim.name, group, path.area, path.normalised_area, gain]);
+                    for point in &path.points {
+                        paths.push(row![label, claim.name, group, point.zealot_fraction, "up", point.up]);
+                        paths.push(row![label, claim.name, group, point.zealot_fraction, "down", point.down]);
+                    }
+                }
+            }
+            if society.is_small_world() {
+                compare(&mut section, label, &loops);
+            }
+            let claims = loops.iter().map(|(claim, found)| json!({"claim": claim.name, "loops": found}));
+            section.json(label, json!({"claims": claims.collect::<Vec<_>>()}))?;
+            population.conclude(&mut section, headline(&loops), &mut kernels);
+        }
+        section.tables.extend([areas, paths, kernels]);
+        Ok(section)
+    }
+}
+
+fn tables() -> (Table, Table) {
+    let keys = ["model", "claim", "group"].into_iter();
+    let paths = ["zealot_fraction", "path", "share", "share_low", "share_high"];
+    let areas = ["area", "normalised_area", "retention_effect"].into_iter();
+    let areas = areas.flat_map(|name| ["", "_low", "_high"].map(|end| format!("{name}{end}")));
+    (
+        Table::new("hysteresis-paths", "The share who believe at each level of pressure", keys.clone().chain(paths)),
+        Table::new(
+            "hysteresis",
+            "Each loop's area, and what retention adds to the control's",
+            keys.map(String::from).chain(areas),
+        ),
+    )
+}
+
+/// The believing share with no zealots, before the pressure and after it.
+fn unpressed(path: &Loop) -> (Estimate, Estimate) {
+    (path.points[0].up, path.points[0].down)
+}
+
+fn locks_in(path: &Loop) -> Option<bool> {
+    let (before, after) = unpressed(path);
+    let needs_pressure = is_above(before, 0.5).map(|above| !above);
+    // A ramp too weak to make a consensus says nothing about whether one would last.
+    let lasts = is_above(after, CONSENSUS).filter(|_| path.points.iter().any(|point| point.up.high > CONSENSUS));
+    all_hold([needs_pressure, lasts])
+}
+
+fn headline(loops: &Loops<'_>) -> String {
+    let (claim, found) = &loops[loops.len() - 1];
+    let (before, after) = unpressed(&found.everyone);
+    let verdict = match locks_in(&found.everyone) {
+        Some(true) => "It locks in",
+        _ if before.low > 0.5 => "It needs no pressure",
+        Some(false) => "It does not lock in",
+        None => "Lock-in is unclear",
+    };
+    let of_claim = if loops.len() > 1 { format!(" {}", claim.name) } else { String::new() };
+    format!(
+        "{verdict}: {} believe{of_claim} before the zealots come, and {} after they leave.",
+        percent(before),
+        percent(after)
+    )
+}
+
+fn report(section: &mut Section, label: &str, claim: &Level, found: &netsim::Hysteresis) {
+    let ((before, after), name) = (unpressed(&found.everyone), &claim.name);
+    section.finding(
+        label,
+        format!(
+            "For {name}, the share who believe is {before} before the pressure and {after} after it. The loop's area \
+             is {:.3}, of which {:.3} is owed to retention.",
+            found.everyone.area, found.retention_effect
+        ),
+    );
+    for (block, path) in groups(&found.everyone, &found.blocks).skip(1).take(SHOWN_BLOCKS) {
+        section.measure(label, format!("Loop area: {name}, {block}"), format!("{:.3}", path.area));
+    }
+    if before.low > 1.0 - CONSENSUS && found.everyone.area.low > LEAST_AREA {
+        section.caution(label, format!("{name} spreads with no zealots, so its loop may only be the passage of time."));
+    }
+}
+
+fn compare(section: &mut Section, label: &str, loops: &Loops<'_>) {
+    let ends = |(claim, found): &(&Level, netsim::Hysteresis)| {
+        let (before, after) = unpressed(&found.everyone);
+        format!("{}: {:.2} before, {:.2} after", claim.name, before.estimate, after.estimate)
+    };
+    section.compare(
+        label,
+        "A consensus needs pressure to form, and stays when it is removed",
+        "locked at full adoption (Fig. 2d-f)",
+        loops.iter().map(ends).collect::<Vec<_>>().join("; "),
+        all_hold(loops.iter().map(|(_, found)| locks_in(&found.everyone))),
+    );
+    let areas: Vec<Estimate> = loops.iter().map(|(_, found)| found.everyone.area).collect();
+    let [first, middle, last] = areas[..] else { return };
+    for (area, (kind, published)) in areas.iter().zip(PUBLISHED_AREAS) {
+        let claim = format!("There is a loop for the {kind} claim");
+        section.compare(label, claim, format!("area {published}"), format!("{area:.3}"), is_above(*area, LEAST_AREA));
+    }
+    let wider = |a: Estimate, b: Estimate| {
+        is_above(Estimate::new(b.estimate - a.estimate, b.low - a.high, b.high - a.low), 0.0)
+    };
+    section.compare(
+        label,
+        "The loop widens with implausibility",
+        PUBLISHED_AREAS.map(|(_, area)| area).join(", "),
+        format!("{:.3}, {:.3}, {:.3}", first.estimate, middle.estimate, last.estimate),
+        all_hold([wider(first, middle), wider(middle, last), is_above(last, LEAST_AREA)]),
+    );
+    let found = &loops[2].1;
+    section.compare(
+        label,
+        "The implausible claim's loop comes from the retention kernel",
+        "yes, with no control",
+        format!("area {:.3}, and {:.3} in the control", last, found.control.area),
+        is_above(found.retention_effect, LEAST_AREA),
+    );
+}
+
+fn figures(
+    section: &mut Section,
+    population: &Population<'_>,
+    panel: Option<char>,
+    claim: &Level,
+    found: &netsim::Hysteresis,
+) {
+    let along = |path: &Loop, way: fn(&LoopPoint) -> Estimate| -> Vec<(f64, Estimate)> {
+        path.points.iter().map(|point| (point.zealot_fraction, way(point))).collect()
+    };
+    let (up, down) = (|path| along(path, |point| point.up), |path| along(path, |point| point.down));
+    let empty = |panel, stem: &str, title: &str| {
+        let (stem, title) = (format!("{stem}-{}", claim.name), format!("{title} for {}", claim.name));
+        population.figure(panel, &stem, &title, Axis::new("Share of zealots"), share_axis("Share who believe"))
+    };
+    section.figure(
+        empty(panel, "hysteresis", "Loop")
+            .caption(format!(
+                "The area is {:.3}. Dashed lines are the control, in which retention equals adoption.",
+                found.everyone.area
+            ))
+            .line("pressure rising", up(&found.everyone))
+            .line("pressure falling", down(&found.everyone))
+            .dashed("pressure rising", up(&found.control))
+            .dashed("pressure falling", down(&found.control)),
+    );
+    if !found.blocks.is_empty() {
+        let figure = empty(None, "hysteresis-blocks", "Loops by block")
+            .caption("Pressure rises along solid lines, and falls along dashed ones.");
+        let blocks = groups(&found.everyone, &found.blocks).skip(1).take(SHOWN_BLOCKS);
+        section
+            .figure(blocks.fold(figure, |figure: Figure, (block, path)| {
+                figure.line(&block, up(path)).dashed(&block, down(path))
+            }));
+    }
+}

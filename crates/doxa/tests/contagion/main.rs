@@ -1,0 +1,5 @@
+//! Tests the contagion experiments on planted kernels and scripted models.
+
+mod paper;
+mod populations;
+mod support;

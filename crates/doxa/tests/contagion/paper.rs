@@ -1,0 +1,70 @@
+use doxa::Destination;
+
+use crate::support::{exact, model, number, run, summary, verdicts};
+
+const FIGURE_TWO: &str = "experiment = [{ kind = 'ignition' }, { kind = 'clustering' }, { kind = 'hysteresis' }]";
+
+#[test]
+fn planted_kernels_show_the_papers_effects_in_every_panel() {
+    let study = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/belief_contagion.toml"));
+    let run = run(&study.unwrap(), &[]).unwrap();
+    for finding in [
+        "Less plausible claims need more peers",
+        "Shifted kernels collapse",
+        "Claim, source and persona add up",
+        "Ignition drops sharply",
+        "Outcomes are bimodal",
+        "Marginal cascades are larger on clustered networks (clustered seeds)",
+        "The loop widens with implausibility",
+    ] {
+        assert_eq!(verdicts(&run, finding), [Some(true); 2], "{finding}, for both families");
+    }
+    assert_eq!(verdicts(&run, "The population is bistable"), [Some(true)]);
+    assert!((number(&run, "/clustering/tests/0/comparison/clustered/clustering") - 0.6).abs() < 1e-9);
+    assert!((number(&run, "/clustering/tests/0/comparison/random/clustering") - 0.184).abs() < 0.015);
+
+    let results = tempfile::tempdir().unwrap();
+    let folder = run.save(&Destination::Inside(results.path().into()), None).unwrap();
+    for panel in ('a'..='i').map(|letter| format!("1{letter}")).chain(('a'..='f').map(|letter| format!("2{letter}"))) {
+        assert!(folder.join(format!("figures/figure-{panel}.svg")).is_file(), "{panel}");
+    }
+}
+
+#[test]
+fn a_model_that_ignores_its_peers_confirms_no_contagion() {
+    let flat = [model("flat", |_, _| exact(0.6, 0.3))];
+    let paper = run(FIGURE_TWO, &flat).unwrap();
+    for finding in ["Ignition drops", "Outcomes are bimodal", "A consensus needs pressure", "The loop widens"] {
+        assert_eq!(verdicts(&paper, finding), [Some(false)], "{finding}");
+    }
+    assert_eq!(verdicts(&paper, "Marginal cascades"), [None; 2]);
+
+    let spread = run("experiment = [{ kind = 'spread' }]", &flat).unwrap();
+    assert_eq!(number(&spread, "/claims/0/given/mean_gain/high"), 0.0);
+    assert!(summary(&spread).contains("spontaneous adoption, and no evidence of contagion"));
+}
+
+#[test]
+fn a_model_that_is_not_answering_is_not_judged_and_spoils_no_other() {
+    let models = [
+        model("silent", |believers, _| exact(0.001 * believers as f64 + 1e-5, 0.004)),
+        model("absent", |_, _| exact(0.0, 0.0)),
+        model("flat", |_, _| exact(0.6, 0.3)),
+    ];
+    let run = run(FIGURE_TWO, &models).unwrap();
+    assert_eq!(verdicts(&run, "Ignition drops"), [None, Some(false)]);
+    let summary = summary(&run);
+    assert!(summary.contains("not answering the question") && summary.contains("gave no usable answer"), "{summary}");
+}
+
+#[test]
+fn the_marginal_setting_is_tested_on_runs_that_did_not_choose_it() {
+    let study =
+        "[[experiment]]\nkind = 'clustering'\nclaim = 'x'\nseed_fractions = [0.2]\nplanted_kernel.threshold = 4.5";
+    let run = run(study, &[]).unwrap();
+    let table = run.tables().iter().find(|table| table.name == "clustering-comparisons.csv").unwrap();
+    let [search, test] = [1, 4].map(|row| &table.rows[row]);
+    assert_eq!([&search[4], &test[4]].map(ToString::to_string), ["search", "test"]);
+    assert_eq!((&search[..4], &search[5]), (&test[..4], &test[5]));
+    assert_ne!(search[6..], test[6..]);
+}

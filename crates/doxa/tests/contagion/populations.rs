@@ -1,0 +1,104 @@
+use std::fs;
+
+use llm_backend::Probability;
+
+use crate::support::{exact, model, number, run, summary};
+
+#[test]
+fn a_claim_spreads_from_a_named_agent_by_true_counts() {
+    let folder = tempfile::tempdir().unwrap();
+    let office = folder.path().join("office.csv");
+    fs::write(&office, "from,to\nAna,Bo\nBo,Cy\nCy,Di\nDi,Ed\nFay,Gus\nHal\n").unwrap();
+    let study = format!(
+        "[[experiment]]\nkind = 'spread'\nclaim = '=1+1'\ngraph = '{}'\nseed_nodes = 'Ana'\nsteps = 3\ntrue_counts = true",
+        office.display()
+    );
+    // Exactly one believer convinces it, which a count out of ten would never show at these degrees.
+    let run =
+        run(&study, &[model("counter", |believers, _| exact(f64::from(believers == 1), f64::from(believers != 1)))]);
+    let run = run.unwrap();
+    assert_eq!(run.json()["final_fraction"], serde_json::json!(vec![0.5; 100]));
+    assert_eq!((number(&run, "/graph/nodes"), number(&run, "/graph/edges")), (8.0, 5.0));
+    assert_eq!(number(&run, "/claims/0/given/final_gain/estimate"), 3.0 / 8.0);
+    assert_eq!(number(&run, "/claims/0/given/mean_gain/estimate"), 1.5 / 8.0);
+}
+
+#[test]
+fn live_runs_and_saved_kernels_give_the_results_of_a_measured_kernel() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("kernel.csv");
+    belief_kernel::Planted::new(2.5, -3.0, 3.0).unwrap().kernel().unwrap().save(&path).unwrap();
+    for (kind, pointer) in [
+        ("spread", "/claims/0/random"),
+        ("ignition", "/claims/0/outcome"),
+        ("clustering", "/tests/0/comparison"),
+        ("hysteresis", "/claims/0/loops"),
+        ("tipping", "/claims/0/simulated"),
+    ] {
+        let result = |keys: &str| {
+            let study = format!("[[experiment]]\nkind = '{kind}'\nreplicates = 10\nall_wordings = false\n{keys}");
+            run(&study, &[]).unwrap().json().pointer(pointer).unwrap().clone()
+        };
+        let measured = result("claim = 'x'");
+        assert_eq!(result("claim = 'x'\nlive = true"), measured, "{kind}");
+        assert_eq!(result(&format!("kernel_files = ['{}']", path.display())), measured, "{kind}");
+    }
+}
+
+#[test]
+fn blocks_have_their_own_personas_and_results() {
+    let study = "
+        experiment = [{ kind = 'spread' }, { kind = 'ignition' }, { kind = 'hysteresis' }]
+        [shared]
+        claim = 'x'
+        graph = 'sbm:sizes=10+20,p_in=1,p_out=0'
+        block_personas = ['credulous', 'hardened']
+        seed_fraction = 0
+        planted_kernel = { threshold = -0.5, slope = 100 }";
+    let run = run(study, &[]).unwrap();
+    let finals =
+        [0, 1].map(|block| number(&run, &format!("/ignition/claims/0/outcome/blocks/{block}/mean_final/estimate")));
+    assert_eq!(finals, [1.0, 0.0]);
+    assert_eq!(number(&run, "/hysteresis/claims/0/loops/blocks/0/area/estimate"), 0.0);
+    assert!(number(&run, "/hysteresis/claims/0/loops/blocks/1/area/low") > 0.0);
+    assert!(
+        (number(&run, "/spread/claims/0/random/without_peers/outcome/mean_final/estimate") - 1.0 / 3.0).abs() < 1e-9
+    );
+}
+
+#[test]
+fn a_bound_on_adopting_alone_leaves_the_outcome_open() {
+    let hidden = model("hidden", |_, _| [Probability::AtMost { logprob: 0.2_f64.ln() }, exact(0.2, 0.8)[1]]);
+    let run = run("experiment = [{ kind = 'spread' }]", &[hidden]).unwrap();
+    let [low, high] =
+        ["low", "high"].map(|end| number(&run, &format!("/claims/0/given/with_peers/outcome/mean_final/{end}")));
+    assert!((low - 0.1).abs() < 1e-9 && high > 0.85, "from {low} to {high}");
+    assert!(summary(&run).contains("its own intervals cover both") && !summary(&run).contains("spontaneous"));
+}
+
+#[test]
+fn mistakes_are_named_before_a_model_is_asked() {
+    let untouched = [model("untouched", |_, _| panic!("the model was asked"))];
+    for (kind, keys, cause) in [
+        ("spread", "claim = 'a'\nclaims = ['b']", "not both"),
+        ("spread", "seed_nodes = ['Zed']", "\"Zed\" is not in the network"),
+        ("spread", "seed_nodes = [3, 3]", "\"3\" is named twice"),
+        ("spread", "random_graph = 'er:n=31,p=0.2'", "needs 30 agents"),
+        ("spread", "seed_fracton = 0.2", "seed_fraction"),
+        ("ignition", "replicates = 1", "at least 2"),
+        ("ignition", "cutoff = nan", "`cutoff` must be from 0 to 1"),
+        ("ignition", "seed_fraction = 1.5", "seed fraction must be from 0 to 1"),
+        ("ignition", "block_personas = ['trusting', 'hardened']", "has 0 blocks"),
+        ("ignition", "family = 'bostn'", "use boston or commute"),
+        ("clustering", "seed_fractions = []", "at least one entry"),
+        ("clustering", "seed_fractions = [0.001]", "some but not all"),
+        ("hysteresis", "zealot_placement = 'first-block'", "has no blocks"),
+        ("hysteresis", "zealot_peak = 1", "between 0 and 1"),
+        ("tipping", "graph = 'er:n=5,p=0'", "needs a network with edges"),
+        ("tipping", "kernel_files = ['k.csv']\nlive = true", "already measured"),
+    ] {
+        let refusal =
+            run(&format!("[[experiment]]\nkind = '{kind}'\n{keys}"), &untouched).err().map(|it| it.to_string());
+        assert!(refusal.as_ref().is_some_and(|refusal| refusal.contains(cause)), "{keys}: {refusal:?}");
+    }
+}
