@@ -80,6 +80,7 @@ pub mod dynamics;
 pub mod models;
 pub mod validity;
 
+mod audit;
 mod error;
 mod experiment;
 mod figure;
@@ -92,6 +93,7 @@ mod study;
 mod table;
 mod text;
 
+pub use audit::Audit;
 pub use error::{Error, Result};
 pub use experiment::{Context, Experiment, Subject};
 pub use figure::{Axis, Figure, Point};

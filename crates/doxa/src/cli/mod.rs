@@ -1,5 +1,6 @@
 //! The command line, and the parts of it that examples and other programs share.
 
+mod audit;
 mod cascade;
 mod coupling;
 mod diagnose;
@@ -51,6 +52,7 @@ macro_rules! commands {
 }
 
 commands! {
+    Audit(audit::Args),
     Kernel(kernel::Args),
     Cascade(cascade::Args),
     Coupling(coupling::Args),

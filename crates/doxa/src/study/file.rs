@@ -120,18 +120,28 @@ fn read(text: &str) -> Result<Study, Mistake> {
         DeValue::Array(experiments) if !experiments.is_empty() => experiments,
         _ => return Err(Mistake::at(span, fix)),
     };
-    let mut known_keys = Vec::new();
+    let (mut known_keys, is_alone) = (Vec::new(), experiments.len() == 1);
     for experiment in experiments {
         let mut settings = table(experiment, fix)?;
         let kind = take_kind(&mut settings)?;
-        let name = take_text(settings.get_mut(), "name")?.map_or(kind.name.into(), Spanned::into_inner);
+        let name = take_text(settings.get_mut(), "name")?.map(Spanned::into_inner);
         let keys = (kind.keys)();
         check_keys(settings.get_ref(), kind)?;
         for (key, value) in shared.iter().filter(|(key, _)| keys.contains(&key.get_ref().as_ref())) {
             settings.get_mut().entry(key.clone()).or_insert_with(|| value.clone());
         }
         known_keys.extend(keys);
-        study.push(&name, (kind.read)(settings)?);
+        let part = (kind.read)(settings)?;
+        if is_alone && study.header.title.is_empty() {
+            study.header.title = part.header.title;
+        }
+        let is_compound = part.steps.len() > 1;
+        for step in part.steps {
+            match &name {
+                Some(name) if is_compound => study.push(&format!("{name}-{}", step.name), step.experiment),
+                name => study.push(name.as_ref().unwrap_or(&step.name), step.experiment),
+            }
+        }
     }
     match shared.keys().find(|key| !known_keys.contains(&key.get_ref().as_ref())) {
         Some(key) => {

@@ -1,15 +1,16 @@
 //! The experiments that a study file can name.
 
-use serde::de::{Deserializer, Error as _, Visitor, value};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, Deserializer, Error as _, Visitor, value};
 use toml::Spanned;
 use toml::de::DeTable;
 
-use super::step::AnyExperiment;
-use crate::Experiment;
+use crate::{Audit, Experiment, Study};
 
 /// One line for each experiment, such as `kind::<crate::contagion::Kernel>(),`.
 #[rustfmt::skip]
 pub(super) const KINDS: &[Kind] = &[
+    AUDIT,
     kind::<crate::contagion::Kernels>(),
     kind::<crate::contagion::Coherence>(),
     kind::<crate::cascade::Cascade>(),
@@ -32,26 +33,33 @@ pub(super) const KINDS: &[Kind] = &[
     kind::<crate::validity::InteriorFacts>(),
 ];
 
-type Reader = fn(Spanned<DeTable>) -> Result<Box<dyn AnyExperiment>, toml::de::Error>;
+/// Stands for several experiments.
+const AUDIT: Kind = Kind {
+    name: Audit::KIND,
+    keys: keys::<Audit>,
+    read: |table| Ok(Audit::deserialize(toml::Deserializer::from(table))?.study()),
+};
 
 /// How to read one kind of experiment.
 pub(super) struct Kind {
     pub name: &'static str,
     pub keys: fn() -> &'static [&'static str],
-    pub read: Reader,
+    pub read: fn(Spanned<DeTable>) -> Result<Study, toml::de::Error>,
 }
 
 const fn kind<E: Experiment>() -> Kind {
     Kind {
         name: E::KIND,
-        keys: || {
-            let mut keys: &[&str] = &[];
-            // The probe always fails, once it has seen the keys.
-            let _ = E::deserialize(KeyProbe(&mut keys));
-            keys
-        },
-        read: |table| Ok(Box::new(E::deserialize(toml::Deserializer::from(table))?)),
+        keys: keys::<E>,
+        read: |table| Ok(Study::of(E::deserialize(toml::Deserializer::from(table))?)),
     }
+}
+
+fn keys<T: DeserializeOwned>() -> &'static [&'static str] {
+    let mut keys: &[&str] = &[];
+    // The probe always fails, once it has seen the keys.
+    let _ = T::deserialize(KeyProbe(&mut keys));
+    keys
 }
 
 /// Learns a struct's keys, which serde tells only to a deserializer.
