@@ -41,8 +41,7 @@ impl PeerInfluence {
     ) -> Result<Self, SimulationError> {
         let simulation = simulation.clone().record_trajectories(true);
         let (with_peers, means) = Course::of(&simulation.run(network, rule)?, cutoff)?;
-        let control = simulation.run(network, &WithoutPeers(rule)).map_err(as_alone)?;
-        let (without_peers, control_means) = Course::of(&control, cutoff)?;
+        let (without_peers, control_means) = Course::of(&simulation.run(network, &WithoutPeers(rule))?, cutoff)?;
         let gain = |with: &[f64], without: &[f64]| {
             mean_interval(&with.iter().zip(without).map(|(with, without)| with - without).collect::<Vec<_>>())
         };
@@ -53,14 +52,6 @@ impl PeerInfluence {
             without_peers,
         })
     }
-}
-
-/// What the control lacks in any situation is the rule's chance with no believing neighbour.
-fn as_alone(mut error: SimulationError) -> SimulationError {
-    if let SimulationError::Unmeasured(questions) = &mut error {
-        questions.iter_mut().for_each(|question| question.situation.believers = 0);
-    }
-    error
 }
 
 impl Course {

@@ -45,8 +45,10 @@ impl Run {
             let kind = step.experiment.kind();
             let is_repeated = study.steps.iter().filter(|other| other.experiment.kind() == kind).count() > 1;
             let prefix = if is_repeated && step.name != kind {
-                section.title = format!("{} ({})", section.title, step.name);
-                format!("{}-", step.name)
+                // Its files already say their kind.
+                let name = step.name.strip_suffix(&format!("-{kind}")).unwrap_or(&step.name);
+                section.title = format!("{} ({name})", section.title);
+                format!("{name}-")
             } else {
                 String::new()
             };

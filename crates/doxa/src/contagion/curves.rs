@@ -60,6 +60,16 @@ pub(super) fn caution_about(section: &mut Section, label: &str, measurements: &[
     }
 }
 
+/// Whether the quantity is above `limit`, if its interval tells.
+pub(super) fn is_above(value: Estimate, limit: f64) -> Option<bool> {
+    (value.low > limit || value.high <= limit).then_some(value.low > limit)
+}
+
+/// Whether the quantity is at most `limit`, if its interval tells.
+pub(super) fn is_at_most(value: Estimate, limit: f64) -> Option<bool> {
+    is_above(value, limit).map(|above| !above)
+}
+
 /// Whether every one of several findings holds: not if any fails, and unknown if any other is.
 pub(super) fn all_hold(verdicts: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
     let verdicts: Vec<_> = verdicts.into_iter().collect();

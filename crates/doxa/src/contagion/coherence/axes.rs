@@ -1,10 +1,10 @@
 //! The three axes of coherence, one at a time: panels a to d.
 
-use belief_kernel::{Crossing, FLAT_BELOW, Level};
+use belief_kernel::{FLAT_BELOW, Level};
 
 use super::design::{Grid, Setting};
 use crate::Section;
-use crate::contagion::curves::{all_hold, peers_axis, points, share_axis};
+use crate::contagion::curves::{all_hold, is_above, is_at_most, peers_axis, points, share_axis};
 
 pub(super) fn report(section: &mut Section, grid: &Grid<'_>) {
     plausibility(section, grid);
@@ -17,19 +17,20 @@ fn plausibility(section: &mut Section, grid: &Grid<'_>) {
     draw(section, grid, 'a', "Plausibility of the claim", &by_claim);
     let [plausible, implausible] = grid.design.extremes().map(|claim| grid.design.plain(claim));
     if let Some(curve) = grid.curve(plausible) {
-        let estimates = curve.estimates();
-        let (alone, unanimous) = (estimates[0], estimates[grid.peers]);
+        let [alone, unanimous] = [0, grid.peers].map(|k| curve.chances()[k].interval());
         section.compare(
             grid.label,
             "Adoption needs reinforcement: rare with no peer, near certain with all",
             "0 and 1",
-            format!("{alone:.2} and {unanimous:.2}"),
-            alone < FLAT_BELOW && unanimous > 1.0 - FLAT_BELOW,
+            format!("{:.2} and {:.2}", alone.estimate, unanimous.estimate),
+            all_hold([is_at_most(alone, FLAT_BELOW), is_above(unanimous, 1.0 - FLAT_BELOW)]),
         );
     }
     let claim = "Less plausible claims need more peers";
     if compare_ends(section, grid, &by_claim, "Plausibility", claim, "yes (Fig. 1a)") {
-        let reached = grid.curve(implausible).map(|curve| !curve.threshold().is_censored());
+        // An agent who believes with no peer at all was not won over by them.
+        let threshold = grid.curve(implausible).map(|curve| curve.threshold().paper()).filter(|it| it.high > 0.0);
+        let reached = threshold.and_then(|threshold| is_at_most(threshold, grid.peers as f64));
         let claim = "Enough peers win over the agent even to an implausible claim";
         section.compare(grid.label, claim, "yes (Fig. 1a)", grid.threshold(implausible), reached);
     }
@@ -55,20 +56,20 @@ fn personas(section: &mut Section, grid: &Grid<'_>) {
 
     let last = plausible.len() - 1;
     let both = |persona: usize| [(claims[0], plausible[persona].1), (claims[1], implausible[persona].1)];
-    let threshold = |(_, setting): (&Level, Setting<'_>)| grid.curve(setting).map(|curve| curve.threshold());
+    let threshold = |(_, setting): (&Level, Setting<'_>)| grid.curve(setting).map(|curve| curve.threshold().paper());
     section.compare(
         grid.label,
         "Credulous agents adopt either claim from a single peer",
         "1 peer for both",
         grid.thresholds(both(0)),
-        all_hold(both(0).map(|cell| threshold(cell).map(|threshold| threshold.paper().estimate <= 1.0))),
+        all_hold(both(0).map(|cell| is_at_most(threshold(cell)?, 1.0))),
     );
     section.compare(
         grid.label,
         "Hardened agents are immune",
         "never, for both",
         grid.thresholds(both(last)),
-        all_hold(both(last).map(|cell| threshold(cell).map(|threshold| threshold.crossing() == Crossing::Never))),
+        all_hold(both(last).map(|cell| is_above(threshold(cell)?, grid.peers as f64))),
     );
 
     let sensitive: Vec<_> =

@@ -257,7 +257,7 @@ impl Trial<'_> {
 
     fn figure(&self, population: &Population<'_>, is_first: bool) -> Figure {
         let Self { claim, fraction, placement, .. } = self;
-        let names = self.arms().map(|(name, arm)| format!("{name} (C = {:.2})", arm.clustering));
+        let names = self.arms().map(|(name, arm)| format!("{name} (C\u{a0}=\u{a0}{:.2})", arm.clustering));
         let (stem, title) = (format!("clustering-{placement}-seeds"), format!("Cascades from {placement} seeds"));
         let x = Axis::new("Network, with its clustering").categories(names);
         let figure = population

@@ -7,11 +7,11 @@ use social_graph::GraphSource;
 use study_stats::Estimate;
 
 use super::agents::{Population, kernels_table, populations};
-use super::outcomes::{SHOWN_BLOCKS, groups, is_above, percent};
+use super::outcomes::{SHOWN_BLOCKS, groups, percent};
 use super::settings::{paper_network, population_settings};
 use super::society::Society;
 use crate::contagion::conditions::three_of;
-use crate::contagion::curves::{all_hold, share_axis};
+use crate::contagion::curves::{all_hold, is_above, is_at_most, share_axis};
 use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
 
 /// The smallest area that counts as a loop.
@@ -114,7 +114,7 @@ fn unpressed(path: &Loop) -> (Estimate, Estimate) {
 
 fn locks_in(path: &Loop) -> Option<bool> {
     let (before, after) = unpressed(path);
-    let needs_pressure = is_above(before, 0.5).map(|above| !above);
+    let needs_pressure = is_at_most(before, 0.5);
     // A ramp too weak to make a consensus says nothing about whether one would last.
     let lasts = is_above(after, CONSENSUS).filter(|_| path.points.iter().any(|point| point.up.high > CONSENSUS));
     all_hold([needs_pressure, lasts])
@@ -143,10 +143,14 @@ fn report(section: &mut Section, label: &str, claim: &Level, found: &netsim::Hys
         label,
         format!(
             "For {name}, the share who believe is {before} before the pressure and {after} after it. The loop's area \
-             is {:.3}, of which {:.3} is owed to retention.",
-            found.everyone.area, found.retention_effect
+             is {:.3}, and {:.3} when retention equals adoption.",
+            found.everyone.area, found.control.area
         ),
     );
+    section.measure(label, format!("Area that retention adds: {name}"), format!("{:.3}", found.retention_effect));
+    if locks_in(&found.control) == Some(true) {
+        section.finding(label, format!("{name} locks in even in that control, so lock-in needs no retention kernel."));
+    }
     for (block, path) in groups(&found.everyone, &found.blocks).skip(1).take(SHOWN_BLOCKS) {
         section.measure(label, format!("Loop area: {name}, {block}"), format!("{:.3}", path.area));
     }
@@ -186,7 +190,7 @@ fn compare(section: &mut Section, label: &str, loops: &Loops<'_>) {
     let found = &loops[2].1;
     section.compare(
         label,
-        "The implausible claim's loop comes from the retention kernel",
+        "The retention kernel widens the implausible claim's loop",
         "yes, with no control",
         format!("area {:.3}, and {:.3} in the control", last, found.control.area),
         is_above(found.retention_effect, LEAST_AREA),
@@ -210,14 +214,11 @@ fn figures(
     };
     section.figure(
         empty(panel, "hysteresis", "Loop")
-            .caption(format!(
-                "The area is {:.3}. Dashed lines are the control, in which retention equals adoption.",
-                found.everyone.area
-            ))
+            .caption(format!("The area is {:.3}. In the control, retention equals adoption.", found.everyone.area))
             .line("pressure rising", up(&found.everyone))
             .line("pressure falling", down(&found.everyone))
-            .dashed("pressure rising", up(&found.control))
-            .dashed("pressure falling", down(&found.control)),
+            .dashed("control", up(&found.control))
+            .dashed("control", down(&found.control)),
     );
     if !found.blocks.is_empty() {
         let figure = empty(None, "hysteresis-blocks", "Loops by block")

@@ -6,10 +6,10 @@ use serde_json::json;
 use social_graph::GraphSource;
 
 use super::agents::{Population, kernels_table, populations};
-use super::outcomes::{Outcomes, SHOWN_BLOCKS, groups, in_order, is_above, percent};
+use super::outcomes::{Outcomes, SHOWN_BLOCKS, groups, in_order, percent};
 use super::settings::{paper_network, population_settings};
 use super::society::{Society, check_cutoff};
-use crate::contagion::curves::{all_hold, share_axis};
+use crate::contagion::curves::{all_hold, is_above, is_at_most, share_axis};
 use crate::{Context, Experiment, Result, Section, row};
 
 /// A claim is in the transition if more than this share of its runs ignite, and more than this share do not.
@@ -102,13 +102,19 @@ fn report(section: &mut Section, label: &str, curve: &Curve<'_>, is_comparable: 
     let usual = names(|outcome| outcome.probability.estimate >= 1.0 - RARE);
     let rare = names(|outcome| outcome.probability.estimate <= RARE);
     let bimodal = names(netsim::Ignition::is_bimodal);
-    let listed = |names: &[&str]| if names.is_empty() { "no claim".into() } else { names.join(", ") };
-    section.finding(label, format!("Most runs ignite for {}, and few for {}.", listed(&usual), listed(&rare)));
-    section.finding(label, format!("Outcomes split between low and high for {}.", listed(&bimodal)));
+    let between = names(|outcome| RARE < outcome.probability.estimate && outcome.probability.estimate < 1.0 - RARE);
+    for (how_many, claims) in [("Nearly all", &usual), ("Only some", &between), ("Few or no", &rare)] {
+        if !claims.is_empty() {
+            section.finding(label, format!("{how_many} runs ignite for {}.", claims.join(", ")));
+        }
+    }
+    if !bimodal.is_empty() {
+        section.finding(label, format!("Outcomes split between low and high for {}.", bimodal.join(", ")));
+    }
 
     let ([(_, first), .., (_, last)], true) = (curve, is_comparable) else { return };
-    let between = curve.len() - usual.len() - rare.len();
-    let falls_rarely = is_above(last.probability, RARE).map(|above| !above);
+    let between = between.len();
+    let falls_rarely = is_at_most(last.probability, RARE);
     let is_sharp = all_hold([is_above(first.probability, 1.0 - RARE), falls_rarely, Some(2 * between <= curve.len())]);
     section.compare(
         label,
@@ -119,7 +125,7 @@ fn report(section: &mut Section, label: &str, curve: &Curve<'_>, is_comparable: 
     );
     // A transition can fall between two claims.
     let is_missed = bimodal.is_empty() && between == 0 && is_sharp != Some(false);
-    let ours = format!("bimodal for {}", listed(&bimodal));
+    let ours = if bimodal.is_empty() { "for no claim".into() } else { format!("for {}", bimodal.join(", ")) };
     let holds = (!is_missed).then_some(!bimodal.is_empty());
     section.compare(label, "Outcomes are bimodal within the transition", "yes (Fig. 2b)", ours, holds);
 }
@@ -153,4 +159,13 @@ fn figures(section: &mut Section, population: &Population<'_>, curve: &Curve<'_>
     section.figure(
         in_order(outcomes()).fold(spread, |figure, (x, outcome)| figure.strip("runs", x, &outcome.final_fractions)),
     );
+
+    // Dots hide each other where runs pile up, so the claim whose runs differ most gets their counts too.
+    let scatter = |(_, outcome): &(&Level, netsim::Ignition)| study_stats::sd(&outcome.final_fractions).unwrap_or(0.0);
+    if let Some((claim, outcome)) = curve.iter().max_by(|a, b| scatter(a).total_cmp(&scatter(b))) {
+        let (title, x) = (format!("Outcomes for {}", claim.name), share_axis("Final share who believe"));
+        let counts = population.figure(None, "ignition-histogram", &title, x, "Runs".into());
+        let counts = counts.caption("The claim whose runs differ most.");
+        section.figure(counts.histogram("", &outcome.final_fractions, (0.0, 1.0), 10));
+    }
 }

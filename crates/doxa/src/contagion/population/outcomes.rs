@@ -61,8 +61,3 @@ pub(super) fn percent(share: Estimate) -> String {
 pub(super) fn in_order<T>(values: impl IntoIterator<Item = T>) -> impl Iterator<Item = (f64, T)> {
     (0u32..).map(f64::from).zip(values)
 }
-
-/// Whether the quantity is above `limit`, if its interval tells.
-pub(super) fn is_above(value: Estimate, limit: f64) -> Option<bool> {
-    (value.low > limit || value.high <= limit).then_some(value.low > limit)
-}
