@@ -42,8 +42,10 @@ def compare(doxa: str, edges: Path) -> None:
     command = [doxa, "cascade", "--graph", str(edges), "--kernel", KERNEL, *FLAGS, "--json", "--replicates"]
     updates = STEPS * json.loads(subprocess.check_output([*command, "1"]))["graph"]["nodes"]
     replicates = max(2, PEER_UPDATES // updates)
-    runs = [peer(edges, replicates, threads) for threads in {1, os.cpu_count() or 1}]
-    theirs = min(runs, key=lambda run: run["seconds"])
+    # On a small network its threads can spend nearly all their time waiting, so the trial is short.
+    trial = max(1, replicates // 200)
+    threads = min({1, os.cpu_count() or 1}, key=lambda threads: peer(edges, trial, threads)["seconds"])
+    theirs = peer(edges, replicates, threads)
 
     start = time.perf_counter()
     output = subprocess.check_output([*command, str(DOXA_FACTOR * replicates)])

@@ -95,7 +95,8 @@ fn zealots_retention_rounding_and_block_kernels_take_effect() {
     assert_eq!((last(flags), last(&format!("{flags} --rounding half-up"))), (json!(0.2), json!(1.0)));
 
     let flags = "--graph sbm:sizes=4+2,p_in=1,p_out=1 --kernel half.csv --kernel never.csv --seed-nodes 0 1 --steps 1";
-    let blocks = &folder.cascade(flags)["blocks"];
+    let blocks = &folder.cascade(&format!("{flags} --replicates 2 --out run"))["blocks"];
+    assert_eq!(folder.read("run/cascade_blocks.csv"), "block,replicate,final_fraction\n0,0,1\n0,1,1\n1,0,0\n1,1,0\n");
     assert_eq!([0, 1].map(|block| blocks[block]["mean_final_fraction"]["estimate"].clone()), [1.0, 0.0]);
 }
 

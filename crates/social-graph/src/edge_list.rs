@@ -39,8 +39,8 @@ const NUMBERED_STEMS: [&str; 6] = ["node", "id", "v", "user", "person", "name"];
 /// How many rows are compared with the first.
 const SAMPLE_ROWS: usize = 1000;
 
-/// What R, pandas and spreadsheets write for a missing value.
-const MISSING: [&str; 6] = ["NA", "NaN", "nan", "N/A", "null", "NULL"];
+/// What R, pandas, databases and people write for a missing value.
+const MISSING: [&str; 12] = ["NA", "NaN", "nan", "N/A", "n/a", "<NA>", "null", "NULL", "None", "-", "?", "."];
 
 const ADD_HEADER: &str = "add the header source,target or source,target,weight";
 
@@ -98,6 +98,7 @@ pub(crate) fn read(table: &Table, direction: Direction) -> Result<Graph, GraphEr
         check_first_edge(table, &sample, &graph)?;
     }
     check_missing_values(table, &graph)?;
+    check_rounded_names(table, &graph)?;
     Ok(graph)
 }
 
@@ -152,7 +153,10 @@ fn opens_with_other_header(table: &Table, sample: &[SampleRow]) -> Result<bool, 
 fn check_first_edge(table: &Table, sample: &[SampleRow], graph: &Graph) -> Result<(), TableError> {
     let Some(SampleRow { line, cells }) = sample.first() else { return Ok(()) };
     let [source, target, ..] = &cells[..] else { return Ok(()) };
-    let words = [source, target].iter().all(|cell| cell.len() > 2 && !is_number(cell)) || cells[..2] == ["u", "v"];
+    // Among names of a letter or two, only the usual u,v stands out.
+    let is_long = |cell: &String| cell.len() > 2;
+    let among_long_names = sample[1..].iter().all(|row| row.cells.iter().take(2).all(is_long));
+    let words = among_long_names || cells[..2].iter().all(is_long) || cells[..2] == ["u", "v"];
     if !words || cells.iter().any(|cell| is_number(cell)) || graph.edge_count() < 3 {
         return Ok(());
     }
@@ -170,12 +174,12 @@ fn check_first_edge(table: &Table, sample: &[SampleRow], graph: &Graph) -> Resul
 /// A row of one cell may be a title, a count of nodes, or an edge typed with the wrong separator.
 fn check_lone_node(row: &Row, may_be_title: bool) -> Result<(), TableError> {
     match row.cells() {
-        [cell] if may_be_title => Err(row.error(format!(
+        [cell, rest @ ..] if may_be_title && (rest.is_empty() || !is_number(cell)) => Err(row.error(format!(
             "{cell:?} could be a title or a node; start a title with #, or {ADD_HEADER} above the nodes and edges"
         ))),
-        [cell] if cell.contains([' ', '\t', ',', ';']) => Err(row.error(format!(
-            "{cell:?} lacks the separator that other rows use; for a node with no edges, end the row with it"
-        ))),
+        [cell] if cell.contains([' ', '\t', ',', ';']) || !cell.contains(char::is_alphanumeric) => Err(row.error(
+            format!("{cell:?} lacks the separator that other rows use; for a node with no edges, end the row with it"),
+        )),
         _ if row.optional_text(WEIGHT).is_some() => Err(row.error("there is a weight but no target")),
         _ => Ok(()),
     }
@@ -214,4 +218,15 @@ fn check_missing_values(table: &Table, graph: &Graph) -> Result<(), TableError> 
         return Ok(());
     }
     Err(table.error(format!("one node is {missing}, a missing value; leave the target empty for a node with no edges")))
+}
+
+/// A spreadsheet saves a long number as `1.23457E+11`, which merges nodes.
+fn check_rounded_names(table: &Table, graph: &Graph) -> Result<(), TableError> {
+    let mut labels = (0..graph.node_count()).map(|node| graph.label(node));
+    match labels.find(|label| label.contains("E+") && is_number(label)) {
+        Some(label) => Err(table.error(format!(
+            "one node is {label}, a number that a spreadsheet may have rounded; save the nodes' columns as text"
+        ))),
+        None => Ok(()),
+    }
 }

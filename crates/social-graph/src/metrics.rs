@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Direction, Graph, builder::assemble};
 
-/// The mean degree below which no network counts as dense.
-const DENSE_DEGREE: f64 = 32.0;
+/// Up to this degree a node is no hub, and a network is not dense.
+const ORDINARY_DEGREE: usize = 16;
 
 /// The figures that describe a network in a report.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,7 +62,7 @@ impl Graph {
             ..2.0 => 0.0,
             degree => 2.0 * f64::from(triangles) / (degree * (degree - 1.0)),
         };
-        let is_dense = self.mean_degree() > DENSE_DEGREE.max(self.node_count() as f64 / 16.0);
+        let is_dense = self.mean_degree() > ORDINARY_DEGREE.max(self.node_count() / 16) as f64;
         let triangles = if is_dense { self.triangles_by_bits() } else { self.triangles() };
         triangles.into_iter().enumerate().map(coefficient).collect()
     }
@@ -108,10 +108,12 @@ impl Graph {
         let nodes = self.node_count();
         let mut starts = Vec::with_capacity(nodes + 1);
         let mut above = Vec::with_capacity(self.edge_count());
+        // Ordinary nodes rank by number alone, which makes the comparison predictable.
+        let rank = |node: usize| (self.degree(node).max(ORDINARY_DEGREE), node);
         for node in 0..nodes {
             starts.push(above.len() as u32);
-            let outranks = |&&other: &&u32| (self.degree(other as usize), other as usize) > (self.degree(node), node);
-            above.extend(self.neighbours(node).iter().filter(outranks));
+            let own = rank(node);
+            above.extend(self.neighbours(node).iter().filter(|&&other| rank(other as usize) > own));
         }
         starts.push(above.len() as u32);
         let above = |node: usize| -> &[u32] { &above[starts[node] as usize..starts[node + 1] as usize] };

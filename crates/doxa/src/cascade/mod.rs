@@ -14,6 +14,8 @@ use crate::{Context, Error, Experiment, Result, Section};
 pub(crate) use cast::{Group, check_named_once, one_or_more};
 
 const DEFAULT_SEED_FRACTION: f64 = 0.1;
+/// Up to this many points, trajectories are kept unasked, so that the figure can show single runs.
+const CHEAP_TRAJECTORIES: usize = 1_000_000;
 pub(crate) const DEFAULT_REPLICATES: usize = 100;
 
 /// Cascades of a belief through a network, driven by a kernel file.
@@ -135,7 +137,7 @@ impl Cascade {
             .retention(self.retention)
             .schedule(self.schedule)
             .chance(self.chance)
-            .record_trajectories(self.trajectories)
+            .record_trajectories(self.trajectories || self.steps.saturating_mul(self.replicates) <= CHEAP_TRAJECTORIES)
             .record_adoption_times(self.adoption_times);
         simulation.check(if let GraphSource::Generated(topology) = &self.graph { topology.node_count() } else { 1 })?;
         Ok(simulation)

@@ -3,8 +3,10 @@
 use std::io;
 
 use netsim::{Cascades, Chance, Ignition, Placement, Schedule, Selection};
+use serde::Serialize;
 use serde_json::json;
 use social_graph::{Graph, GraphSource, Summary};
+use study_stats::Estimate;
 use study_tables::TableWriter;
 
 use super::Cascade;
@@ -15,6 +17,17 @@ const MAX_POINTS: usize = 500;
 const MAX_TRACES: usize = 20;
 const MAX_SHOWN_BLOCKS: usize = 20;
 const BINS: usize = 20;
+
+#[derive(Serialize)]
+struct Fields {
+    seeds: usize,
+    zealots: usize,
+    steps: usize,
+    mean_final_fraction: Option<Estimate>,
+    ignition_probability: Option<Estimate>,
+    mean_trajectory: Vec<f64>,
+    final_fraction: Vec<f64>,
+}
 
 /// `cast` holds the seeds and the zealots. A single run has no `ignition`.
 pub(super) fn results(
@@ -32,22 +45,24 @@ pub(super) fn results(
     section.findings.extend(cautions);
     network(section, graph, cascades.networks())?;
     methods(section, settings, graph, cast);
-    tables(section, cascades, &finals, &trajectory);
+    tables(section, &finals, &trajectory);
     if let Some(ignition) = ignition.filter(|ignition| !ignition.blocks.is_empty()) {
         blocks(section, &ignition.blocks)?;
     }
     records(section, settings, graph, cascades).map_err(Error::Output)?;
     figures(section, settings, cascades, &finals, &trajectory);
-    let fields = json!({
-        "seeds": seeds,
-        "zealots": zealots,
-        "steps": settings.steps,
-        "mean_final_fraction": ignition.map(|ignition| ignition.mean_final),
-        "ignition_probability": ignition.map(|ignition| ignition.probability),
-        "mean_trajectory": trajectory,
-        "final_fraction": finals,
-    });
-    section.json(None, fields)
+    section.json(
+        None,
+        Fields {
+            seeds,
+            zealots,
+            steps: settings.steps,
+            mean_final_fraction: ignition.map(|ignition| ignition.mean_final),
+            ignition_probability: ignition.map(|ignition| ignition.probability),
+            mean_trajectory: trajectory,
+            final_fraction: finals,
+        },
+    )
 }
 
 fn findings(section: &mut Section, settings: &Cascade, trajectory: &[f64], ignition: Option<&Ignition>) {
@@ -137,7 +152,7 @@ fn methods(section: &mut Section, settings: &Cascade, graph: &Graph, [seeds, zea
     ));
 }
 
-fn tables(section: &mut Section, cascades: &Cascades, finals: &[f64], trajectory: &[f64]) {
+fn tables(section: &mut Section, finals: &[f64], trajectory: &[f64]) {
     let mut table = Table::new("cascade", "Each run's believing share at the end", ["replicate", "final_fraction"]);
     finals.iter().enumerate().for_each(|(replicate, fraction)| table.push(row![replicate, fraction]));
     section.table(table);
@@ -145,15 +160,6 @@ fn tables(section: &mut Section, cascades: &Cascades, finals: &[f64], trajectory
     let mut table = Table::new("mean_trajectory", "The mean believing share at each step", ["step", "mean_fraction"]);
     trajectory.iter().enumerate().for_each(|(step, fraction)| table.push(row![step, fraction]));
     section.table(table);
-
-    let caption = "Each block's believing share at the end of each run";
-    let mut table = Table::new("cascade_blocks", caption, ["block", "replicate", "final_fraction"]);
-    for (block, finals) in cascades.block_final_fractions().iter().enumerate() {
-        finals.iter().enumerate().for_each(|(replicate, fraction)| table.push(row![block, replicate, fraction]));
-    }
-    if !table.rows.is_empty() {
-        section.table(table);
-    }
 }
 
 fn blocks(section: &mut Section, blocks: &[Ignition]) -> Result<()> {
@@ -168,6 +174,15 @@ fn blocks(section: &mut Section, blocks: &[Ignition]) -> Result<()> {
 /// The tables that can run to millions of rows, which as text take a tenth of the memory of a [`Table`].
 fn records(section: &mut Section, settings: &Cascade, graph: &Graph, cascades: &Cascades) -> io::Result<()> {
     let text = |writer: TableWriter<Vec<u8>>| String::from_utf8(writer.finish()?).map_err(io::Error::other);
+    if graph.blocks().is_some() {
+        let mut writer = TableWriter::new(Vec::new(), ["block", "replicate", "final_fraction"])?;
+        for (block, finals) in cascades.block_final_fractions().into_iter().enumerate() {
+            for (replicate, fraction) in finals.into_iter().enumerate() {
+                writer.row([block.into(), replicate.into(), fraction.into()])?;
+            }
+        }
+        section.file("cascade_blocks.csv", text(writer)?);
+    }
     if settings.trajectories {
         let mut writer = TableWriter::new(Vec::new(), ["replicate", "step", "fraction"])?;
         for replicate in 0..settings.replicates {
