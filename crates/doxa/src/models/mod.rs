@@ -55,6 +55,7 @@ struct Counted {
     dry_run: Arc<DryRun>,
     samples: Option<NonZeroU32>,
     prices: Option<Prices>,
+    reasoning_tokens: u32,
 }
 
 impl Models {
@@ -83,7 +84,8 @@ impl Models {
             Some(replay) => replay,
             None => self.live(&spec.name, place, &handle, &dry_run).await?,
         };
-        lock(&self.opened).models.push(Counted { identity: stack.identity().clone(), dry_run, samples, prices });
+        let (identity, reasoning_tokens) = (stack.identity().clone(), spec.reasoning_tokens.unwrap_or(0));
+        lock(&self.opened).models.push(Counted { identity, dry_run, samples, prices, reasoning_tokens });
         let stack = stack.with_transcript(&self.transcript, &handle);
         Ok(samples.into_iter().fold(stack, ModelStack::with_sampling))
     }
@@ -112,7 +114,9 @@ impl Models {
         self.flags.dry_run.then(|| {
             let mut needs = Needs::default();
             for model in &lock(&self.opened).models {
-                needs.add(model.dry_run.plan(), model.samples, model.prices);
+                let mut plan = model.dry_run.plan();
+                plan.completion_tokens += plan.reply_calls * u64::from(model.reasoning_tokens);
+                needs.add(plan, model.samples, model.prices);
             }
             needs
         })

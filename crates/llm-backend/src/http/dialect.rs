@@ -39,7 +39,7 @@ pub(super) struct Dialect {
     pub(super) service: Option<(&'static str, &'static str)>,
     /// What the server calls the owner of each model that it lists.
     pub(super) owner: Option<&'static str>,
-    /// The fields of a listed model that change when its weights do.
+    /// JSON pointers to the fields of a listed model that change when its weights do.
     pub(super) revision_fields: &'static [&'static str],
     pub(super) length_field: &'static str,
     /// The lowest token limit that is accepted.
@@ -57,7 +57,7 @@ const OTHER: Dialect = Dialect {
     name: "other",
     service: None,
     owner: None,
-    revision_fields: &["root"],
+    revision_fields: &["/root"],
     length_field: "max_tokens",
     min_length: 1,
     silent_context: None,
@@ -110,7 +110,7 @@ pub(super) const DIALECTS: &[Dialect] = &[
         server: Server::LlamaServer,
         name: "llama-server",
         owner: Some("llamacpp"),
-        revision_fields: &["meta"],
+        revision_fields: &["/meta/n_params", "/meta/size"],
         fields: r#"{"top_p": 1, "top_k": 0, "min_p": 0, "repeat_penalty": 1}"#,
         no_thinking: TEMPLATE_SWITCH,
         ..OTHER
@@ -119,7 +119,7 @@ pub(super) const DIALECTS: &[Dialect] = &[
         server: Server::Ollama,
         name: "ollama",
         owner: Some("library"),
-        revision_fields: &["created"],
+        revision_fields: &["/created"],
         silent_context: Some(4096),
         fields: r#"{"top_p": 1}"#,
         no_thinking: NO_EFFORT,

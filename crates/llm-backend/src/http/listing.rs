@@ -36,8 +36,8 @@ impl Served {
             None => service.unwrap_or_else(|| Dialect::find(|dialect| dialect.owner.is_some_and(owns))),
         };
         let revision = entry.map(|entry| {
-            let fields = ["id"].iter().chain(dialect.revision_fields);
-            Value::from_iter(fields.filter_map(|&field| Some((field, entry.get(field)?.clone())))).to_string()
+            let fields = ["/id"].iter().chain(dialect.revision_fields);
+            Value::from_iter(fields.filter_map(|&field| Some((&field[1..], entry.pointer(field)?.clone())))).to_string()
         });
         Ok(Self { name: name.to_owned(), dialect, revision })
     }

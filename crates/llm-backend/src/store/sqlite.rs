@@ -25,6 +25,9 @@ const SCHEMA: &str = "
 const KEEP_CALL: &str = "
     INSERT INTO calls VALUES (?1, ?2, ?3, ?4)
     ON CONFLICT (key) DO UPDATE SET call = ?2, incomplete = ?3, checksum = ?4 WHERE incomplete";
+// A run that needs no new answer writes nothing.
+const KEEP_MODEL: &str = "
+    INSERT INTO models VALUES (?1, ?2) ON CONFLICT (handle) DO UPDATE SET description = ?2 WHERE description != ?2";
 
 /// Answers in a SQLite file, keyed by the model's identity and the whole query, seed included.
 ///
@@ -205,8 +208,7 @@ impl ModelStack {
         let model = Description::of(&self, handle);
         let keeps = !self.is_dry_run;
         if keeps {
-            let keep_model = "INSERT OR REPLACE INTO models VALUES (?1, ?2)";
-            store.with(|connection| Ok(connection.execute(keep_model, (handle, json(&model)))?))?;
+            store.with(|connection| Ok(connection.execute(KEEP_MODEL, (handle, json(&model)))?))?;
         }
         Ok(recall::over(self, &model, store, Policy { keeps, repeats_failed: true }))
     }
