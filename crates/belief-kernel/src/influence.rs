@@ -2,7 +2,7 @@
 
 use netsim::{Cascades, Ignition, Network, Rule, Simulation, SimulationError, WithoutPeers};
 use serde::Serialize;
-use study_stats::{Estimate, mean_interval};
+use study_stats::{Estimate, mean_interval, wilson};
 
 use crate::Widen;
 use crate::widen::reach;
@@ -16,6 +16,10 @@ pub struct Course {
     pub trajectory: Vec<Estimate>,
     /// The believing share averaged over the trajectory.
     pub mean_share: Estimate,
+    /// For each agent, the share of replicates in which it ever believed, with its Wilson interval. It is empty unless
+    /// the simulation [records adoption times](Simulation::record_adoption_times).
+    #[serde(skip)]
+    pub reached: Vec<Estimate>,
 }
 
 /// Cascades beside a control in which every agent decides as if no neighbour believed.
@@ -63,7 +67,13 @@ impl Course {
         let at = |step: usize| share(&runs.iter().map(|run| run[step]).collect::<Vec<_>>());
         let trajectory = (0..runs[0].len()).map(at).collect::<Result<_, _>>()?;
         let means: Vec<f64> = runs.iter().filter_map(|run| study_stats::mean(run)).collect();
-        Ok((Self { outcome, trajectory, mean_share: share(&means)? }, means))
+        let mut counts = Vec::new();
+        for times in (0..).map_while(|replicate| cascades.adoption_times(replicate)) {
+            counts.resize(times.len(), 0);
+            counts.iter_mut().zip(times).for_each(|(count, time)| *count += u64::from(time.is_some()));
+        }
+        let reached = counts.into_iter().map(|count| wilson(count, runs.len() as u64)).collect::<Result<_, _>>()?;
+        Ok((Self { outcome, trajectory, mean_share: share(&means)?, reached }, means))
     }
 }
 
@@ -71,6 +81,7 @@ impl Widen for Course {
     fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
         self.outcome.widen(&least.outcome, &most.outcome)?;
         self.trajectory.widen(&least.trajectory, &most.trajectory)?;
+        self.reached.widen(&least.reached, &most.reached)?;
         self.mean_share.widen(&least.mean_share, &most.mean_share)
     }
 }

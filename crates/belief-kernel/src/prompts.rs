@@ -128,8 +128,13 @@ impl Prompts {
     /// Reads a TOML file with any of this struct's fields.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, KernelError> {
         let path = path.as_ref();
-        let parsed = toml::from_str(&study_tables::read_text(path)?);
-        parsed.map_err(|error| KernelError::File { path: path.into(), reason: error.to_string() })
+        let refusal = |reason: String| KernelError::File { path: path.into(), reason };
+        // A file saved on Windows must give the model the same prompts.
+        let text = study_tables::read_text(path)?.replace("\r\n", "\n");
+        if text.trim().is_empty() {
+            return Err(refusal("the file is empty; set `wordings`, or another key of the prompts".into()));
+        }
+        toml::from_str(&text).map_err(|error| refusal(error.to_string()))
     }
 
     /// The same prompts with only the first wording, for large grids.

@@ -78,6 +78,18 @@ fn the_first_json_format_loads_and_a_newer_one_is_refused() {
     assert!(load(r#"{"format": 2, "curves": []}"#.into()).unwrap_err().contains("format 2"));
 }
 
+#[test]
+fn a_prompts_file_from_windows_gives_the_same_prompts_and_an_empty_one_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let load = |text: &str| {
+        std::fs::write(folder.path().join("prompts.toml"), text).unwrap();
+        Prompts::load(folder.path().join("prompts.toml")).map_err(|error| error.to_string())
+    };
+    let saved = format!("\u{feff}{}", include_str!("../../data/prompts.toml").replace('\n', "\r\n"));
+    assert_eq!(load(&saved), Ok(Prompts::default()));
+    assert!(load("\n").unwrap_err().contains("the file is empty"));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 

@@ -67,7 +67,8 @@ impl Study {
     /// [`Self::load`], leaving the models' names as they were recorded.
     pub(crate) fn load_recorded(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let text = study_tables::read_text(path)?;
+        // A file saved on Windows must give the model the same prompts.
+        let text = study_tables::read_text(path)?.replace("\r\n", "\n");
         let mut study =
             read(&text).map_err(|mistake| Error::invalid(mistake.describe(&path.to_string_lossy(), &text)))?;
         study.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();

@@ -41,7 +41,7 @@ fn a_model_that_ignores_its_peers_confirms_no_contagion() {
 
     let spread = run("experiment = [{ kind = 'spread' }]", &flat).unwrap();
     assert_eq!(number(&spread, "/claims/0/given/mean_gain/high"), 0.0);
-    assert!(summary(&spread).contains("spontaneous adoption, and no evidence of contagion"));
+    assert!(summary(&spread).contains("by itself no evidence of contagion"));
 }
 
 #[test]

@@ -10,7 +10,8 @@ fn a_claim_spreads_from_a_named_agent_by_true_counts() {
     let office = folder.path().join("office.csv");
     fs::write(&office, "from,to\nAna,Bo\nBo,Cy\nCy,Di\nDi,Ed\nFay,Gus\nHal\n").unwrap();
     let study = format!(
-        "[[experiment]]\nkind = 'spread'\nclaim = '=1+1'\ngraph = '{}'\nseed_nodes = 'Ana'\nsteps = 3\ntrue_counts = true",
+        "[[experiment]]\nkind = 'spread'\nclaim = '=1+1'\ngraph = '{}'\n\
+         seed_nodes = 'Ana'\nsteps = 3\ntrue_counts = true",
         office.display()
     );
     // Exactly one believer convinces it, which a count out of ten would never show at these degrees.
@@ -21,6 +22,12 @@ fn a_claim_spreads_from_a_named_agent_by_true_counts() {
     assert_eq!((number(&run, "/graph/nodes"), number(&run, "/graph/edges")), (8.0, 5.0));
     assert_eq!(number(&run, "/claims/0/given/final_gain/estimate"), 3.0 / 8.0);
     assert_eq!(number(&run, "/claims/0/given/mean_gain/estimate"), 1.5 / 8.0);
+    let nodes = run.tables().iter().find(|table| table.name == "spread-nodes.csv").unwrap();
+    let reached = |column: usize| -> Vec<String> {
+        nodes.rows.iter().filter(|row| row[column] == doxa::Cell::Number(1.0)).map(|row| row[2].to_string()).collect()
+    };
+    assert_eq!(reached(4), ["Ana", "Bo", "Cy", "Di"]);
+    assert_eq!(reached(7), ["Ana"]);
 }
 
 #[test]

@@ -105,6 +105,9 @@ impl Experiment for Clustering {
             }
             if society.is_small_world() {
                 compare(&mut section, label, &tests);
+            } else {
+                let arms = tests[0].arms().map(|(network, arm)| format!("{network}: {:.2}", arm.clustering));
+                section.measure(label, "Clustering", arms.join("; "));
             }
             section.json(label, json!({"tests": tests.iter().map(Trial::to_json).collect::<Vec<_>>()}))?;
             population.conclude(&mut section, tests[0].headline(), &mut kernels);
@@ -209,11 +212,16 @@ impl Trial<'_> {
 
     fn headline(&self) -> String {
         let [clustered, random, _] = self.arms().map(|(_, arm)| percent(arm.outcome.mean_final));
-        let verdict = match self.found.against_random {
-            _ if !self.is_marginal() => "No setting is marginal",
-            test if test.p_value < SIGNIFICANT => "Clustering helps",
-            test if test.rank_biserial.high < 0.0 => "Clustering hinders",
-            _ => "Clustering makes no clear difference",
+        // The random networks differ in their degrees too, so the control must agree.
+        let tests = [self.found.against_random, self.found.against_rewired];
+        let verdict = if !self.is_marginal() {
+            "No setting is marginal"
+        } else if tests.iter().all(|test| test.p_value < SIGNIFICANT) {
+            "Clustering helps"
+        } else if tests.iter().all(|test| test.rank_biserial.high < 0.0) {
+            "Clustering hinders"
+        } else {
+            "Clustering itself makes no clear difference"
         };
         format!(
             "{verdict}: from {} seeds, {clustered} believe on the clustered network and {random} on random ones.",

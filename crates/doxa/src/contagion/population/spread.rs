@@ -1,7 +1,7 @@
 //! Whether a belief spreads by contagion, or would have been adopted anyway.
 
 use belief_kernel::{Level, PeerInfluence};
-use netsim::{DEFAULT_CUTOFF, Placement, Rule};
+use netsim::{DEFAULT_CUTOFF, MAX_RECORDED, Placement, Rule};
 use serde_json::json;
 use social_graph::{GraphSource, Topology};
 
@@ -11,6 +11,9 @@ use super::settings::{paper_network, population_settings};
 use super::society::{Society, check_cutoff};
 use crate::contagion::curves::share_axis;
 use crate::{Context, Experiment, Figure, Result, Section, Table, row};
+
+/// The clustering from which a Watts-Strogatz network is called clustered.
+const CLUSTERED: f64 = 0.3;
 
 const CONTROL: &str = "The control runs the same networks, seeds and random draws, but every agent decides as if none \
     of its peers believed. What peers add is the difference from it, paired by run.";
@@ -62,7 +65,7 @@ impl Experiment for Spread {
         section.method(format!("Each run lasts {} steps. The random networks are {random}. {CONTROL}", self.steps));
         let summary = society.graph.summary();
         section.json(None, json!({"graph": summary, "random_graph": random, "steps": self.steps}))?;
-        let name = if society.is_small_world() { "clustered" } else { "given" };
+        let name = if society.is_small_world() && summary.clustering >= CLUSTERED { "clustered" } else { "given" };
 
         let mut outcomes = Outcomes::new(Self::KIND, &["model", "claim", "network", "peer_influence"]);
         let mut steps = Table::new(
@@ -70,16 +73,22 @@ impl Experiment for Spread {
             "The mean share of believers at the start and after each step",
             ["model", "claim", "network", "peer_influence", "step", "share", "share_low", "share_high"],
         );
-        let mut kernels = kernels_table(Self::KIND);
+        let (mut nodes, mut kernels) = (nodes_table(), kernels_table(Self::KIND));
+        let by_node = simulation.clone().record_adoption_times(self.follows_nodes(summary.nodes, &mut section));
         for mut population in populations(&society, self.retention, context, &mut section).await? {
-            let simulation = &simulation;
-            let on = |network| move |rule: &dyn Rule| PeerInfluence::measure(simulation, network, rule, cutoff);
-            let given = population.run_each(on(society.network())).await?;
-            let both = given.into_iter().zip(population.run_each(on((&random).into())).await?);
+            let on =
+                |simulation, network| move |rule: &dyn Rule| PeerInfluence::measure(simulation, network, rule, cutoff);
+            let given = population.run_each(on(&by_node, society.network())).await?;
+            let both = given.into_iter().zip(population.run_each(on(&simulation, (&random).into())).await?);
             let found: Vec<_> = both.map(|((claim, given), (_, random))| Cascades { claim, given, random }).collect();
             for cascades in &found {
                 self.report(&mut section, population.label, name, cascades);
                 section.figure(figure(&population, name, cascades));
+                let PeerInfluence { with_peers, without_peers, .. } = &cascades.given;
+                for (node, (with, without)) in with_peers.reached.iter().zip(&without_peers.reached).enumerate() {
+                    let (name, degree) = (society.graph.label(node), society.graph.degree(node));
+                    nodes.push(row![population.label, cascades.claim.name, *name, degree, with, without]);
+                }
                 for (network, influence) in [(name, &cascades.given), ("random", &cascades.random)] {
                     for (peers, course) in [(true, &influence.with_peers), (false, &influence.without_peers)] {
                         let keys = row![population.label, cascades.claim.name, network, peers];
@@ -97,12 +106,31 @@ impl Experiment for Spread {
         }
         outcomes.add_to(&mut section);
         section.table(steps);
+        section.tables.extend(Some(nodes).filter(|nodes| !nodes.rows.is_empty()));
         section.table(kernels);
         Ok(section)
     }
 }
 
+fn nodes_table() -> Table {
+    let shares = ["reached", "reached_low", "reached_high", "control", "control_low", "control_high"];
+    Table::new(
+        "spread-nodes",
+        "The share of runs in which each agent ever believed, and the same with no peer influence",
+        ["model", "claim", "node", "degree"].into_iter().chain(shares),
+    )
+}
+
 impl Spread {
+    /// Whether to give results for each agent. Those of a generator differ from run to run.
+    fn follows_nodes(&self, nodes: usize, section: &mut Section) -> bool {
+        let (is_file, fits) = (matches!(self.graph, GraphSource::File(_)), nodes * self.replicates <= MAX_RECORDED);
+        if is_file && !fits {
+            section.method(format!("There is no table of agents, as agents × replicates is over {MAX_RECORDED}."));
+        }
+        is_file && fits
+    }
+
     /// Whether the control ends above the cutoff, having started below it.
     fn spreads_anyway(&self, influence: &PeerInfluence) -> bool {
         let control = &influence.without_peers;
@@ -142,7 +170,7 @@ impl Spread {
             ),
         );
         if self.spreads_anyway(given) {
-            let text = "so its spread is spontaneous adoption, and no evidence of contagion";
+            let text = "so a large cascade is by itself no evidence of contagion";
             section.caution(label, format!("“{}” takes hold with no peer influence, {text}.", claim.text));
         }
         let of_claim =
