@@ -3,6 +3,7 @@ use social_graph::Graph;
 use study_stats::Estimate;
 use study_stats::linalg::Eigenvalue;
 
+use crate::classical::has_hostile_ties;
 use crate::error::check_range;
 use crate::ties::{check_unsigned, ties};
 use crate::{Anchoring, Channel, DynamicsError, Laplacian, Signed};
@@ -95,7 +96,7 @@ impl Setting<'_> {
     /// dynamics it is γ.
     pub fn convergence_rate(&self, gamma: f64) -> Result<f64, DynamicsError> {
         check_range("gamma", gamma, 0.0, 1.0)?;
-        if self.anchoring == Anchoring::Initial && self.hostility.is_none() {
+        if self.anchoring == Anchoring::Initial && self.hostility().is_none() {
             return Ok(gamma);
         }
         let modes = self.modes()?;
@@ -104,8 +105,13 @@ impl Setting<'_> {
         Ok(moving.map(|&mode| self.multiplier(mode, gamma).modulus()).fold(floor, f64::max))
     }
 
+    /// The response to hostile ties, if the network has any.
+    fn hostility(&self) -> Option<Signed> {
+        self.hostility.filter(|_| has_hostile_ties(self.network))
+    }
+
     fn keeps_unanimity(&self) -> bool {
-        self.hostility.is_none_or(|signed| signed.laplacian == Laplacian::Repelling || signed.beta <= 0.0)
+        self.hostility().is_none_or(|signed| signed.laplacian == Laplacian::Repelling || signed.beta <= 0.0)
     }
 
     /// The Laplacian's eigenvalues, without the zero that belongs to unanimity.
@@ -138,7 +144,7 @@ impl Setting<'_> {
             Regime::Polarising
         } else if multipliers.iter().any(|m| turning(m) && m.modulus() > 1.0 - MARGINAL) {
             Regime::Oscillating
-        } else if steadiest > 1.0 - MARGINAL && self.hostility.is_some_and(|signed| signed.beta.abs() < MARGINAL) {
+        } else if steadiest > 1.0 - MARGINAL && self.hostility().is_some_and(|signed| signed.beta.abs() < MARGINAL) {
             Regime::Frozen
         } else if steadiest > 1.0 - MARGINAL || (self.anchoring == Anchoring::Initial && gamma < 1.0) {
             Regime::Pluralism

@@ -7,7 +7,7 @@ const DESIGN: &str = "Run five societies from each of five starting means, at 20
 #[non_exhaustive]
 pub enum DiagnosisError {
     /// There are too few runs for an interval to mean much.
-    #[error("the test needs {MIN_RUNS} complete runs, but has {complete} ({dropped} more were incomplete). {DESIGN}")]
+    #[error("the test needs {MIN_RUNS} complete runs, but has {complete}. {}{DESIGN}", incomplete(*dropped))]
     TooFewRuns {
         /// The complete runs.
         complete: usize,
@@ -53,4 +53,14 @@ pub enum DiagnosisError {
     /// A statistic does not exist for these runs.
     #[error(transparent)]
     Stats(#[from] study_stats::StatsError),
+}
+
+fn incomplete(dropped: usize) -> String {
+    if dropped == 0 {
+        return String::new();
+    }
+    format!(
+        "Another {dropped} were dropped as incomplete: every run must number its rounds alike, and have every one of \
+         its agents in each. "
+    )
 }

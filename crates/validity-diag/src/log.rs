@@ -89,7 +89,7 @@ impl Log {
     /// The runs, with plain means or, if all ran on a `network` whose nodes are the agents, its stationary weights.
     ///
     /// A run is incomplete if one of its agents is missing from one of its rounds, if it lacks a node of the network,
-    /// or if it skips a round that other runs record.
+    /// or if it skips a round that other runs record or never gets past its start.
     pub fn evidence(&self, network: Option<&Graph>) -> Result<Evidence, DiagnosisError> {
         let weights = network.map(|network| self.weights(network)).transpose()?;
         let runs: Vec<Vec<&[Entry]>> = self
@@ -110,7 +110,8 @@ impl Log {
         let mut evidence = Evidence::new(self.scale);
         for (run, name) in runs.iter().zip(self.runs.iter().cloned()) {
             let (first, last) = (run[0][0].round, run[run.len() - 1][0].round);
-            if !is_whole(run) || run.len() < recorded.partition_point(|&round| round <= last) {
+            let never_ran = run.len() == 1 && recorded.len() > 1;
+            if !is_whole(run) || never_ran || run.len() < recorded.partition_point(|&round| round <= last) {
                 evidence.add_incomplete(name);
                 continue;
             }

@@ -153,7 +153,10 @@ impl Classical {
         let default = match self.rule {
             Rule::Bounded => Some(1.0),
             // Every γ that is small enough to have a limit has the same one.
-            Rule::Degroot | Rule::Signed if self.rounds.is_none() => Some(0.5 * (1.0 - self.eta.unwrap_or_default())),
+            Rule::Degroot if self.rounds.is_none() => Some(0.5 * (1.0 - self.eta.unwrap_or_default())),
+            Rule::Signed if self.rounds.is_none() && self.clip.is_none() => {
+                Some(0.5 / self.signed().beta.abs().max(1.0))
+            }
             _ => None,
         };
         let missing =

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use social_graph::{Direction, GraphSource};
 use study_stats::Estimate;
-use validity_diag::{Log, Scale};
+use validity_diag::{Log, Scale, Verdict};
 
 use super::{decimals, verdict};
 use crate::{Context, Error, Experiment, Result, Section};
@@ -57,11 +57,13 @@ impl Experiment for LogDiagnosis {
                 diagnosis.runs + diagnosis.dropped
             ));
         }
+        if !diagnosis.weighted && matches!(diagnosis.verdict, Verdict::Artifact | Verdict::Mixed) {
+            section.caution(None, "If these runs shared an irregular network and starts were not shuffled over it, give it with --graph: hubs that always start alike can look like a prior.");
+        }
         section.method(if diagnosis.weighted {
             "Means use the network's stationary weights."
         } else {
-            "Means are plain, because the network is not known. On an irregular network, hubs that always start on \
-             one side then show as bias."
+            "Means are plain, because the network is not known."
         });
         section.json(None, &diagnosis)?;
         section.json(None, json!({ "dropped_runs": evidence.dropped() }))?;

@@ -106,10 +106,13 @@ fn describe_forecasts(section: &mut Section, label: &str, backtest: Option<&Back
     }
     let best = backtest.and_then(Backtest::best);
     if let (Some(backtest), Some(fj), Some(degroot), Some(unchanged)) = (backtest, fj, degroot, unchanged) {
-        let winner = match best {
+        let winner = match best.zip(best.and_then(error)) {
             None => "None of the three is clearly best.".to_owned(),
-            Some(Forecast::Unchanged) => "So neither forecast is of use.".to_owned(),
-            Some(forecast) => format!("{forecast} is clearly best."),
+            Some((Forecast::Unchanged, _)) => "So neither forecast is of use.".to_owned(),
+            Some((forecast, least)) => {
+                let removed = 100.0 * (1.0 - least.estimate / unchanged.estimate);
+                format!("{forecast} does best, and removes {removed:.0}% of that last error.")
+            }
         };
         let text = format!(
             "From γ = {:.2}, Friedkin-Johnsen misses the final opinions by {fj:.1} points and DeGroot by {degroot:.1}; \
@@ -141,6 +144,6 @@ fn record_forecasts(section: &mut Section, trials: &[Trial<'_>], backtests: &[Op
     section.method(
         "Forecasts use the γ measured on a single agent facing a group, clipped to 0–1, and nothing from the \
          societies but their starts. A forecast's error is the root-mean-square miss in a society's final opinions, \
-         averaged over societies. It is clearly best when its paired 95% intervals beat both others.",
+         averaged over societies. One does best when its paired 95% intervals beat both others.",
     );
 }

@@ -11,10 +11,10 @@ pub fn pull(network: &Graph, member: usize, opinions: &[f64], radius: f64) -> f6
     let (mut pull, mut heard, mut total, mut count) = (0.0, 0.0, 0.0, 0.0);
     for (from, weight) in ties(network, member) {
         let gap = opinions[from] - opinions[member];
-        if gap.abs() <= reach {
-            pull += weight * gap;
-            heard += weight;
-        }
+        // Multiplying is faster than a branch that cannot be predicted.
+        let counted = weight * f64::from(u8::from(gap.abs() <= reach));
+        pull += counted * gap;
+        heard += counted;
         total += weight;
         count += 1.0;
     }

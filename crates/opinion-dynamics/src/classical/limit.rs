@@ -1,8 +1,8 @@
 use social_graph::Graph;
 
 use super::chain::{closed_groups, phases, weights_within};
-use super::solve::{MAX_WORK, System};
-use super::{Averaging, Gamma, Model, fill, largest};
+use super::solve::System;
+use super::{Averaging, Gamma, fill, largest};
 use crate::ties::strength;
 use crate::{Anchoring, DynamicsError};
 
@@ -57,30 +57,4 @@ fn consensus(network: &Graph, groups: &[Vec<usize>], gamma: &Gamma, starts: &[f6
         Ok(value)
     };
     groups.iter().map(settle).collect()
-}
-
-/// The limit of any rule, by running it until opinions stop, repeat or run away.
-pub fn by_iteration(model: &Model, network: &Graph, starts: &[f64]) -> Result<Vec<f64>, DynamicsError> {
-    let size = largest(starts.iter().copied());
-    let distance = |a: &[f64], b: &[f64]| largest(a.iter().zip(b).map(|(a, b)| a - b));
-    let (mut now, mut next) = (starts.to_vec(), starts.to_vec());
-    // Brent's method finds a cycle of any length by comparing with the state at the last power of two.
-    let (mut landmark, mut landmark_round) = (starts.to_vec(), 0);
-    let rounds = MAX_WORK / (network.node_count() + 2 * network.edge_count() + 100);
-    for round in 1..=rounds {
-        model.step(network, starts, &now, &mut next);
-        let (change, reached) = (distance(&now, &next), largest(next.iter().copied()));
-        std::mem::swap(&mut now, &mut next);
-        if reached > 1e12 * size.max(1.0) {
-            return Err(DynamicsError::Unbounded);
-        } else if change <= 1e-14 * size.max(reached) {
-            return Ok(now);
-        } else if now.iter().zip(&landmark).all(|(a, b)| (a - b).abs() <= 1e-9 * change) {
-            return Err(DynamicsError::Oscillates { period: round - landmark_round });
-        } else if round.is_power_of_two() {
-            landmark.copy_from_slice(&now);
-            landmark_round = round;
-        }
-    }
-    Err(DynamicsError::TooSlow { steps: rounds })
 }

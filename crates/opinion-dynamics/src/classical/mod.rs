@@ -1,7 +1,9 @@
 //! Dynamics with a stated rule, on any scale of opinion.
 
+mod block;
 mod bounded;
 mod chain;
+mod iterate;
 mod limit;
 mod signed;
 mod solve;
@@ -10,6 +12,7 @@ use rayon::prelude::*;
 use social_graph::Graph;
 
 pub use chain::{perron_vector, stationary_weights};
+pub(crate) use signed::has_hostile_ties;
 pub use signed::{Laplacian, Signed, balanced_camps, block_growth_factor};
 
 use crate::error::{check_range, check_rounds, check_weights};
@@ -143,7 +146,7 @@ impl Model {
         let (mut now, mut next) = (starts.to_vec(), vec![0.0; starts.len()]);
         observe(0, &now);
         for round in 1..=rounds {
-            self.step(network, starts, &now, &mut next);
+            fill(&mut next, |member| self.update(network, starts, &now, member));
             std::mem::swap(&mut now, &mut next);
             if !now.iter().all(|opinion| opinion.abs() <= MAX_MAGNITUDE) {
                 return Err(DynamicsError::Unbounded);
@@ -161,7 +164,7 @@ impl Model {
             Rule::Signed(signed) => signed.solved_limit(network, &self.gamma, starts)?,
             Rule::Bounded { .. } => None,
         };
-        solved.map_or_else(|| limit::by_iteration(self, network, starts), Ok)
+        solved.map_or_else(|| iterate::limit(self, network, starts), Ok)
     }
 
     fn check(&self, network: &Graph, starts: &[f64]) -> Result<(), DynamicsError> {
@@ -170,23 +173,26 @@ impl Model {
             crate::ties::check_length("gammas", gammas.len(), network)?;
         }
         match &self.rule {
+            Rule::Signed(Signed { clip: Some((low, high)), .. }) => starts
+                .iter()
+                .try_for_each(|&start| check_range("an opinion that is clipped", start, *low, *high).map(drop)),
             Rule::Signed(_) => Ok(()),
             Rule::Averaging(_) | Rule::Bounded { .. } => check_unsigned(network),
         }
     }
 
-    fn step(&self, network: &Graph, starts: &[f64], now: &[f64], next: &mut [f64]) {
-        let gamma = |member| self.gamma.of(member);
+    /// A member's opinion in the next round.
+    #[inline]
+    fn update(&self, network: &Graph, starts: &[f64], now: &[f64], member: usize) -> f64 {
+        let (gamma, own) = (self.gamma.of(member), now[member]);
         match &self.rule {
             Rule::Averaging(Averaging { anchoring, eta, prior }) => {
-                let anchors = if *anchoring == Anchoring::Initial { starts } else { now };
-                fill(next, |i| match neighbour_mean(network, i, now) {
-                    Some(heard) => anchors[i] + gamma(i) * (heard - anchors[i]) + eta * (prior - anchors[i]),
-                    None => now[i],
-                });
+                let anchor = if *anchoring == Anchoring::Initial { starts[member] } else { own };
+                let heard = neighbour_mean(network, member, now);
+                heard.map_or(own, |heard| anchor + gamma * (heard - anchor) + eta * (prior - anchor))
             }
-            Rule::Bounded { radius } => fill(next, |i| now[i] + gamma(i) * bounded::pull(network, i, now, *radius)),
-            Rule::Signed(signed) => fill(next, |i| signed.update(network, i, now, gamma(i))),
+            Rule::Bounded { radius } => own + gamma * bounded::pull(network, member, now, *radius),
+            Rule::Signed(signed) => signed.update(network, member, now, gamma),
         }
     }
 }

@@ -106,12 +106,15 @@ impl Signed {
 
     pub(super) fn update(&self, network: &Graph, member: usize, opinions: &[f64], gamma: f64) -> f64 {
         let own = opinions[member];
-        let pulls = self.signed_ties(network, member).map(|(from, weight)| match self.laplacian {
-            Laplacian::Altafini if weight < 0.0 => -weight * (2.0 * self.neutral - opinions[from] - own),
-            _ => weight * (opinions[from] - own),
-        });
-        let Some(pull) = pulls.reduce(|a, b| a + b) else { return own };
-        let moved = own + gamma * pull / absolute_strength(network, member);
+        let (mut pull, mut strength) = (0.0, 0.0);
+        for (from, weight) in ties(network, member) {
+            let signed = self.signed_weight(network, from, member, weight);
+            let mirrors = self.laplacian == Laplacian::Altafini && signed < 0.0;
+            let heard = opinions[from];
+            pull += signed * if mirrors { heard + own - 2.0 * self.neutral } else { heard - own };
+            strength += weight.abs();
+        }
+        let moved = if strength > 0.0 { own + gamma * pull / strength } else { own };
         self.clip.map_or(moved, |(low, high)| moved.clamp(low, high))
     }
 
@@ -145,11 +148,18 @@ impl Signed {
 
     /// A member's row of M, before it is divided by the member's absolute strength.
     fn signed_ties(&self, network: &Graph, member: usize) -> impl Iterator<Item = (usize, f64)> {
-        let sign = move |from, weight| if is_hostile(network, from, member, weight) { -self.beta } else { 1.0 };
-        ties(network, member)
-            .map(move |(from, weight)| (from, sign(from, weight) * weight.abs()))
-            .filter(|tie| tie.1 != 0.0)
+        let signed = move |(from, weight)| (from, self.signed_weight(network, from, member, weight));
+        ties(network, member).map(signed).filter(|tie| tie.1 != 0.0)
     }
+
+    fn signed_weight(&self, network: &Graph, from: usize, to: usize, weight: f64) -> f64 {
+        weight.abs() * if is_hostile(network, from, to, weight) { -self.beta } else { 1.0 }
+    }
+}
+
+/// Whether any tie is hostile.
+pub(crate) fn has_hostile_ties(network: &Graph) -> bool {
+    network.edges().any(|edge| edge.weight != 0.0 && is_hostile(network, edge.source, edge.target, edge.weight))
 }
 
 fn is_hostile(network: &Graph, from: usize, to: usize, weight: f64) -> bool {

@@ -5,8 +5,9 @@ use rayon::prelude::*;
 use social_graph::Graph;
 use study_stats::linalg;
 
+use super::block::{Block, SIZE};
 use super::chain::listening_order;
-use super::{CHUNK, largest};
+use super::{fill, largest};
 use crate::DynamicsError;
 use crate::ties::{ties, weighted_sum};
 
@@ -14,8 +15,8 @@ use crate::ties::{ties, weighted_sum};
 pub const MAX_WORK: usize = 40_000_000_000;
 /// Systems up to this size are solved directly.
 const DENSE_LIMIT: usize = 200;
-/// Above this gain Chebyshev iteration, which assumes the worst spectrum, loses to a method that adapts.
-const CHEBYSHEV_LIMIT: f64 = 0.999;
+/// Above this gain Chebyshev iteration, which assumes the worst spectrum, loses to conjugate gradients, which adapt.
+const CHEBYSHEV_LIMIT: f64 = 0.9;
 
 /// The equations x = scale ∘ Ax + constant, for the network's weights A. They must have one solution.
 pub struct System<'a> {
@@ -33,11 +34,17 @@ impl System<'_> {
             self.dense()
         } else if self.constant.iter().all(|&constant| constant == 0.0) {
             Ok(self.constant.clone())
-        } else if gain <= CHEBYSHEV_LIMIT && !self.network.is_directed() {
+        } else if self.network.is_directed() {
+            self.bicgstab(guess)
+        } else if gain <= CHEBYSHEV_LIMIT {
             Ok(self.chebyshev(guess, gain))
         } else {
-            self.bicgstab(guess)
+            self.conjugate_gradients(guess, gain)
         }
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        (0..self.scale.len()).into_par_iter().step_by(SIZE).map(|first| Block::new(self.network, first)).collect()
     }
 
     #[inline]
@@ -60,29 +67,79 @@ impl System<'_> {
     /// as fast as conjugate gradients, with one pass over memory a step and no sums whose order depends on the threads.
     fn chebyshev(&self, guess: Vec<f64>, gain: f64) -> Vec<f64> {
         let tolerance = 1e-10 * largest(self.constant.iter().copied());
+        let blocks = self.blocks();
         let (mut now, mut other) = (guess, vec![0.0; self.scale.len()]);
         let mut omega = 1.0;
         // By this step the theory has shrunk any error by 1e-30; what is left is rounding.
         let enough = (69.0 / (1.0 / gain).acosh()) as usize + 2;
         for step in 0..enough {
             let sweep = |(chunk, slots): (usize, &mut [f64])| {
-                let mut residual = 0.0;
-                for (slot, member) in slots.iter_mut().zip(chunk * CHUNK..) {
-                    let image = self.image(member, &now);
-                    let error = (image - now[member]).abs();
-                    residual = if error > residual { error } else { residual };
-                    *slot = if self.scale[member] == 0.0 { image } else { *slot + omega * (image - *slot) };
+                let first = chunk * SIZE;
+                let sums = blocks[chunk].sums(first, &now);
+                let terms = sums.iter().zip(&self.scale[first..]).zip(&self.constant[first..]);
+                let mut is_off = false;
+                for ((slot, own), ((sum, &scale), constant)) in slots.iter_mut().zip(&now[first..]).zip(terms) {
+                    let image = scale * sum + constant;
+                    is_off |= (image - own).abs() > tolerance;
+                    *slot = if scale == 0.0 { image } else { *slot + omega * (image - *slot) };
                 }
-                residual
+                is_off
             };
-            let residual = other.par_chunks_mut(CHUNK).enumerate().map(sweep).reduce(|| 0.0, f64::max);
-            if residual <= tolerance && step > 0 {
+            let is_off = other.par_chunks_mut(SIZE).enumerate().map(sweep).reduce(|| false, |a, b| a | b);
+            if !is_off && step > 0 {
                 break;
             }
             std::mem::swap(&mut now, &mut other);
             omega = 1.0 / (1.0 - gain * gain * if step == 0 { 0.5 } else { omega / 4.0 });
         }
         now
+    }
+
+    /// Conjugate gradients. On an undirected network the equations are symmetric once each is divided by its scale.
+    fn conjugate_gradients(&self, mut x: Vec<f64>, gain: f64) -> Result<Vec<f64>, DynamicsError> {
+        let (n, blocks) = (x.len(), self.blocks());
+        // A member with no scale is solved already, and its residual stays zero.
+        (0..n).filter(|&i| self.scale[i] == 0.0).for_each(|i| x[i] = self.constant[i]);
+        let tolerance = (1e-10 * (1.0 - gain)).max(1e-13) * largest(self.constant.iter().chain(&x).copied());
+        let product = |a: &[f64], b: &[f64], first: usize| {
+            let terms = a.iter().zip(b).zip(&self.scale[first..]);
+            terms.map(|((a, b), &scale)| if scale == 0.0 { 0.0 } else { a * b / scale }).sum::<f64>()
+        };
+        let (mut residual, mut direction, mut image) = (vec![0.0; n], vec![0.0; n], vec![0.0; n]);
+        fill(&mut residual, |i| self.image(i, &x) - x[i]);
+        let (mut alpha, mut last_squares) = (0.0, f64::INFINITY);
+        let budget = MAX_WORK / (4 * n + 2 * self.network.edge_count());
+        for _ in 0..budget {
+            // Blocks' sums are added in order, so that the result does not depend on the threads.
+            let shrink = |(chunk, residual): (usize, &mut [f64])| {
+                add(residual, -alpha, &image[chunk * SIZE..]);
+                (product(residual, residual, chunk * SIZE), residual.iter().all(|r| r.abs() <= tolerance))
+            };
+            let parts: Vec<(f64, bool)> = residual.par_chunks_mut(SIZE).enumerate().map(shrink).collect();
+            let squares: f64 = parts.iter().map(|part| part.0).sum();
+            let beta = squares / last_squares;
+            let vectors = x.par_chunks_mut(SIZE).zip(direction.par_chunks_mut(SIZE)).zip(residual.par_chunks(SIZE));
+            vectors.for_each(|((x, direction), residual)| {
+                add(x, alpha, direction);
+                direction.iter_mut().zip(residual).for_each(|(direction, r)| *direction = r + beta * *direction);
+            });
+            if parts.iter().all(|part| part.1) {
+                return Ok(x);
+            }
+            let apply = |(chunk, image): (usize, &mut [f64])| {
+                let first = chunk * SIZE;
+                let sums = blocks[chunk].sums(first, &direction);
+                let terms = direction[first..].iter().zip(&self.scale[first..]).zip(&sums);
+                image.iter_mut().zip(terms).for_each(|(image, ((own, scale), sum))| *image = own - scale * sum);
+                product(image, &direction[first..], first)
+            };
+            let curvatures: Vec<f64> = image.par_chunks_mut(SIZE).enumerate().map(apply).collect();
+            (alpha, last_squares) = (squares / curvatures.iter().sum::<f64>(), squares);
+            if !alpha.is_finite() {
+                break;
+            }
+        }
+        Err(DynamicsError::TooSlow { steps: budget })
     }
 
     /// BiCGSTAB on the equations of a Gauss-Seidel sweep, restarted whenever it breaks down or drifts.

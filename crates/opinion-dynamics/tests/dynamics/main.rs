@@ -1,0 +1,8 @@
+//! Dynamics against closed forms, plain iteration and planted truths.
+
+mod averaging;
+mod files;
+mod propositions;
+mod signed;
+mod societies;
+mod support;

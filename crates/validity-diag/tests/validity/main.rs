@@ -1,0 +1,6 @@
+//! The validity test against planted truths, hand-made runs and logs.
+
+mod calibration;
+mod logs;
+mod support;
+mod verdicts;
