@@ -3,7 +3,10 @@
 //! Few agents change their minds in a step, so each agent's chance is kept up to date as its neighbours change. A step
 //! is then one vectorised comparison of chances with random draws, and some bookkeeping for those who changed.
 
+use std::hint::black_box;
+
 use rand::seq::SliceRandom;
+use social_graph::Graph;
 use study_stats::Seed;
 
 use crate::{
@@ -12,6 +15,11 @@ use crate::{
     selection::Cast,
 };
 
+/// From this many changes of mind at once, they are passed on in batches of this size.
+const BATCH: usize = 128;
+/// About as many agents as a core keeps in its own cache.
+const CACHED_AGENTS: usize = 1 << 18;
+
 /// Memory that one replicate after another reuses.
 #[derive(Default)]
 pub(crate) struct Buffers {
@@ -19,6 +27,8 @@ pub(crate) struct Buffers {
     chances: Vec<u32>,
     changed: Vec<u32>,
     order: Vec<u32>,
+    /// Those who lose a believing neighbour in one batch, and those who gain one.
+    listeners: [Vec<u32>; 2],
     cast: Cast,
 }
 
@@ -131,21 +141,19 @@ impl<'a> Population<'a> {
 
     /// Turns round the belief of each agent in `changed[from..]`, and tells its audience.
     fn apply_changes(&mut self, from: usize) {
-        let (table, audience) = (&self.plan.table[..], &*self.plan.audience);
-        let slots = &mut self.buffers.slots[..];
-        let chances = &mut self.buffers.chances[..slots.len()];
-        for &node in &self.buffers.changed[from..] {
-            let node = node as usize;
-            slots[node] ^= BELIEVES;
-            chances[node] = table[slots[node] as usize];
-            let sign = if slots[node] & BELIEVES == 0 { -1 } else { 1 };
-            self.believers = self.believers.wrapping_add_signed(sign);
-            for &listener in audience.neighbours(node) {
-                let slot = &mut slots[listener as usize];
-                *slot = slot.wrapping_add_signed(sign * PER_BELIEVER as i32);
-                chances[listener as usize] = table[*slot as usize];
+        let Buffers { slots, chances, changed, listeners, .. } = &mut *self.buffers;
+        let chances = &mut chances[..slots.len()];
+        let mut agents = Agents { slots, chances, table: &self.plan.table, believers: self.believers };
+        let (changed, audience) = (&changed[from..], &*self.plan.audience);
+        if changed.len() < BATCH {
+            for &node in changed {
+                let believes = agents.change_mind(node);
+                agents.tell(audience.neighbours(node as usize), believes);
             }
+        } else {
+            agents.change_in_batches(changed, audience, listeners);
         }
+        self.believers = agents.believers;
     }
 
     #[cold]
@@ -154,6 +162,62 @@ impl<'a> Population<'a> {
         let slots: rustc_hash::FxHashSet<_> =
             agents.filter(|agent| *agent.1 == UNMEASURED).map(|agent| *agent.0).collect();
         SimulationError::Unmeasured(slots.into_iter().map(|slot| self.plan.lacking(slot)).collect())
+    }
+}
+
+/// The state that changes of mind update.
+struct Agents<'a> {
+    slots: &'a mut [u32],
+    chances: &'a mut [u32],
+    table: &'a [u32],
+    believers: u32,
+}
+
+impl Agents<'_> {
+    /// Turns an agent's belief round, and returns whether it now believes.
+    #[inline(always)]
+    fn change_mind(&mut self, node: u32) -> bool {
+        let slot = self.slots[node as usize] ^ BELIEVES;
+        self.set(node, slot);
+        let believes = slot & BELIEVES != 0;
+        self.believers = self.believers + 2 * u32::from(believes) - 1;
+        believes
+    }
+
+    /// Gives each listener one believing neighbour more, or one fewer.
+    #[inline(always)]
+    fn tell(&mut self, listeners: &[u32], believes: bool) {
+        let change = if believes { PER_BELIEVER } else { PER_BELIEVER.wrapping_neg() };
+        for &listener in listeners {
+            self.set(listener, self.slots[listener as usize].wrapping_add(change));
+        }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, node: u32, slot: u32) {
+        self.slots[node as usize] = slot;
+        self.chances[node as usize] = self.table[slot as usize];
+    }
+
+    /// Works in passes whose reads do not wait for each other, so that a large network's cache misses overlap.
+    #[inline(never)]
+    fn change_in_batches(&mut self, changed: &[u32], audience: &Graph, listeners: &mut [Vec<u32>; 2]) {
+        let mut rows = Vec::with_capacity(BATCH);
+        for batch in changed.chunks(BATCH) {
+            rows.extend(batch.iter().map(|&node| (audience.neighbours(node as usize), self.change_mind(node))));
+            // Reading the ends of each row brings it into the cache.
+            black_box(rows.iter().fold(0, |all, (row, _)| all ^ row.first().unwrap_or(&0) ^ row.last().unwrap_or(&0)));
+            rows.drain(..).for_each(|(row, believes)| listeners[usize::from(believes)].extend_from_slice(row));
+            for (listeners, believes) in listeners.iter_mut().zip([false, true]) {
+                if self.slots.len() > CACHED_AGENTS {
+                    black_box(
+                        listeners.iter().fold(0, |all, &at| all ^ self.slots[at as usize] ^ self.chances[at as usize]),
+                    );
+                }
+                self.tell(listeners, believes);
+                listeners.clear();
+            }
+        }
     }
 }
 

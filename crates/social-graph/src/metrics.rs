@@ -1,5 +1,7 @@
 //! Clustering and components. Both ignore weights and directions.
 
+use std::hint::black_box;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -7,6 +9,8 @@ use crate::{Direction, Graph, builder::assemble};
 
 /// Up to this degree a node is no hub, and a network is not dense.
 const ORDINARY_DEGREE: usize = 16;
+/// How many nodes' neighbours are fetched from memory together.
+const LOOK_AHEAD: usize = 128;
 
 /// The figures that describe a network in a report.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,6 +76,7 @@ impl Graph {
         // Union-find in which a node's parent never has a higher number, so one pass in order then numbers the sets.
         let mut parent: Vec<u32> = (0..self.node_count() as u32).collect();
         for node in 0..self.node_count() as u32 {
+            self.look_ahead(node as usize, &parent);
             for &other in self.neighbours(node as usize).iter().filter(|&&other| self.is_directed() || other < node) {
                 let (a, b) = (root(&mut parent, node), root(&mut parent, other));
                 parent[a.max(b) as usize] = a.min(b);
@@ -89,6 +94,17 @@ impl Graph {
         Components { of_node, sizes }
     }
 
+    /// Now and then, reads the values of the coming nodes' neighbours. These reads do not wait for each other, so a
+    /// large network's cache misses overlap.
+    #[inline]
+    fn look_ahead(&self, node: usize, values: &[u32]) {
+        if node.is_multiple_of(LOOK_AHEAD) {
+            let end = self.offsets[(node + LOOK_AHEAD).min(self.node_count())];
+            let coming = &self.neighbours[self.offsets[node] as usize..end as usize];
+            black_box(coming.iter().fold(0, |all, &other| all ^ values[other as usize]));
+        }
+    }
+
     /// Intersects rows of the adjacency matrix, which for a dense network is smaller than its lists.
     fn triangles_by_bits(&self) -> Vec<u32> {
         let (nodes, words) = (self.node_count(), self.node_count().div_ceil(64));
@@ -103,35 +119,53 @@ impl Graph {
         (0..nodes).into_par_iter().map(at).collect()
     }
 
-    /// Counts each triangle from its corner of lowest degree, so that hubs do not take quadratic time.
+    /// Keeps each edge at its end of lower degree, so that hubs do not take quadratic time. Returns where each node's
+    /// row starts, and the rows.
+    fn upward_edges(&self) -> (Vec<u32>, Vec<u32>) {
+        // Ordinary nodes rank by number alone, which keeps a row near its node in memory.
+        let rank = |node: usize| (self.degree(node).max(ORDINARY_DEGREE) as u64) << 32 | node as u64;
+        let mut starts = Vec::with_capacity(self.node_count() + 1);
+        let (mut above, mut kept) = (vec![0; self.edge_count() + 1], 0);
+        for node in 0..self.node_count() {
+            self.look_ahead(node, &self.offsets);
+            starts.push(kept as u32);
+            let own = rank(node);
+            for &other in self.neighbours(node) {
+                above[kept] = other;
+                kept += usize::from(rank(other as usize) > own);
+            }
+        }
+        starts.push(kept as u32);
+        (starts, above)
+    }
+
+    /// Counts each triangle from its lowest corner.
     fn triangles(&self) -> Vec<u32> {
         let nodes = self.node_count();
-        let mut starts = Vec::with_capacity(nodes + 1);
-        let mut above = Vec::with_capacity(self.edge_count());
-        // Ordinary nodes rank by number alone, which makes the comparison predictable.
-        let rank = |node: usize| (self.degree(node).max(ORDINARY_DEGREE), node);
-        for node in 0..nodes {
-            starts.push(above.len() as u32);
-            let own = rank(node);
-            above.extend(self.neighbours(node).iter().filter(|&&other| rank(other as usize) > own));
-        }
-        starts.push(above.len() as u32);
-        let above = |node: usize| -> &[u32] { &above[starts[node] as usize..starts[node + 1] as usize] };
-
+        let (starts, upward) = self.upward_edges();
+        let span = |from: usize, to: usize| &upward[starts[from] as usize..starts[to.min(nodes)] as usize];
+        let above = |node: u32| span(node as usize, node as usize + 1);
         let mut triangles = vec![0; nodes];
-        let mut marked = vec![false; nodes];
-        for low in 0..nodes {
-            above(low).iter().for_each(|&node| marked[node as usize] = true);
+        let mut marked = vec![0u64; nodes.div_ceil(64)];
+        for low in 0..nodes as u32 {
+            if (low as usize).is_multiple_of(LOOK_AHEAD) {
+                // As in `look_ahead`, for the rows of the coming middle corners.
+                let coming = span(low as usize, low as usize + LOOK_AHEAD);
+                black_box(coming.iter().fold(0, |all, &middle| all ^ upward[starts[middle as usize] as usize]));
+            }
+            above(low).iter().for_each(|&node| marked[node as usize / 64] |= 1 << (node % 64));
             for &middle in above(low) {
                 let mut found = 0;
-                for &high in above(middle as usize).iter().filter(|&&high| marked[high as usize]) {
+                for &high in above(middle).iter().filter(|&&high| marked[high as usize / 64] >> (high % 64) & 1 == 1) {
                     triangles[high as usize] += 1;
                     found += 1;
                 }
-                triangles[low] += found;
-                triangles[middle as usize] += found;
+                if found > 0 {
+                    triangles[low as usize] += found;
+                    triangles[middle as usize] += found;
+                }
             }
-            above(low).iter().for_each(|&node| marked[node as usize] = false);
+            above(low).iter().for_each(|&node| marked[node as usize / 64] = 0);
         }
         triangles
     }

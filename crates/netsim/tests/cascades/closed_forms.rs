@@ -113,6 +113,20 @@ fn rounding_and_placement_change_cascades_by_known_amounts() {
     }
 }
 
+#[test]
+fn many_changes_in_both_directions_match_a_plain_recount() {
+    // Everyone opposes the majority, so that hundreds adopt and abandon in each step.
+    let contrary: Vec<_> = (0..=10).map(|k| f64::from(k < 5)).collect();
+    let (graph, rule) = (graph("ba:n=3000,m=2"), TableRule::new(contrary.clone(), Some(contrary)).unwrap());
+    let simulation = Simulation::new(8).retention(true).seeds(Selection::Listed((0..3000).step_by(2).collect()));
+    let mut beliefs: Vec<_> = (0..3000).map(|node| node % 2 == 0).collect();
+    for share in simulation.run(&graph, &rule).unwrap().mean_trajectory() {
+        assert_eq!(share, beliefs.iter().filter(|&&believes| believes).count() as f64 / 3000.0);
+        let believers = |node| graph.neighbours(node).iter().filter(|&&other| beliefs[other as usize]).count();
+        beliefs = (0..3000).map(|node| 20 * believers(node) <= 9 * graph.degree(node)).collect();
+    }
+}
+
 fn any_graph() -> impl Strategy<Value = Graph> {
     (5..70usize, any::<bool>()).prop_flat_map(|(nodes, directed)| {
         let direction = if directed { Direction::Directed } else { Direction::Undirected };
