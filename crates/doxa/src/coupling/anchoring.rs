@@ -48,10 +48,8 @@ pub(super) fn present(section: &mut Section, stem: &str, leading: &str, tests: &
             fit.map(|fit| fit.collinearity),
             fit.map(|fit| fit.updates),
         ]);
-        section.finding(label, format!("With the {persona} persona: {}", test.explanation));
-        fit.into_iter()
-            .filter_map(misfit)
-            .for_each(|why| section.caution(label, format!("With the {persona} persona, {why}")));
+        section.finding(label, format!("{} (Persona: {persona}.)", test.explanation));
+        caution(section, role, test);
     }
     section.table(table);
 
@@ -91,17 +89,24 @@ pub(super) fn present(section: &mut Section, stem: &str, leading: &str, tests: &
     );
 }
 
+/// Cautions if the role's societies are ruled by chance or by a prior, and not by their coupling.
+pub(super) fn caution(section: &mut Section, role: Role<'_>, test: &AnchoringTest) {
+    if let Some(why) = test.fit.as_ref().and_then(misfit) {
+        section.caution(role.who.label.as_str(), format!("With the {} persona, {why}", role.persona.name));
+    }
+}
+
 /// Why the spread of these societies says little about their coupling, if that is so.
 fn misfit(fit: &AnchoringFit) -> Option<String> {
     match fit.r_squared {
         Some(r_squared) if r_squared < MOSTLY_EXPLAINED => Some(format!(
-            "what members held and heard explains only {:.0}% of what they say next, so the final spread mostly shows \
+            "what members held and heard explains only {:.0}% of what they say next, so where they end mostly shows \
              how much replies vary by chance.",
             100.0 * r_squared
         )),
         _ => (fit.prior_weight > STRONG_PRIOR).then(|| {
             format!(
-                "about {:.0}% of each new opinion comes from a prior, which narrows the spread whatever the coupling.",
+                "about {:.0}% of each new opinion comes from a prior, which draws members together whatever their coupling.",
                 100.0 * fit.prior_weight
             )
         }),

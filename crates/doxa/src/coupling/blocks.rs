@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use coupling_gain::{Backfire, Framing, Gamma, Persona, Replies, Starts, Sweep, Topic, paired_difference};
-use opinion_dynamics::{Anchoring, Channel, Model, RegimeForecast, Run, Setting, gap_retention};
+use opinion_dynamics::{Anchoring, AnchoringTest, Channel, Model, RegimeForecast, Run, Setting, gap_retention};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use social_graph::{Graph, GraphSource};
@@ -12,7 +12,7 @@ use study_stats::{Estimate, Seed, TTest};
 use super::agents::{Agents, Role};
 use super::anchoring;
 use super::layout::{Cohort, Layout, Size};
-use super::named::{Named, builtin};
+use super::named::{Named, builtin, leading};
 use super::present::{by_position, columns, is_positive, lies_in, p_value, regime_in_words, shown};
 use super::probes::{NOT_ANSWERING, ReplyLog, headline, report_readout, report_replies};
 use super::societies::{Outcome, SocietyLog};
@@ -58,7 +58,7 @@ impl Default for Blocks {
             directed: false,
             first_block: Vec::new(),
             block_starts: [[10, 20].into(), [80, 90].into()],
-            replicates: 3,
+            replicates: 10,
             rounds: 4,
             agents: Agents::default(),
         }
@@ -69,6 +69,7 @@ impl Default for Blocks {
 struct Arm<'a> {
     role: Role<'a>,
     outcome: Outcome<'a>,
+    test: AnchoringTest,
     pairwise: Gamma,
     group: Gamma,
     backfire: Backfire,
@@ -80,6 +81,7 @@ impl Experiment for Blocks {
     const KIND: &'static str = "coupling-blocks";
 
     async fn run(&self, context: &Context) -> Result<Section> {
+        leading(&[self.baseline.clone(), self.biased.clone()])?;
         let mut section = Section::new("Do two opposed communities meet, or stay apart?");
         let size = Size { replicates: self.replicates, rounds: self.rounds };
         let networks = size.networks(&self.graph, self.directed, context, &mut section)?;
@@ -171,7 +173,8 @@ fn retention(network: &Graph, starts: &[f64], opinions: &[f64]) -> Option<f64> {
 
 impl<'a> Arm<'a> {
     async fn measure(role: Role<'a>, mut outcomes: Vec<Outcome<'a>>, rounds: usize) -> Result<Self> {
-        let anchoring = anchoring::assumed(role, &anchoring::regress(&outcomes));
+        let test = anchoring::regress(&outcomes);
+        let anchoring = anchoring::assumed(role, &test);
         let outcome = outcomes.swap_remove(0);
         let cohort = outcome.cohort;
         let pairwise = role.gamma(Framing::Person, &Sweep::numbers(1)?).await?;
@@ -188,7 +191,7 @@ impl<'a> Arm<'a> {
             let model = Model::signed(coupling.gain.estimate, signed).ok()?;
             cohort.forecast(&model, rounds, |society, finals| retention(&society.network, &society.starts, finals))
         });
-        Ok(Self { role, outcome, pairwise, group, backfire, forecast, forecast_retention })
+        Ok(Self { role, outcome, test, pairwise, group, backfire, forecast, forecast_retention })
     }
 
     fn measurements(&self) -> [(&'static str, &coupling_gain::Measurement); 3] {
@@ -251,8 +254,9 @@ fn describe(section: &mut Section, arms: &[Arm<'_>; 2]) -> Result<()> {
     }
     for arm in arms {
         let persona = &arm.role.persona.name;
+        anchoring::caution(section, arm.role, &arm.test);
         section.measure(label, format!("Gap retention: {persona}"), shown(arm.retention()));
-        section.measure(label, format!("Its forecast: {persona}"), shown(arm.forecast_retention));
+        section.measure(label, format!("Retention forecast: {persona}"), shown(arm.forecast_retention));
         section.measure(label, format!("Regime forecast: {persona}"), regime_in_words(arm.forecast.as_ref()));
     }
     let (closes, freezes) =

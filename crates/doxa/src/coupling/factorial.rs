@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::agents::{Agents, Respondent, Role};
-use super::named::{Named, builtin};
+use super::named::{Named, builtin, leading};
 use super::present::{all_hold, by_position, columns, lies_in, shown};
 use super::probes::{NOT_ANSWERING, Profile, ReplyLog, headline, report_readout, report_replies};
-use crate::{Axis, Context, Error, Experiment, Figure, Result, Section, Table, row};
+use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
 
 /// The widest difference in γ that counts as none. The paper's own controls differ by up to 0.04.
 const SAME: f64 = 0.05;
@@ -67,7 +67,7 @@ impl Experiment for Factorial {
     const KIND: &'static str = "coupling-factorial";
 
     async fn run(&self, context: &Context) -> Result<Section> {
-        let persona = self.personas.first().ok_or_else(|| Error::invalid("`personas` is empty; name at least one"))?;
+        let persona = leading(&self.personas)?;
         let mut section = Section::new("Does the coupling depend on who speaks, how, and how many they are?");
         let respondents = self.agents.respondents(context)?;
         let mut results = Vec::new();
@@ -185,8 +185,11 @@ impl Factorial {
                 transfer.points(format!("{name}, one"), pairwise(cell)).points(format!("{name}, group"), group(cell));
         }
         section.figure(transfer);
-        let by_persona =
-            self.personas.iter().enumerate().fold(figure("gamma-persona", "By persona"), |figure, (at, who)| {
+        let by_persona = self
+            .personas
+            .iter()
+            .enumerate()
+            .fold(figure("gamma-persona", "Coupling to one neighbour, by persona"), |figure, (at, who)| {
                 figure.points(&who.name, series(&|results| Some(&results.personas[at].pairwise)))
             });
         section.figure(by_persona);

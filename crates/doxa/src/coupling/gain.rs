@@ -132,7 +132,7 @@ impl Coupling {
             let (to_one, to_many) =
                 (movement(one, "one neighbour"), movement(many, &format!("a group of {}", self.group)));
             section.finding(label, format!("It {to_one} (γ = {one}), and {to_many} (γ = {many})."));
-            headline(section, label, replies, format!("It {to_one}, and {to_many}."));
+            headline(section, label, replies, format!("It {to_one}; it {to_many}."));
         } else {
             section.headline(label, NOT_ANSWERING);
         }

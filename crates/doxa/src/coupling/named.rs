@@ -90,3 +90,16 @@ impl<'de, T: FromName + Deserialize<'de>> Visitor<'de> for NameOrTable<T> {
         T::deserialize(MapAccessDeserializer::new(table))
     }
 }
+
+/// The first of an experiment's personas, whose names must tell their rows apart.
+pub(super) fn leading(personas: &[Named<Persona>]) -> Result<&Persona, Error> {
+    for (at, persona) in personas.iter().enumerate() {
+        if personas[..at].iter().any(|earlier| earlier.name == persona.name) {
+            return Err(Error::invalid(format!(
+                "two personas are called \"{}\"; give each its own `name`",
+                persona.name
+            )));
+        }
+    }
+    personas.first().map(Deref::deref).ok_or_else(|| Error::invalid("`personas` is empty; name at least one"))
+}

@@ -12,7 +12,8 @@ pub(crate) fn shown(value: Option<impl Display>) -> String {
 
 /// A value to so many decimal places, or `n/a`.
 pub(crate) fn shown_to(decimals: usize, value: Option<impl Display>) -> String {
-    value.map_or_else(|| "n/a".into(), |value| format!("{value:.decimals$}"))
+    let Some(text) = value.map(|value| format!("{value:.decimals$}")) else { return "n/a".into() };
+    if text.parse() == Ok(0.0) { text.replace('-', "") } else { text }
 }
 
 /// Column names from a list with spaces between them, where `gamma±` stands for an estimate and its two ends.

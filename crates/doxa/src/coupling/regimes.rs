@@ -1,7 +1,7 @@
 //! Final spread over γ and the density of the network, with the regimes that γ forecasts.
 
 use coupling_gain::{Framing, Gamma, Persona, Replies, Sweep, Topic};
-use opinion_dynamics::{Anchoring, AnchoringTest, Channel, Model, RegimeForecast, Setting};
+use opinion_dynamics::{Anchoring, AnchoringTest, Channel, RegimeForecast, Setting};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use study_stats::{Alternative, Estimate, welch_t};
@@ -9,11 +9,14 @@ use study_stats::{Alternative, Estimate, welch_t};
 use super::agents::{Agents, Role};
 use super::anchoring;
 use super::layout::{Cohort, Layout, Size};
-use super::named::{Named, builtin};
+use super::named::{Named, builtin, leading};
 use super::present::{by_position, columns, is_positive, regime_in_words, shown, shown_to};
 use super::probes::{NOT_ANSWERING, ReplyLog, headline, report_readout, report_replies};
 use super::societies::{Outcome, SocietyLog};
-use crate::{Axis, Context, Error, Experiment, Figure, Result, Section, Table, row};
+use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
+
+/// A forecast of spread has missed if it is further than this from the whole interval.
+const MISSED: f64 = 5.0;
 
 /// Societies that exchange numbers, on networks from sparse to dense.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,7 +43,7 @@ impl Default for Regimes {
             topic: builtin("remote-work"),
             personas: ["default", "stubborn"].map(builtin).into(),
             networks: networks.map(|(name, generator)| Layout::generated(name, generator)).into(),
-            replicates: 3,
+            replicates: 10,
             rounds: 4,
             agents: Agents::default(),
         }
@@ -53,6 +56,8 @@ struct Cell<'a> {
     /// Measured against as many neighbours as the network's members have.
     gamma: Gamma,
     forecast: Option<RegimeForecast>,
+    /// The final spread of Friedkin-Johnsen agents with that γ, and of DeGroot agents.
+    classical: [Option<f64>; 2],
 }
 
 /// One role on every network.
@@ -66,7 +71,7 @@ impl Experiment for Regimes {
     const KIND: &'static str = "coupling-regimes";
 
     async fn run(&self, context: &Context) -> Result<Section> {
-        let leading = self.personas.first().ok_or_else(|| Error::invalid("`personas` is empty; name at least one"))?;
+        let leading = leading(&self.personas)?;
         let mut section = Section::new("Do coupling and network density decide whether a society agrees?");
         let size = Size { replicates: self.replicates, rounds: self.rounds };
         let mut cohorts = Cohort::each(&self.networks, size, context, &mut section)?;
@@ -79,7 +84,7 @@ impl Experiment for Regimes {
                 let role = who.cast(&self.topic, persona);
                 let outcomes = Outcome::of(role, &cohorts, Channel::Numbers, self.rounds).await?;
                 log.add(&mut section, role, &outcomes);
-                let results = Results::measure(role, outcomes).await?;
+                let results = Results::measure(role, outcomes, self.rounds).await?;
                 for Cell { gamma, outcome, .. } in &results.cells {
                     replies.add(role, &format!("gamma for {}", outcome.cohort.name), &gamma.slope);
                 }
@@ -110,14 +115,16 @@ impl Experiment for Regimes {
 }
 
 impl<'a> Results<'a> {
-    async fn measure(role: Role<'a>, outcomes: Vec<Outcome<'a>>) -> Result<Self> {
+    async fn measure(role: Role<'a>, outcomes: Vec<Outcome<'a>>, rounds: usize) -> Result<Self> {
         let (test, mut cells) = (anchoring::regress(&outcomes), Vec::new());
         for outcome in outcomes {
             let gamma = role.gamma(Framing::Person, &Sweep::numbers(outcome.cohort.matched_group())?).await?;
             let (network, anchoring) = (outcome.cohort.network(), anchoring::assumed(role, &test));
             let setting = Setting { network, channel: Channel::Numbers, anchoring, hostility: None };
             let forecast = gamma.coupling().and_then(|coupling| setting.forecast(coupling).ok());
-            cells.push(Cell { outcome, gamma, forecast });
+            let classical = [Anchoring::Initial, Anchoring::Current]
+                .map(|anchoring| outcome.cohort.forecast_spread(gamma.coupling()?.gain.estimate, anchoring, rounds));
+            cells.push(Cell { outcome, gamma, forecast, classical });
         }
         Ok(Self { role, cells, test })
     }
@@ -132,10 +139,8 @@ impl Regimes {
             let (label, mut json) = (of_model[0].role.who.label.as_str(), Vec::new());
             for Results { role, cells, test } in of_model {
                 let (persona, anchoring) = (&role.persona.name, anchoring::assumed(*role, test));
-                for Cell { outcome, gamma, forecast } in cells {
+                for Cell { outcome, gamma, forecast, classical: [fj, degroot] } in cells {
                     let (cohort, spread, (runs, dropped)) = (outcome.cohort, outcome.final_spread(), outcome.counts());
-                    let [fj, degroot] = [Anchoring::Initial, Anchoring::Current]
-                        .map(|anchoring| self.classical_spread(cohort, anchoring, gamma.coupling()?.gain.estimate));
                     table.push(row![
                         label,
                         persona,
@@ -170,10 +175,6 @@ impl Regimes {
         Ok(())
     }
 
-    fn classical_spread(&self, cohort: &Cohort, anchoring: Anchoring, gamma: f64) -> Option<f64> {
-        cohort.forecast_spread(Model::averaging(gamma, anchoring, 0.0, 0.0), self.rounds)
-    }
-
     fn draw(&self, section: &mut Section, persona: &Persona, cohorts: &[Cohort], panel: &[&Results<'_>]) {
         let spread = || Axis::new("Final spread").range(0.0, 100.0);
         let (anchoring, theory) = if persona.recalls_initial {
@@ -194,7 +195,7 @@ impl Regimes {
             let measured =
                 cells().filter_map(|cell| Some((cell.gamma.slope.value?.estimate, cell.outcome.final_spread()?)));
             let grid = (0..=20).map(|step| f64::from(step) / 20.0);
-            let curve = grid.filter_map(|gamma| Some((gamma, self.classical_spread(cohort, anchoring, gamma)?)));
+            let curve = grid.filter_map(|gamma| Some((gamma, cohort.forecast_spread(gamma, anchoring, self.rounds)?)));
             over_gamma = over_gamma.points(&cohort.name, measured).dashed(&cohort.name, curve);
             over_density =
                 over_density.points(&cohort.name, by_position(cells().map(|cell| cell.outcome.final_spread())));
@@ -211,16 +212,24 @@ fn describe(section: &mut Section, results: &Results<'_>) {
     let (sparse, dense) = (&results.cells[0], &results.cells[results.cells.len() - 1]);
     let ends = if results.cells.len() > 1 { vec![sparse, dense] } else { vec![sparse] };
     let mut brief = Vec::new();
-    for Cell { outcome, gamma, forecast } in ends {
+    for Cell { outcome, gamma, forecast, classical: [fj, degroot] } in ends {
         let Some(spread) = outcome.final_spread() else { continue };
         let (network, start) = (&outcome.cohort.name, outcome.initial_spread());
         brief.push(format!("from {start:.0} to {:.0} on “{network}”", spread.estimate));
         let text = format!(
-            "On “{network}” the spread goes from {start:.0} to {spread:.1}. With γ = {}, the long-run forecast is {}.",
+            "On “{network}” the spread goes from {start:.0} to {spread:.1}. From γ = {}, Friedkin-Johnsen forecasts {} \
+             and DeGroot {}, and the long-run regime is {}.",
             shown(gamma.slope.value),
+            shown_to(1, *fj),
+            shown_to(1, *degroot),
             regime_in_words(forecast.as_ref())
         );
         section.finding(label, text);
+        let is_missed = |by: &Option<f64>| by.is_some_and(|by| spread.is_outside(by - MISSED, by + MISSED));
+        if is_missed(fj) && is_missed(degroot) {
+            let text = format!("Both forecasts miss on “{network}”, so γ alone does not describe these societies.");
+            section.caution(label, text);
+        }
     }
     let answer = format!("The spread of opinions goes {}.", brief.join(", and "));
     headline(section, label, replies, if brief.is_empty() { NOT_ANSWERING.into() } else { answer });

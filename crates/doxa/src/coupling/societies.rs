@@ -1,6 +1,6 @@
 //! Runs societies of a role, and keeps every opinion and every dropped run.
 
-use opinion_dynamics::{Channel, Dropped, Model, Run, Society, simulate, spread};
+use opinion_dynamics::{Anchoring, Channel, Dropped, Model, Run, Society, simulate, spread};
 use study_stats::{Estimate, mean, mean_interval};
 
 use super::agents::Role;
@@ -79,9 +79,9 @@ impl Cohort {
         mean(&self.societies.iter().map(one).collect::<Option<Vec<_>>>()?)
     }
 
-    /// The final spread under a classical model, if its parameters are allowed.
-    pub fn forecast_spread<E>(&self, model: Result<Model, E>, rounds: usize) -> Option<f64> {
-        self.forecast(&model.ok()?, rounds, |_, finals| Some(spread(finals)))
+    /// The final spread of agents that average with this γ, if it is from 0 to 1.
+    pub fn forecast_spread(&self, gamma: f64, anchoring: Anchoring, rounds: usize) -> Option<f64> {
+        self.forecast(&Model::averaging(gamma, anchoring, 0.0, 0.0).ok()?, rounds, |_, finals| Some(spread(finals)))
     }
 }
 

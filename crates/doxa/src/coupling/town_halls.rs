@@ -1,7 +1,7 @@
 //! Societies that argue in words, and the held-out forecast of whether they converge.
 
 use coupling_gain::{Convergence, Framing, Gamma, Measurement, Persona, Replies, Sweep, Topic};
-use opinion_dynamics::{AnchoringTest, Channel, Model};
+use opinion_dynamics::{Anchoring, AnchoringTest, Channel};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use study_stats::Estimate;
@@ -135,8 +135,8 @@ impl TownHalls {
             for (layout, outcome) in self.networks.iter().zip(&results.outcomes) {
                 let (network, spread, (runs, dropped)) =
                     (&outcome.cohort.name, outcome.final_spread(), outcome.counts());
-                let degroot =
-                    p_ft.and_then(|p_ft| outcome.cohort.forecast_spread(Model::degroot(p_ft.estimate), self.rounds));
+                let degroot = p_ft
+                    .and_then(|p_ft| outcome.cohort.forecast_spread(p_ft.estimate, Anchoring::Current, self.rounds));
                 let observed = observed(outcome);
                 table.push(row![
                     label,
@@ -226,7 +226,8 @@ impl Results<'_> {
         let verdict = match self.forecast().zip(observed(first)) {
             Some((forecast, observed)) if forecast == observed => "as forecast",
             Some(_) => "against the forecast",
-            None => "which cannot settle the forecast",
+            None if self.forecast().is_none() => "with no clear forecast to test",
+            None => "too uncertain to test the forecast",
         };
         let answer = format!("The spread of opinions goes from {start:.0} to {:.0}, {verdict}.", spread.estimate);
         headline(section, label, replies, answer);

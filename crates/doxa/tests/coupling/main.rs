@@ -1,0 +1,7 @@
+//! The coupling paper's experiments, on planted agents and on a scripted model.
+
+mod command;
+mod paper;
+mod scripted;
+mod societies;
+mod support;

@@ -1,0 +1,63 @@
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use doxa::Study;
+use doxa::coupling::{Blocks, Coupling, Factorial, Regimes, TownHalls};
+use doxa::validity::{Battery, InteriorFacts, ModelDiagnosis, PriorPrediction, Priors};
+use serde_json::Value;
+
+use crate::support::{assert_near, column, finish};
+
+fn study_file() -> Study {
+    Study::load(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/coupling_gain.toml")).unwrap()
+}
+
+/// Every text that stands under `key`, at any depth.
+fn gather<'a>(value: &'a Value, key: &str, found: &mut BTreeSet<&'a str>) {
+    found.extend(value[key].as_str());
+    let inner =
+        value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|all| all.values()));
+    inner.for_each(|value| gather(value, key, found));
+}
+
+#[test]
+fn the_study_file_states_the_defaults_that_the_example_runs() {
+    let defaults = Study::new("", "When is emergent consensus real?")
+        .with(Coupling::default())
+        .with(Factorial::default())
+        .with(Regimes::default())
+        .with(Blocks::default())
+        .with(TownHalls::default())
+        .with(ModelDiagnosis::default())
+        .with(Priors::default())
+        .with(Battery::default())
+        .with(InteriorFacts::default())
+        .with(PriorPrediction::default());
+    assert_eq!(study_file().to_toml().unwrap(), defaults.to_toml().unwrap());
+}
+
+#[test]
+fn planted_agents_are_recovered_and_show_every_regime_and_verdict() {
+    let run = finish(study_file().planted(true), &[]).unwrap();
+    for (name, gamma, beta, eta) in
+        [("averager", 0.43, -1.0, 0.0), ("prior-led", 0.25, -1.0, 0.5), ("backfiring", 0.3, 0.5, 0.0)]
+    {
+        let models = run.json()["coupling"]["models"].as_array().unwrap();
+        let found = models.iter().find(|model| model["model"] == format!("planted {name}")).unwrap();
+        assert_near(&found["gamma"], gamma, 0.01);
+        assert_near(&found["beta"], beta, 0.05);
+        assert_near(&found["eta"], eta, 0.01);
+    }
+    let all = |key| {
+        let mut found = BTreeSet::new();
+        gather(run.json(), key, &mut found);
+        Vec::from_iter(found)
+    };
+    assert_eq!(all("regime"), ["consensus", "frozen", "oscillating", "pluralism", "polarising"]);
+    assert_eq!(all("verdict"), ["ARTIFACT", "INCONCLUSIVE", "INERT", "MIXED", "REAL"]);
+
+    let compared: BTreeSet<_> = column(&run, "published.csv", "experiment").iter().map(ToString::to_string).collect();
+    for experiment in ["coupling-factorial", "coupling-regimes", "coupling-blocks", "coupling-town-halls", "battery"] {
+        assert!(compared.contains(experiment), "{experiment} is not set beside the paper");
+    }
+}
