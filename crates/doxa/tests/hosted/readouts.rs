@@ -4,8 +4,9 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use llm_backend::Probability::{AtMost, Exact, Sampled};
+use llm_backend::http::HttpOptions;
 use llm_backend::rating::{Rater, RatingQuery, Sampling};
-use llm_backend::{ChatModel, FailureKind, LogitModel, Message, Outcome, Probability};
+use llm_backend::{ChatModel, FailureKind, LogitModel, Message, Model, Outcome, Probability};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 use serde_json::{Value, json};
@@ -13,7 +14,7 @@ use serde_json::{Value, json};
 use crate::conformance::choose;
 use crate::script::{chance, completion, honest, listing, ok, saying};
 use crate::server::{Response, Server};
-use crate::support::{assert_says, connect, connect_with, limited, numbered};
+use crate::support::{assert_says, connect, connect_with, limited, numbered, quick};
 
 const QUESTION: &str = "ADOPT or DECLINE?";
 const CHOICES: &[&str] = &["ADOPT", "DECLINE"];
@@ -36,6 +37,30 @@ async fn sub_words_that_start_one_choice_are_summed() {
     let outcome = scored(listing(&tokens.map(|(token, p): (_, f64)| (token, p.ln())))).await.unwrap();
     let [adopt, decline] = [0, 1].map(|choice| outcome[choice].exact_logprob().unwrap().exp());
     assert!((adopt - 0.45).abs() < 1e-12 && (decline - 0.2).abs() < 1e-12, "{outcome:?}");
+}
+
+#[tokio::test]
+async fn a_server_with_a_tokenizer_is_scored_by_the_first_token_alone() {
+    /// Each word is two tokens, and a line break is another.
+    fn tokenizer(request: &Value) -> Response {
+        if let Some(token) = request["tokens"].get(0) {
+            return ok(json!({"content": token, "prompt": token, "text": token}));
+        }
+        let text = request["content"].as_str().or(request["prompt"].as_str()).unwrap();
+        let words = text.split_inclusive('\n');
+        ok(json!({"tokens": Vec::from_iter(words.flat_map(|word| <[_; 2]>::from(word.split_at(word.len().min(3)))))}))
+    }
+    let server = Server::start(|_| ok(listing(&[("ADO", -1.0), ("AD", -1.5), ("A", -2.0), ("DE", -3.0)])));
+    for kind in ["llama-server", "vllm", "sglang"] {
+        let open = || connect_with(&server, HttpOptions { server: kind.parse().ok(), ..quick() });
+        server.tokenize(|_| Response::error(404, "no such route"));
+        let without = open().await;
+        server.tokenize(tokenizer);
+        let model = open().await;
+        let outcome = model.score(&[choose(QUESTION, CHOICES)]).await.unwrap().remove(0);
+        assert_eq!(outcome, Ok(vec![Exact { logprob: -1.0 }, AtMost { logprob: -3.0 }]), "{kind}");
+        assert_ne!(model.identity(), without.identity());
+    }
 }
 
 #[tokio::test]
@@ -177,7 +202,11 @@ fn no_response_causes_a_panic_or_an_impossible_probability() {
             prop_assert!(model.chat(&numbered(1)).await.is_ok());
             let choices = model.score(&[choose(QUESTION, CHOICES)]).await.unwrap().into_iter().flatten().flatten();
             for choice in choices {
-                prop_assert!(matches!(choice, Exact { logprob } | AtMost { logprob } if logprob <= 0.0), "{:?}", choice);
+                prop_assert!(
+                    matches!(choice, Exact { logprob } | AtMost { logprob } if logprob <= 0.0),
+                    "{:?}",
+                    choice
+                );
             }
             Ok(())
         })

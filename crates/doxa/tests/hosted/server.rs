@@ -104,6 +104,7 @@ struct Shared {
 
 struct Log {
     listing: Response,
+    tokenizer: fn(&Value) -> Response,
     requests: Vec<Request>,
     attempts: HashMap<String, usize>,
     in_flight: usize,
@@ -114,7 +115,8 @@ impl Server {
     pub fn start(script: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let listing = Response::new(200, json!({"data": [{"id": "scripted"}]}));
-        let log = Mutex::new(Log { listing, requests: Vec::new(), attempts: HashMap::new(), in_flight: 0 });
+        let tokenizer = |_: &Value| Response::error(404, "no such route");
+        let log = Mutex::new(Log { listing, tokenizer, requests: Vec::new(), attempts: HashMap::new(), in_flight: 0 });
         let shared = Arc::new(Shared { script: Box::new(script), stopped: AtomicBool::new(false), log });
         let server = Self { address: listener.local_addr().unwrap(), shared: shared.clone() };
         thread::spawn(move || {
@@ -129,6 +131,11 @@ impl Server {
     /// Sets the response to `GET /v1/models`.
     pub fn list(&self, listing: Response) {
         self.shared.log.lock().unwrap().listing = listing;
+    }
+
+    /// Sets what answers `POST /tokenize` and `POST /detokenize`.
+    pub fn tokenize(&self, tokenizer: fn(&Value) -> Response) {
+        self.shared.log.lock().unwrap().tokenizer = tokenizer;
     }
 
     pub fn url(&self) -> String {
@@ -174,6 +181,9 @@ impl Shared {
                 Some("GET /v1/models") => self.log.lock().unwrap().listing.clone(),
                 Some("POST /v1/chat/completions") => {
                     self.complete(serde_json::from_slice(&body)?, header("authorization"))
+                }
+                Some("POST /tokenize" | "POST /detokenize") => {
+                    (self.log.lock().unwrap().tokenizer)(&serde_json::from_slice(&body)?)
                 }
                 Some(_) => Response::error(404, "no such route"),
             };

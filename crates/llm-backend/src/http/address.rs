@@ -68,6 +68,13 @@ impl BaseUrl {
         url
     }
 
+    /// A route that is beside `/v1`, not under it.
+    pub(super) fn route_beside(&self, route: &str) -> Url {
+        let mut url = self.0.clone();
+        url.set_path(&format!("{}/{route}", self.0.path().trim_end_matches("/v1")));
+        url
+    }
+
     /// The variable whose key goes here: the one `named`, or else the service's own.
     pub(super) fn key_variable<'a>(&self, named: Option<&'a str>) -> Result<Option<&'a str>, HttpError> {
         let own = self.own_key_variable();

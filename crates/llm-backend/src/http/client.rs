@@ -14,10 +14,11 @@ use super::completion::{Completion, no_logprobs};
 use super::fault::{Fault, LATE};
 use super::gate::{Gate, Slot};
 use super::request::{Form, Requests};
+use super::spelling::Spelling;
 use super::transport::Transport;
 use super::{HttpError, HttpOptions, Limits, Prices};
-use crate::stack::source::{Call, Deliver, Query, Source};
-use crate::{Error, Failure, FailureKind, Usage, lock};
+use crate::stack::source::{Call, Deliver, Query, Readout, Source};
+use crate::{ChoiceQuery, Error, Failure, FailureKind, Usage, lock};
 
 /// The calls that must fail, with no answer to any other meanwhile, for the server to count as down.
 const FAILURES_WHEN_DOWN: usize = 64;
@@ -43,6 +44,7 @@ impl Limits {
 pub(super) struct Client {
     transport: Transport,
     requests: Requests,
+    spelling: Spelling,
     limits: Limits,
     prices: Option<Prices>,
     gate: Gate,
@@ -69,6 +71,11 @@ impl Source for Client {
     async fn ask(&self, queries: &[Query<'_>], deliver: &Deliver<'_>) -> Result<(), Error> {
         for (index, &query) in queries.iter().enumerate() {
             self.requests.check(index, query)?;
+        }
+        for query in queries.iter().filter_map(|&query| ChoiceQuery::pick(query)) {
+            for choice in &query.choices {
+                self.spelling.learn(&self.transport, choice).await?;
+            }
         }
         let stopped = &AtomicBool::new(false);
         // Calls that wait to retry hold no slot, so more are under way than in flight.
@@ -102,11 +109,11 @@ impl Source for Client {
 }
 
 impl Client {
-    pub(super) fn new(transport: Transport, requests: Requests, options: &HttpOptions) -> Self {
+    pub(super) fn new(transport: Transport, requests: Requests, spelling: Spelling, options: &HttpOptions) -> Self {
         let learnt = Learnt { has_logprobs: requests.omits_logprobs().then_some(false), ..Learnt::default() };
         let (limits, prices) = (options.limits, options.prices);
         let gate = Gate::new(limits.concurrency.get().into());
-        Self { transport, requests, limits, prices, gate, learnt: Mutex::new(learnt) }
+        Self { transport, requests, spelling, limits, prices, gate, learnt: Mutex::new(learnt) }
     }
 
     /// Sees one call to its end. It gives `None` if another call has `stopped` the batch.
@@ -198,7 +205,7 @@ impl Client {
         };
         let usage = completion.usage(self.prices);
         call.usage.add(usage);
-        let outcome = completion.answer(query, usage)?;
+        let outcome = completion.answer(query, &self.spelling, usage)?;
         match &outcome {
             // One provider behind a router may drop them, so a single response without them proves nothing.
             Err(Failure { kind: FailureKind::NoLogprobs, detail, .. }) => {

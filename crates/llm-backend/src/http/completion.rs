@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::Prices;
 use super::fault::Fault;
+use super::spelling::Spelling;
 use crate::stack::source::{Answer, Query};
 use crate::{Failure, FailureKind, Outcome, Probability, Reply, Responder, Usage};
 
@@ -29,7 +30,7 @@ impl Completion {
         }
     }
 
-    pub(super) fn answer(&self, query: Query<'_>, usage: Usage) -> Result<Outcome<Answer>, Fault> {
+    pub(super) fn answer(&self, query: Query<'_>, spelling: &Spelling, usage: Usage) -> Result<Outcome<Answer>, Fault> {
         let choice = &self.0["choices"][0];
         if !choice.is_object() {
             return Err(Fault::Passing("the response has no choices".into()));
@@ -56,7 +57,8 @@ impl Completion {
                 thoughts.or(inline_thoughts),
             ),
             (Query::Choices(query), _) => {
-                Ok(read_choices(&query.choices, &choice["logprobs"]["content"][0]["top_logprobs"]).map(Answer::Choices))
+                let listed = &choice["logprobs"]["content"][0]["top_logprobs"];
+                Ok(read_choices(&query.choices, spelling, listed).map(Answer::Choices))
             }
             (_, Some(text)) => Ok(Ok(Answer::Chat(Reply { text: text.to_owned(), cut_off, usage }))),
             (_, None) if cut_off => failed(
@@ -74,7 +76,7 @@ pub(super) fn no_logprobs() -> Failure {
 }
 
 /// Sums for each choice the listed tokens that start it and no other. A choice with none gets a bound.
-fn read_choices(choices: &[String], listed: &Value) -> Outcome<Vec<Probability>> {
+fn read_choices(choices: &[String], spelling: &Spelling, listed: &Value) -> Outcome<Vec<Probability>> {
     let entry = |entry: &'_ Value| Some((entry["token"].as_str()?.trim().to_owned(), entry["logprob"].as_f64()?));
     let listed = listed.as_array().into_iter().flatten().filter_map(entry);
     let listed: Vec<_> = listed.filter(|&(_, logprob)| logprob > PLACEHOLDER).collect();
@@ -83,7 +85,7 @@ fn read_choices(choices: &[String], listed: &Value) -> Outcome<Vec<Probability>>
     // The tokens that start only this choice, and those that start another too.
     let (mut own, mut shared) = (vec![Vec::new(); choices.len()], vec![Vec::new(); choices.len()]);
     for (token, logprob) in listed.iter().filter(|(token, _)| !token.is_empty()) {
-        let started: Vec<_> = (0..choices.len()).filter(|&index| choices[index].trim().starts_with(token)).collect();
+        let started: Vec<_> = (0..choices.len()).filter(|&index| spelling.starts(&choices[index], token)).collect();
         let lists = if started.len() == 1 { &mut own } else { &mut shared };
         for index in started {
             lists[index].push(*logprob);

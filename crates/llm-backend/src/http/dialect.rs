@@ -50,6 +50,15 @@ pub(super) struct Dialect {
     pub(super) fields: &'static str,
     /// JSON that turns off reasoning. It is left out for a model that rejects it.
     pub(super) no_thinking: &'static str,
+    pub(super) tokenizer: Option<TokenizerFields>,
+}
+
+/// The fields of `/tokenize` and `/detokenize` that differ between servers.
+#[derive(Clone, Copy)]
+pub(super) struct TokenizerFields {
+    pub(super) text: &'static str,
+    pub(super) add_special: &'static str,
+    pub(super) decoded: &'static str,
 }
 
 const OTHER: Dialect = Dialect {
@@ -63,6 +72,7 @@ const OTHER: Dialect = Dialect {
     silent_context: None,
     fields: "{}",
     no_thinking: "{}",
+    tokenizer: None,
 };
 
 const TEMPLATE_SWITCH: &str = r#"{"chat_template_kwargs": {"enable_thinking": false}}"#;
@@ -94,6 +104,7 @@ pub(super) const DIALECTS: &[Dialect] = &[
         server: Server::Vllm,
         name: "vllm",
         owner: Some("vllm"),
+        tokenizer: Some(TokenizerFields { text: "prompt", add_special: "add_special_tokens", decoded: "prompt" }),
         fields: WHOLE_DISTRIBUTION,
         no_thinking: TEMPLATE_SWITCH,
         ..OTHER
@@ -102,6 +113,7 @@ pub(super) const DIALECTS: &[Dialect] = &[
         server: Server::Sglang,
         name: "sglang",
         owner: Some("sglang"),
+        tokenizer: Some(TokenizerFields { text: "prompt", add_special: "add_special_tokens", decoded: "text" }),
         fields: WHOLE_DISTRIBUTION,
         no_thinking: TEMPLATE_SWITCH,
         ..OTHER
@@ -110,6 +122,7 @@ pub(super) const DIALECTS: &[Dialect] = &[
         server: Server::LlamaServer,
         name: "llama-server",
         owner: Some("llamacpp"),
+        tokenizer: Some(TokenizerFields { text: "content", add_special: "add_special", decoded: "content" }),
         revision_fields: &["/meta/n_params", "/meta/size"],
         fields: r#"{"top_p": 1, "top_k": 0, "min_p": 0, "repeat_penalty": 1}"#,
         no_thinking: TEMPLATE_SWITCH,

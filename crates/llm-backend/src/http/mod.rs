@@ -22,6 +22,7 @@ mod fault;
 mod gate;
 mod listing;
 mod request;
+mod spelling;
 mod transport;
 
 use std::num::{NonZeroU16, NonZeroU32};
@@ -32,6 +33,7 @@ use client::Client;
 pub use dialect::Server;
 use listing::Served;
 use request::Requests;
+use spelling::Spelling;
 use transport::Transport;
 
 use crate::{Error, Identity, ModelStack};
@@ -158,8 +160,10 @@ pub async fn connect(url: &BaseUrl, options: HttpOptions) -> Result<ModelStack, 
     let transport = Transport::new(url, &options)?;
     let served = Served::discover(&transport, &options).await?;
     let requests = Requests::new(&served, &options)?;
+    let spelling = Spelling::discover(&transport, &served).await?;
     let mut identity = Identity::named(served.name).with("url", url.to_string()).with("server", served.dialect.name);
     identity.details.extend(served.revision.map(|revision| ("serves".to_owned(), revision)));
     identity.details.insert("request".to_owned(), requests.describe());
-    Ok(ModelStack::from_source(identity, false, Client::new(transport, requests, &options)))
+    identity.details.insert("choice".to_owned(), spelling.describe().to_owned());
+    Ok(ModelStack::from_source(identity, false, Client::new(transport, requests, spelling, &options)))
 }

@@ -7,17 +7,20 @@ use reqwest::{RequestBuilder, Url};
 use serde_json::Value;
 
 use super::address::ApiKey;
-use super::fault::{self, Fault, Response};
-use super::{BaseUrl, HttpError, HttpOptions};
+use super::fault::{self, Fault, LATE, Response};
+use super::{BaseUrl, HttpError, HttpOptions, Limits};
 
 const MAX_BODY_BYTES: usize = 16 << 20;
 const MAX_QUOTED_CHARS: usize = 300;
+/// Few, so that a mistyped address is reported at once, but never none: the answers are part of a model's identity.
+const ENQUIRY_RETRIES: u16 = 4;
 
 pub(super) struct Transport {
     pub(super) url: BaseUrl,
     completions: Url,
     client: reqwest::Client,
     key: Option<ApiKey>,
+    limits: Limits,
 }
 
 impl Transport {
@@ -37,11 +40,17 @@ impl Transport {
             }
         }
         let client = builder.build().map_err(|error| HttpError::Setting(format!("cannot set up HTTP: {error}")))?;
-        Ok(Self { url: url.clone(), completions: url.route("chat/completions"), client, key })
+        Ok(Self { url: url.clone(), completions: url.route("chat/completions"), client, key, limits: options.limits })
     }
 
-    pub(super) async fn models(&self) -> Result<Value, Fault> {
-        self.send(self.client.get(self.url.route("models"))).await
+    /// The list of models, or null if the server keeps none.
+    pub(super) async fn models(&self) -> Result<Value, HttpError> {
+        self.enquire(|| self.client.get(self.url.route("models"))).await
+    }
+
+    /// The response of one of the server's own routes, or null if it has no such route.
+    pub(super) async fn beside_the_api(&self, route: &str, body: &Value) -> Result<Value, HttpError> {
+        self.enquire(|| self.client.post(self.url.route_beside(route)).json(body)).await
     }
 
     pub(super) async fn complete(&self, body: &impl serde::Serialize) -> Result<Value, Fault> {
@@ -50,6 +59,29 @@ impl Transport {
 
     pub(super) fn unreachable(&self, detail: String) -> HttpError {
         HttpError::Unreachable { url: self.url.to_string(), detail }
+    }
+
+    /// Asks something that a server need not answer.
+    async fn enquire(&self, request: impl Fn() -> RequestBuilder) -> Result<Value, HttpError> {
+        let mut retry = 0;
+        loop {
+            let (if_last, wait) = match self.send(request()).await {
+                Ok(body) => return Ok(body),
+                Err(Fault::Fatal(HttpError::BadKey)) => return Err(HttpError::BadKey),
+                Err(Fault::Field { .. } | Fault::Rejected(_) | Fault::Query(_) | Fault::Fatal(_)) => {
+                    return Ok(Value::Null);
+                }
+                Err(Fault::Late) if retry > 0 => return Err(HttpError::Down(LATE.into())),
+                Err(Fault::Passing(_) | Fault::Late) => (Ok(Value::Null), None),
+                Err(Fault::Unreachable(detail)) => (Err(self.unreachable(detail)), None),
+                Err(Fault::Overloaded { detail, wait }) => (Err(HttpError::Down(detail)), wait),
+            };
+            if retry >= ENQUIRY_RETRIES || wait.is_some_and(|wait| wait > Limits::LONGEST_WAIT) {
+                return if_last;
+            }
+            tokio::time::sleep(wait.unwrap_or_default().max(self.limits.backoff(retry))).await;
+            retry += 1;
+        }
     }
 
     async fn send(&self, mut request: RequestBuilder) -> Result<Value, Fault> {
