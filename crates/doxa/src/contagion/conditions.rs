@@ -61,6 +61,13 @@ pub(super) fn family(name: &str, claims: &[Level]) -> Result<Family> {
     })
 }
 
+/// The claims, for the methods.
+pub(super) fn list_claims(claims: &[Level]) -> String {
+    let texts: Vec<_> = claims.iter().map(|claim| format!("“{}”", claim.text)).collect();
+    let opening = if claims.len() == 1 { "The claim" } else { "The claims, from the most plausible" };
+    format!("{opening}: {}", texts.join(" "))
+}
+
 /// The first, middle and last of a list, or all of a shorter one.
 pub(super) fn three_of<T>(list: &[T]) -> Vec<&T> {
     match list {

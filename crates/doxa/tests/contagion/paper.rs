@@ -1,4 +1,4 @@
-use doxa::Destination;
+use doxa::{Cell, Destination};
 
 use crate::support::{exact, model, number, run, summary, verdicts};
 
@@ -62,9 +62,9 @@ fn the_marginal_setting_is_tested_on_runs_that_did_not_choose_it() {
     let study =
         "[[experiment]]\nkind = 'clustering'\nclaim = 'x'\nseed_fractions = [0.2]\nplanted_kernel.threshold = 4.5";
     let run = run(study, &[]).unwrap();
-    let table = run.tables().iter().find(|table| table.name == "clustering-comparisons.csv").unwrap();
-    let [search, test] = [1, 4].map(|row| &table.rows[row]);
-    assert_eq!([&search[4], &test[4]].map(ToString::to_string), ["search", "test"]);
-    assert_eq!((&search[..4], &search[5]), (&test[..4], &test[5]));
-    assert_ne!(search[6..], test[6..]);
+    let [search, test] = ["clustering-search.csv", "clustering.csv"]
+        .map(|name| &run.tables().iter().find(|table| table.name == name).unwrap().rows);
+    let tested = number(&run, "/tests/0/comparison/random/outcome/mean_final/estimate");
+    assert_eq!(test[1][9], Cell::Number(tested));
+    assert!(matches!(search[0][7], Cell::Number(searched) if searched != tested && (searched - tested).abs() < 0.15));
 }

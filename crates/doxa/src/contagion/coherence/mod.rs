@@ -9,7 +9,7 @@ use belief_kernel::{Level, Prompts};
 use serde::{Deserialize, Serialize};
 
 use self::design::{Design, Grid};
-use super::conditions::{DEFAULT_FAMILY, DEFAULT_PERSONA};
+use super::conditions::{DEFAULT_FAMILY, DEFAULT_PERSONA, list_claims};
 use super::curves::{caution_about, is_answering, not_answering};
 use super::subjects::{PlantedKernel, grid_prompts, probes};
 use crate::{Context, Experiment, Result, Section, Table, row};
@@ -72,8 +72,7 @@ impl Experiment for Coherence {
     async fn run(&self, context: &Context) -> Result<Section> {
         let design = Design::of(self)?;
         let mut section = Section::new("What moves an agent's threshold?");
-        let claims: Vec<_> = design.claims.iter().map(|claim| format!("“{}”", claim.text)).collect();
-        section.method(format!("The claims, from the most plausible: {}", claims.join(" ")));
+        section.method(list_claims(&design.claims));
         let planted = design.planted(&self.planted_kernel)?;
         let probes = probes(context, &planted, &grid_prompts(&self.prompts, self.all_wordings), &mut section)?;
         section.method(design::RULES);

@@ -1,11 +1,12 @@
 //! Each subject's agents: measured in advance, read from files, or asked live.
 
 use belief_kernel::{
-    ANSWERING_FROM, Counting, Decision, Kernel, Level, Live, Measurement, Probe, Readout, Widen, simulate,
+    ANSWERING_FROM, Condition, Counting, Decision, Kernel, Level, Live, Measurement, Probe, Readout, Widen, simulate,
 };
 use netsim::{Rule, SimulationError};
 
 use super::society::Society;
+use crate::contagion::conditions::list_claims;
 use crate::contagion::curves::{caution_about, file_name, is_answering, not_answering};
 use crate::contagion::kernel::describe;
 use crate::contagion::subjects::{grid_prompts, probes};
@@ -47,8 +48,9 @@ pub(super) async fn populations<'a>(
     if !settings.kernel_files.is_empty() {
         return Ok(vec![Population::from_files(society, retention, context, section)?]);
     }
-    for condition in society.claims.iter().flat_map(|claim| society.conditions(claim)) {
-        section.method(describe(&condition));
+    section.method(list_claims(&society.claims));
+    for condition in society.conditions(&society.claims[0]) {
+        section.method(describe(&Condition { claim: String::new(), ..condition }));
     }
     let probes = probes(context, &society.planted, &grid_prompts(&settings.prompts, settings.all_wordings), section)?;
     if context.is_planted() {

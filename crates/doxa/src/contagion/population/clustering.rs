@@ -4,10 +4,10 @@ use belief_kernel::Level;
 use netsim::{Arm, ClusteringComparison, DEFAULT_CUTOFF, Placement, Rule, Selection, Simulation};
 use serde_json::json;
 use social_graph::{GraphSource, Topology};
-use study_stats::MannWhitney;
+use study_stats::{Estimate, MannWhitney};
 
 use super::agents::{Population, kernels_table, populations};
-use super::outcomes::{Outcomes, SHOWN_BLOCKS, groups, in_order, percent};
+use super::outcomes::{Outcomes, SHOWN_BLOCKS, groups, in_order, mention, percent};
 use super::settings::{paper_network, population_settings};
 use super::society::{Society, check_cutoff};
 use crate::contagion::curves::share_axis;
@@ -58,7 +58,10 @@ struct Trial<'a> {
 struct Design<'a> {
     society: &'a Society,
     random: Topology,
+    fractions: &'a [f64],
     cutoff: f64,
+    searching: Simulation,
+    testing: Simulation,
 }
 
 impl Experiment for Clustering {
@@ -71,31 +74,25 @@ impl Experiment for Clustering {
     async fn run(&self, context: &Context) -> Result<Section> {
         let mut section = Section::new("Does clustering help the belief to spread?");
         let society = Society::new(self.into(), &self.graph, |claims| claims.iter().collect(), context, &mut section)?;
-        let random = society.random_counterpart(self.random_graph.as_ref())?;
-        let design = Design { society: &society, random, cutoff: check_cutoff(self.cutoff)? };
         self.check_seeds(&society)?;
-        let search = society.simulation("clustering search", self.steps)?.retention(self.retention);
-        let test = society.simulation("clustering test", self.steps)?.retention(self.retention);
-        section
-            .method(format!("Each run lasts {} steps. The random networks are {}. {RULES}", self.steps, design.random));
+        let design = Design {
+            society: &society,
+            random: society.random_counterpart(self.random_graph.as_ref(), &mut section)?,
+            fractions: &self.seed_fractions,
+            cutoff: check_cutoff(self.cutoff)?,
+            searching: society.simulation("clustering search", self.steps)?.retention(self.retention),
+            testing: society.simulation("clustering test", self.steps)?.retention(self.retention),
+        };
+        section.method(format!("Each run lasts {} steps. {RULES}", self.steps));
 
         let mut outcomes = Outcomes::new(Self::KIND, &[&KEYS[..], &["network"]].concat());
-        let (mut comparisons, mut kernels) = (comparisons_table(), kernels_table(Self::KIND));
+        let ((mut searched, mut comparisons), mut kernels) = (tables(), kernels_table(Self::KIND));
         for mut population in populations(&society, self.retention, context, &mut section).await? {
             let (label, mut tests) = (population.label, Vec::new());
             for &placement in &self.seed_placements {
-                let (mut nearest, mut chosen) = (f64::INFINITY, (0, self.seed_fractions[0]));
-                for claim in 0..population.claims.len() {
-                    for &fraction in &self.seed_fractions {
-                        let trial = design.run(&mut population, &search, claim, fraction, placement).await?;
-                        trial.add_to(&mut comparisons, label, "search");
-                        if (trial.converted - 0.5).abs() < nearest {
-                            (nearest, chosen) = ((trial.converted - 0.5).abs(), (claim, fraction));
-                        }
-                    }
-                }
-                let trial = design.run(&mut population, &test, chosen.0, chosen.1, placement).await?;
-                trial.add_to(&mut comparisons, label, "test");
+                let (claim, fraction) = design.search(&mut population, placement, &mut searched).await?;
+                let trial = design.test(&mut population, claim, fraction, placement).await?;
+                trial.add_to(&mut comparisons, label);
                 for (network, arm) in trial.arms() {
                     outcomes.push(&[trial.keys(label), row![network]].concat(), &arm.outcome);
                 }
@@ -105,14 +102,15 @@ impl Experiment for Clustering {
             }
             if society.is_small_world() {
                 compare(&mut section, label, &tests);
-            } else {
-                let arms = tests[0].arms().map(|(network, arm)| format!("{network}: {:.2}", arm.clustering));
-                section.measure(label, "Clustering", arms.join("; "));
             }
+            let of_networks =
+                |of: fn(&Arm) -> f64| tests[0].arms().map(|(name, arm)| format!("{name}: {:.2}", of(arm)));
+            section.measure(label, "Clustering", of_networks(|arm| arm.clustering).join("; "));
+            section.measure(label, "Share of networks in pieces", of_networks(|arm| arm.disconnected).join("; "));
             section.json(label, json!({"tests": tests.iter().map(Trial::to_json).collect::<Vec<_>>()}))?;
             population.conclude(&mut section, tests[0].headline(), &mut kernels);
         }
-        section.table(comparisons);
+        section.tables.extend([comparisons, searched]);
         outcomes.add_to(&mut section);
         section.table(kernels);
         Ok(section)
@@ -137,45 +135,72 @@ impl Clustering {
 }
 
 impl Design<'_> {
-    async fn run<'a>(
+    /// The place of the claim, and the seed fraction, that convert nearest to half.
+    async fn search(
+        &self,
+        population: &mut Population<'_>,
+        placement: Placement,
+        table: &mut Table,
+    ) -> Result<(usize, f64)> {
+        let (mut nearest, mut chosen) = (f64::INFINITY, (0, self.fractions[0]));
+        for claim in 0..population.claims.len() {
+            for &fraction in self.fractions {
+                let simulation = self.searching.clone().seeds(Selection::Fraction(fraction, placement));
+                let mean_finals = |rule: &dyn Rule| {
+                    let on = |network| Ok(simulation.ignition(network, rule, self.cutoff)?.mean_final);
+                    [self.society.network(), (&self.random).into()].into_iter().map(on).collect()
+                };
+                let finals: Vec<Estimate> = population.run(claim, mean_finals).await?;
+                let (name, converted) =
+                    (&population.claims[claim].name, self.converted(fraction, finals[0], finals[1]));
+                let setting = row![population.label, name, fraction, placement.to_string()];
+                table.push([setting, row![finals[0], finals[1], converted]].concat());
+                if (converted - 0.5).abs() < nearest {
+                    (nearest, chosen) = ((converted - 0.5).abs(), (claim, fraction));
+                }
+            }
+        }
+        Ok(chosen)
+    }
+
+    async fn test<'a>(
         &self,
         population: &mut Population<'a>,
-        simulation: &Simulation,
         claim: usize,
         fraction: f64,
         placement: Placement,
     ) -> Result<Trial<'a>> {
-        let (seeds, nodes) = (Selection::Fraction(fraction, placement), self.society.graph.node_count());
-        let seeded = seeds.count(nodes) as f64 / nodes as f64;
-        let simulation = simulation.clone().seeds(seeds);
+        let simulation = self.testing.clone().seeds(Selection::Fraction(fraction, placement));
         let compare =
             |rule: &dyn Rule| simulation.compare_clustering(self.society.network(), &self.random, rule, self.cutoff);
         let found = population.run(claim, compare).await?;
-        let mean = found.clustered.outcome.mean_final.estimate.midpoint(found.random.outcome.mean_final.estimate);
-        let converted = (mean - seeded) / (1.0 - seeded);
+        let converted = self.converted(fraction, found.clustered.outcome.mean_final, found.random.outcome.mean_final);
         Ok(Trial { claim: population.claims[claim], fraction, placement, found, converted })
+    }
+
+    fn converted(&self, fraction: f64, clustered: Estimate, random: Estimate) -> f64 {
+        let nodes = self.society.graph.node_count();
+        let seeded = Selection::Fraction(fraction, Placement::Random).count(nodes) as f64 / nodes as f64;
+        (clustered.estimate.midpoint(random.estimate) - seeded) / (1.0 - seeded)
     }
 }
 
 const KEYS: [&str; 4] = ["model", "claim", "seed_fraction", "seed_placement"];
 
-fn comparisons_table() -> Table {
-    let own = [
-        "stage",
-        "network",
-        "clustering",
-        "disconnected",
-        "final",
-        "final_low",
-        "final_high",
-        "u",
-        "p_value",
-        "rank_biserial",
-        "rank_biserial_low",
-        "rank_biserial_high",
-    ];
-    let caption = "Every setting that was searched or tested; the test is of the clustered network against the row's";
-    Table::new("clustering-comparisons", caption, KEYS.into_iter().chain(own))
+fn tables() -> (Table, Table) {
+    let columns = |own: &'static str| KEYS.into_iter().chain(own.split_whitespace());
+    (
+        Table::new(
+            "clustering-search",
+            "The mean final share in every setting that was tried, and the share of the other agents converted",
+            columns("clustered clustered_low clustered_high random random_low random_high converted"),
+        ),
+        Table::new(
+            "clustering-tests",
+            "The settings that were tested; each test is of the clustered network against the row's",
+            columns("network clustering disconnected u p_value rank_biserial rank_biserial_low rank_biserial_high"),
+        ),
+    )
 }
 
 impl Trial<'_> {
@@ -191,10 +216,10 @@ impl Trial<'_> {
         row![label, self.claim.name, self.fraction, self.placement.to_string()]
     }
 
-    fn add_to(&self, table: &mut Table, label: &str, stage: &str) {
+    fn add_to(&self, table: &mut Table, label: &str) {
         let tests = [None, Some(self.found.against_random), Some(self.found.against_rewired)];
         for ((network, arm), test) in self.arms().into_iter().zip(tests) {
-            let networks = row![stage, network, arm.clustering, arm.disconnected, arm.outcome.mean_final];
+            let networks = row![network, arm.clustering, arm.disconnected];
             let test = row![test.map(|it| it.u), test.map(|it| it.p_value), test.map(|it| it.rank_biserial)];
             table.push([self.keys(label), networks, test].concat());
         }
@@ -217,7 +242,9 @@ impl Trial<'_> {
         let verdict = if !self.is_marginal() {
             "No setting is marginal"
         } else if tests.iter().all(|test| test.p_value < SIGNIFICANT) {
-            "Clustering helps"
+            // The test is of ranks, so it can hold where the means are alike.
+            let gain = self.found.clustered.outcome.mean_final.low - self.found.random.outcome.mean_final.high;
+            if gain > 0.0 { "Clustering helps" } else { "Clustering helps a typical run, but not clearly the mean" }
         } else if tests.iter().all(|test| test.rank_biserial.high < 0.0) {
             "Clustering hinders"
         } else {
@@ -237,7 +264,7 @@ impl Trial<'_> {
             format!(
                 "With {placement} seeds ({}, seed fraction {fraction}), the final share is {clustered} on the \
                  clustered network, {random} on random ones ({}), and {rewired} with the same degrees ({}).",
-                claim.name,
+                mention(claim),
                 describe(found.against_random),
                 describe(found.against_rewired),
             ),
@@ -254,13 +281,6 @@ impl Trial<'_> {
                 format!("With {placement} seeds no setting is marginal: even in the nearest, the belief {reach}."),
             );
         }
-        for (network, arm) in self.arms().into_iter().filter(|(_, arm)| arm.disconnected > 0.0) {
-            section.measure(
-                label,
-                format!("Share of {network} networks in pieces, {placement} seeds"),
-                format!("{:.2}", arm.disconnected),
-            );
-        }
     }
 
     fn figure(&self, population: &Population<'_>, is_first: bool) -> Figure {
@@ -270,7 +290,7 @@ impl Trial<'_> {
         let x = Axis::new("Network, with its clustering").categories(names);
         let figure = population
             .figure(is_first.then_some('c'), &stem, &title, x, share_axis("Final share who believe"))
-            .caption(format!("{}, from a seed fraction of {fraction}. One dot for each run.", claim.name));
+            .caption(format!("{}, from a seed fraction of {fraction}. One dot for each run.", mention(claim)));
         let outcomes = || in_order(self.arms().map(|(_, arm)| &arm.outcome));
         let figure = outcomes().fold(figure, |figure, (x, outcome)| figure.strip("runs", x, &outcome.final_fractions));
         figure.points("mean", outcomes().map(|(x, outcome)| (x, outcome.mean_final)))

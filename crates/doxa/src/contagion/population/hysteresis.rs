@@ -7,7 +7,7 @@ use social_graph::GraphSource;
 use study_stats::Estimate;
 
 use super::agents::{Population, kernels_table, populations};
-use super::outcomes::{SHOWN_BLOCKS, groups, percent};
+use super::outcomes::{SHOWN_BLOCKS, groups, mention, percent};
 use super::settings::{paper_network, population_settings};
 use super::society::Society;
 use crate::contagion::conditions::three_of;
@@ -129,7 +129,7 @@ fn headline(loops: &Loops<'_>) -> String {
         Some(false) => "It does not lock in",
         None => "Lock-in is unclear",
     };
-    let of_claim = if loops.len() > 1 { format!(" {}", claim.name) } else { String::new() };
+    let of_claim = if loops.len() > 1 { format!(" {}", mention(claim)) } else { String::new() };
     format!(
         "{verdict}: {} believe{of_claim} before the zealots come, and {} after they leave.",
         percent(before),
@@ -138,7 +138,7 @@ fn headline(loops: &Loops<'_>) -> String {
 }
 
 fn report(section: &mut Section, label: &str, claim: &Level, found: &netsim::Hysteresis) {
-    let ((before, after), name) = (unpressed(&found.everyone), &claim.name);
+    let ((before, after), name) = (unpressed(&found.everyone), mention(claim));
     section.finding(
         label,
         format!(
@@ -162,7 +162,7 @@ fn report(section: &mut Section, label: &str, claim: &Level, found: &netsim::Hys
 fn compare(section: &mut Section, label: &str, loops: &Loops<'_>) {
     let ends = |(claim, found): &(&Level, netsim::Hysteresis)| {
         let (before, after) = unpressed(&found.everyone);
-        format!("{}: {:.2} before, {:.2} after", claim.name, before.estimate, after.estimate)
+        format!("{}: {:.2} before, {:.2} after", mention(claim), before.estimate, after.estimate)
     };
     section.compare(
         label,
@@ -209,7 +209,7 @@ fn figures(
     };
     let (up, down) = (|path| along(path, |point| point.up), |path| along(path, |point| point.down));
     let empty = |panel, stem: &str, title: &str| {
-        let (stem, title) = (format!("{stem}-{}", claim.name), format!("{title} for {}", claim.name));
+        let (stem, title) = (format!("{stem}-{}", claim.name), format!("{title} for {}", mention(claim)));
         population.figure(panel, &stem, &title, Axis::new("Share of zealots"), share_axis("Share who believe"))
     };
     section.figure(

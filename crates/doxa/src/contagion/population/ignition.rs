@@ -6,7 +6,7 @@ use serde_json::json;
 use social_graph::GraphSource;
 
 use super::agents::{Population, kernels_table, populations};
-use super::outcomes::{Outcomes, SHOWN_BLOCKS, groups, in_order, percent};
+use super::outcomes::{Outcomes, SHOWN_BLOCKS, groups, in_order, mention, percent};
 use super::settings::{paper_network, population_settings};
 use super::society::{Society, check_cutoff};
 use crate::contagion::curves::{all_hold, is_above, is_at_most, share_axis};
@@ -71,7 +71,7 @@ impl Experiment for Ignition {
                 outcomes.push(&row![label, claim.name], outcome);
                 for (group, within) in groups(outcome, &outcome.blocks).take(1 + SHOWN_BLOCKS) {
                     let group = if outcome.blocks.is_empty() { String::new() } else { format!(", {group}") };
-                    section.measure(label, format!("Runs that ignite: {}{group}", claim.name), within.probability);
+                    section.measure(label, format!("Runs that ignite: {}{group}", mention(claim)), within.probability);
                 }
             }
             report(&mut section, label, &curve, society.is_small_world());
@@ -87,8 +87,9 @@ impl Experiment for Ignition {
 }
 
 fn headline(curve: &Curve<'_>) -> String {
-    let share =
-        |(claim, outcome): &(&Level, netsim::Ignition)| format!("{} for {}", percent(outcome.probability), claim.name);
+    let share = |(claim, outcome): &(&Level, netsim::Ignition)| {
+        format!("{} for {}", percent(outcome.probability), mention(claim))
+    };
     match curve {
         [first, .., last] => format!("The share of runs that ignite is {} and {}.", share(first), share(last)),
         _ => format!("The belief takes hold in {} of runs.", percent(curve[0].1.probability)),
@@ -96,8 +97,8 @@ fn headline(curve: &Curve<'_>) -> String {
 }
 
 fn report(section: &mut Section, label: &str, curve: &Curve<'_>, is_comparable: bool) {
-    let names = |chosen: fn(&netsim::Ignition) -> bool| -> Vec<&str> {
-        curve.iter().filter(|(_, outcome)| chosen(outcome)).map(|(claim, _)| claim.name.as_str()).collect()
+    let names = |chosen: fn(&netsim::Ignition) -> bool| -> Vec<String> {
+        curve.iter().filter(|(_, outcome)| chosen(outcome)).map(|(claim, _)| mention(claim)).collect()
     };
     let usual = names(|outcome| outcome.probability.estimate >= 1.0 - RARE);
     let rare = names(|outcome| outcome.probability.estimate <= RARE);
@@ -163,7 +164,7 @@ fn figures(section: &mut Section, population: &Population<'_>, curve: &Curve<'_>
     // Dots hide each other where runs pile up, so the claim whose runs differ most gets their counts too.
     let scatter = |(_, outcome): &(&Level, netsim::Ignition)| study_stats::sd(&outcome.final_fractions).unwrap_or(0.0);
     if let Some((claim, outcome)) = curve.iter().max_by(|a, b| scatter(a).total_cmp(&scatter(b))) {
-        let (title, x) = (format!("Outcomes for {}", claim.name), share_axis("Final share who believe"));
+        let (title, x) = (format!("Outcomes for {}", mention(claim)), share_axis("Final share who believe"));
         let counts = population.figure(None, "ignition-histogram", &title, x, "Runs".into());
         let counts = counts.caption("The claim whose runs differ most.");
         section.figure(counts.histogram("", &outcome.final_fractions, (0.0, 1.0), 10));

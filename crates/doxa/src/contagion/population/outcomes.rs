@@ -1,5 +1,6 @@
 //! The tables of cascades' outcomes, which several experiments write.
 
+use belief_kernel::Level;
 use netsim::Ignition;
 use study_stats::Estimate;
 
@@ -50,6 +51,11 @@ impl Outcomes {
 pub(super) fn groups<'a, T>(everyone: &'a T, blocks: &'a [T]) -> impl Iterator<Item = (String, &'a T)> {
     let blocks = blocks.iter().enumerate().map(|(block, result)| (format!("block {block}"), result));
     std::iter::once(("everyone".to_owned(), everyone)).chain(blocks)
+}
+
+/// A claim within a sentence: its short name, or else its text in quotation marks.
+pub(super) fn mention(claim: &Level) -> String {
+    if claim.name == claim.text { format!("“{}”", claim.text.trim_end_matches('.')) } else { claim.name.clone() }
 }
 
 /// A share as a whole percentage.

@@ -70,14 +70,24 @@ impl Society {
     }
 
     /// The random networks to compare with: those given, or else ones of the same size and density.
-    pub fn random_counterpart(&self, given: Option<&Topology>) -> Result<Topology> {
+    pub fn random_counterpart(&self, given: Option<&Topology>, section: &mut Section) -> Result<Topology> {
         let (nodes, degree) = (self.graph.node_count(), self.graph.mean_degree());
-        match given {
-            Some(topology) if topology.node_count() == nodes => Ok(topology.clone()),
-            Some(topology) => Err(Error::invalid(format!("`random_graph` needs {nodes} agents, unlike {topology}"))),
-            None if self.is_small_world() => Ok(Topology::watts_strogatz(nodes, degree.round() as usize, 1.0)?),
-            None => Ok(Topology::erdos_renyi(nodes, degree / (nodes as f64 - 1.0).max(1.0))?),
-        }
+        let (topology, description) = match given {
+            Some(topology) if topology.node_count() == nodes => (topology.clone(), topology.to_string()),
+            Some(topology) => {
+                return Err(Error::invalid(format!("`random_graph` needs {nodes} agents, unlike {topology}")));
+            }
+            None if self.is_small_world() => (
+                Topology::watts_strogatz(nodes, degree.round() as usize, 1.0)?,
+                "the same lattice with every edge rewired".into(),
+            ),
+            None => (
+                Topology::erdos_renyi(nodes, degree / (nodes as f64 - 1.0).max(1.0))?,
+                "Erdős-Rényi networks of the same size and density".into(),
+            ),
+        };
+        section.method(format!("The random networks are {description}, drawn afresh for each run."));
+        Ok(topology)
     }
 
     /// Whether the network is of the paper's kind, so that its results bear comparing.
@@ -109,12 +119,12 @@ impl Society {
         let seeds = Group::new("seed", fraction, placement, names)?.select(&self.graph, SEED_FRACTION, section)?;
         check_named_once(&self.graph, std::slice::from_ref(&seeds))?;
         let nodes = self.graph.node_count();
-        let which = if names.is_empty() {
-            format!("with {} placement", placement.unwrap_or_default())
+        section.method(if names.is_empty() {
+            let (count, placement) = (seeds.count(nodes), placement.unwrap_or_default());
+            format!("At the start, {count} of the {nodes} agents believe. Their placement is {placement}.")
         } else {
-            names.join(", ")
-        };
-        section.method(format!("At the start, {} of the {nodes} agents believe: {which}.", seeds.count(nodes)));
+            format!("At the start, only these agents believe: {}.", names.join(", "))
+        });
         let simulation = simulation.seeds(seeds);
         simulation.check(nodes)?;
         Ok(simulation)

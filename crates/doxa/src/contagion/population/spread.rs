@@ -6,7 +6,7 @@ use serde_json::json;
 use social_graph::{GraphSource, Topology};
 
 use super::agents::{Population, kernels_table, populations};
-use super::outcomes::{Outcomes, SHOWN_BLOCKS, groups, in_order, percent};
+use super::outcomes::{Outcomes, SHOWN_BLOCKS, groups, in_order, mention, percent};
 use super::settings::{paper_network, population_settings};
 use super::society::{Society, check_cutoff};
 use crate::contagion::curves::share_axis;
@@ -58,11 +58,12 @@ impl Experiment for Spread {
     async fn run(&self, context: &Context) -> Result<Section> {
         let mut section = Section::new("Does the belief spread by contagion?");
         let society = Society::new(self.into(), &self.graph, |claims| vec![&claims[0]], context, &mut section)?;
-        let (random, cutoff) = (society.random_counterpart(self.random_graph.as_ref())?, check_cutoff(self.cutoff)?);
+        let random = society.random_counterpart(self.random_graph.as_ref(), &mut section)?;
+        let cutoff = check_cutoff(self.cutoff)?;
         let simulation = society.simulation(Self::KIND, self.steps)?.retention(self.retention);
         let simulation =
             society.seeded(simulation, self.seed_fraction, self.seed_placement, &self.seed_nodes, &mut section)?;
-        section.method(format!("Each run lasts {} steps. The random networks are {random}. {CONTROL}", self.steps));
+        section.method(format!("Each run lasts {} steps. {CONTROL}", self.steps));
         let summary = society.graph.summary();
         section.json(None, json!({"graph": summary, "random_graph": random, "steps": self.steps}))?;
         let name = if society.is_small_world() && summary.clustering >= CLUSTERED { "clustered" } else { "given" };
@@ -173,8 +174,18 @@ impl Spread {
             let text = "so a large cascade is by itself no evidence of contagion";
             section.caution(label, format!("“{}” takes hold with no peer influence, {text}.", claim.text));
         }
-        let of_claim =
-            if self.claims.len() + self.kernel_files.len() > 1 { format!(" ({})", claim.name) } else { String::new() };
+        let of_claim = if self.claims.len() + self.kernel_files.len() > 1 {
+            format!(" ({})", mention(claim))
+        } else {
+            String::new()
+        };
+        for (measure, share) in [
+            (format!("on the {name} network"), outcome.mean_final),
+            ("on random networks".into(), random.with_peers.outcome.mean_final),
+            ("with no peer influence".into(), control.mean_final),
+        ] {
+            section.measure(label, format!("Final share {measure}{of_claim}"), share);
+        }
         section.measure(label, format!("Runs that ignite{of_claim}"), outcome.probability);
         for (block, within) in groups(outcome, &outcome.blocks).skip(1).take(SHOWN_BLOCKS) {
             section.measure(label, format!("Final share in {block}{of_claim}"), within.mean_final);

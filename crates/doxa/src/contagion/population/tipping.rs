@@ -7,7 +7,7 @@ use social_graph::GraphSource;
 use study_stats::Estimate;
 
 use super::agents::{Population, kernels_table, populations};
-use super::outcomes::{in_order, percent};
+use super::outcomes::{in_order, mention};
 use super::settings::{paper_network, population_settings};
 use super::society::{Society, check_cutoff};
 use crate::contagion::curves::{all_hold, share_axis};
@@ -83,13 +83,13 @@ impl Experiment for Tipping {
                     fixed_points.push(row![label, claim.name, point.fraction, point.exposure, point.stable]);
                 }
             }
-            report(&mut section, label, &points, society.is_small_world());
+            report(&mut section, label, &points, &society);
             figures(&mut section, &population, &points);
             let claims = points
                 .iter()
                 .map(|it| json!({"claim": it.claim.name, "mean_field": it.field, "simulated": it.simulated}));
             section.json(label, json!({"claims": claims.collect::<Vec<_>>()}))?;
-            population.conclude(&mut section, headline(&points), &mut kernels);
+            population.conclude(&mut section, headline(&points, society.graph.node_count()), &mut kernels);
         }
         section.tables.extend([seeds, fixed_points, kernels]);
         Ok(section)
@@ -112,38 +112,44 @@ fn tables() -> (Table, Table) {
     )
 }
 
-fn headline(points: &[Point<'_>]) -> String {
+fn headline(points: &[Point<'_>], nodes: usize) -> String {
     let needs = |point: &Point<'_>| match point.simulated.fraction {
-        Some(seeds) if seeds.estimate > 0.0 => format!("needs {} of agents as seeds", percent(seeds)),
+        Some(seeds) if seeds.estimate > 0.0 => {
+            format!("needs {:.0} of {nodes} agents as seeds", seeds.estimate * nodes as f64)
+        }
         Some(_) => "takes hold with no seeds".into(),
         None => "never takes hold".into(),
     };
     match points {
-        [first, .., last] => format!("{} {}, and {} {}.", first.claim.name, needs(first), last.claim.name, needs(last)),
+        [first, .., last] => {
+            format!("{} {}, and {} {}.", mention(first.claim), needs(first), mention(last.claim), needs(last))
+        }
         _ => format!("The belief {}.", needs(&points[0])),
     }
 }
 
-fn report(section: &mut Section, label: &str, points: &[Point<'_>], is_comparable: bool) {
+fn report(section: &mut Section, label: &str, points: &[Point<'_>], society: &Society) {
+    // Enough to show a single seed.
+    let digits = (society.graph.node_count().ilog10() as usize + 1).max(2);
     let seeds = |seeds: Option<Estimate>| match seeds {
-        Some(seeds) if seeds.low < seeds.high => seeds.to_string(),
-        Some(seeds) => format!("{:.2}", seeds.estimate),
+        Some(seeds) if seeds.low < seeds.high => format!("{seeds:.digits$}"),
+        Some(seeds) => format!("{:.digits$}", seeds.estimate),
         None => "none is enough".into(),
     };
     for Point { claim, field, simulated } in points {
         let both = format!("{} (mean field: {})", seeds(simulated.fraction), seeds(field.critical_seed_fraction));
-        section.measure(label, format!("Critical seed fraction: {}", claim.name), both);
+        section.measure(label, format!("Critical seed fraction: {}", mention(claim)), both);
     }
     let bistable = points.iter().filter(|point| point.field.bistable == Some(true));
-    let bistable = bistable.map(|point| point.claim.name.as_str()).collect::<Vec<_>>().join(", ");
+    let bistable = bistable.map(|point| mention(point.claim)).collect::<Vec<_>>().join(", ");
     let none_is = all_hold(points.iter().map(|point| point.field.bistable.map(|bistable| !bistable)));
     let ours = match none_is {
-        Some(true) => "has one stable state for every claim, so the start does not decide the end".into(),
+        Some(true) => "has one stable state for every claim".into(),
         Some(false) => format!("has two stable states for {bistable}"),
         None => "may have one stable state or two, within the kernels' intervals".into(),
     };
     section.finding(label, format!("The mean field {ours}."));
-    if is_comparable {
+    if society.is_small_world() {
         let (claim, holds) = ("The population is bistable", none_is.map(|none| !none));
         section.compare(label, claim, "inferred from Fig. 2a,b", format!("the mean field {ours}"), holds);
     }
