@@ -28,6 +28,10 @@ pub struct Args {
     #[arg(long, value_name = "T", conflicts_with = "runs")]
     rounds: Option<usize>,
 
+    /// Test planted agents, whose responses are known, and ask no model
+    #[arg(long, conflicts_with = "runs")]
+    planted: bool,
+
     #[command(flatten)]
     agent: AgentFlags,
 
@@ -87,6 +91,6 @@ impl Args {
         let design = &mut diagnosis.design;
         design.replicates = self.replicates.unwrap_or(design.replicates);
         design.rounds = self.rounds.unwrap_or(design.rounds);
-        self.flags.run(Study::of(diagnosis))
+        self.flags.run(Study::of(diagnosis).planted(self.planted))
     }
 }

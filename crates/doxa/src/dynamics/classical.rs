@@ -1,13 +1,14 @@
 //! `doxa dynamics`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use opinion_dynamics::{
     Anchoring, Channel, DynamicsError, Gamma, Laplacian, Model, Opinions, Setting, Signed, balanced_camps,
     perron_vector, spread,
 };
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::json;
 use social_graph::{Direction, Graph, GraphSource};
 use study_stats::mean;
 use validity_diag::Scale;
@@ -102,12 +103,10 @@ impl Experiment for Classical {
             self.analyse(&mut section, &network, gamma)?;
         }
         let mut table = Table::new("opinions", "Each node's starting and final opinion", ["node", "initial", "final"]);
-        let mut by_name = Map::with_capacity(finals.len());
         for (node, (start, last)) in starts.iter().zip(&finals).enumerate() {
             table.push(row![*network.label(node), start, last]);
-            by_name.insert(network.label(node).into_owned(), (*last).into());
         }
-        section.json(None, Map::from_iter([("final".to_owned(), Value::Object(by_name))]))?;
+        section.json(None, BTreeMap::from([("final", ByNode(&network, &finals))]))?;
         section.table(if starts.len() <= MAX_SHOWN_NODES { table.shown() } else { table });
         section.figure(figure(&starts, &finals, &history));
         Ok(section)
@@ -266,12 +265,23 @@ impl Classical {
             section.measure(None, "Factor on the slowest difference, each round", format!("{rate:.4}"));
             section.json(None, json!({ "regime": regime, "rate": rate }))?;
         }
-        if let (Rule::Degroot, Ok(weights)) = (self.rule, perron_vector(network)) {
+        if self.rule == Rule::Degroot
+            && let Ok(weights) = perron_vector(network)
+        {
             let mut table = Table::new("influence", "Each node's share in the consensus", ["node", "weight"]);
             weights.iter().enumerate().for_each(|(node, weight)| table.push(row![*network.label(node), weight]));
             section.table(table);
         }
         Ok(())
+    }
+}
+
+/// One value for each node, written as a map from the nodes' names.
+struct ByNode<'a>(&'a Graph, &'a [f64]);
+
+impl Serialize for ByNode<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.1.iter().enumerate().map(|(node, value)| (self.0.label(node), value)))
     }
 }
 

@@ -6,6 +6,7 @@ use serde_json::json;
 use study_stats::Estimate;
 use validity_diag::{Design, Diagnosis, Verdict};
 
+use super::designs;
 use super::published::BIASES;
 use super::trial::{MEMBERS, Trial, design_method, report_failures, tabulate};
 use crate::coupling::named::builtin;
@@ -14,6 +15,8 @@ use crate::coupling::{Agents, Named};
 use crate::dynamics::verdict;
 use crate::section::distinct;
 use crate::{Axis, Context, Experiment, Figure, Result, Section};
+
+const BIAS: &str = "Final minus starting mean";
 
 /// The randomised-start test on each of several issues.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +29,7 @@ pub struct Battery {
     /// The members of a society, who all hear each other.
     pub members: usize,
     /// The starts, replicates and rounds on each issue.
+    #[serde(deserialize_with = "designs::read_quick")]
     pub design: Design,
     /// How agents are made and questioned.
     pub agents: Agents,
@@ -33,7 +37,7 @@ pub struct Battery {
 
 impl Default for Battery {
     fn default() -> Self {
-        Self { design: Design { replicates: 3, ..Design::default() }, ..Self::full() }
+        Self { design: designs::quick(), ..Self::full() }
     }
 }
 
@@ -70,15 +74,13 @@ impl Experiment for Battery {
         tabulate(&mut section, "battery", &trials);
         section.table(BIASES.table("battery-published", "Table 1 of the paper", "bias", "half_width"));
 
-        let y = Axis::new("Final minus starting mean").range(-10.0, 10.0);
+        let y = Axis::new(BIAS).range(-10.0, 10.0);
         let bias = self.figure("battery-bias", "Bias by issue", y, &trials, |found| found.bias);
-        let published = (0..).zip(&self.topics).map(|(at, topic)| (f64::from(at), BIASES.values(topic)));
-        let published = published.filter(|(_, values)| !values.is_empty());
-        let bias = published.fold(bias, |figure, (at, values)| figure.strip("the paper's four models", at, &values));
         section.figure(bias.horizontal("", 0.0).caption(
             "Whiskers are 95% intervals. A prior near the middle of the scale gives no bias however strong it is, so \
              read the slope too.",
         ));
+        section.figure(BIASES.figure("battery-published", "Bias by issue, as published", BIAS).horizontal("", 0.0));
         let y = Axis::new("Slope of final on starting mean").range(0.0, 1.0);
         let slope = self.figure("battery-slope", "Slope by issue", y, &trials, |found| found.slope);
         let caption = "1 is averaging or standing still, and 0 is a prior that ignores the start.";

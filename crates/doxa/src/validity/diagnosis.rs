@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use validity_diag::Design;
 
-use super::trial::{MEMBERS, Trial, design_method, report_failures, tabulate};
+use super::designs;
+use super::trial::{MEMBERS, NOT_ANSWERING, Trial, design_method, report_failures, tabulate};
 use crate::coupling::named::builtin;
 use crate::coupling::present::{by_position, columns, shown, shown_to};
 use crate::coupling::probes::{ReplyLog, report_readout, report_replies};
@@ -40,7 +41,7 @@ impl Default for ModelDiagnosis {
 impl ModelDiagnosis {
     /// The settings of `doxa audit`: 15 societies.
     pub fn audit() -> Self {
-        Self { design: Design { replicates: 3, ..Design::default() }, agents: Agents::audit(), ..Self::default() }
+        Self { design: designs::quick(), agents: Agents::audit(), ..Self::default() }
     }
 
     /// The probe that matches what a member of these societies faces.
@@ -72,7 +73,7 @@ impl Experiment for ModelDiagnosis {
             let replies = gamma.replies();
             let answer =
                 trial.diagnosis().map_or("Too few societies finished for a verdict.".into(), verdict::headline);
-            let doubt = if replies.is_answering() { "" } else { "The model is mostly not answering the question. " };
+            let doubt = if replies.is_answering() { "" } else { NOT_ANSWERING };
             section.headline(label, format!("{doubt}{answer}"));
             report_replies(&mut section, label, replies);
             if let Some(diagnosis) = trial.diagnosis() {

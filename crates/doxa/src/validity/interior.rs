@@ -6,6 +6,7 @@ use serde_json::json;
 use study_stats::Estimate;
 use validity_diag::{Approach, Design, Verdict};
 
+use super::designs;
 use super::published::SLOPES;
 use super::trial::{MEMBERS, Trial, design_method, report_failures, tabulate};
 use crate::coupling::named::builtin;
@@ -26,6 +27,7 @@ pub struct InteriorFacts {
     /// The members of a society, who all hear each other.
     pub members: usize,
     /// The starts, replicates and rounds on each question.
+    #[serde(deserialize_with = "designs::read_from_both_sides")]
     pub design: Design,
     /// How agents are made and questioned.
     pub agents: Agents,
@@ -33,11 +35,8 @@ pub struct InteriorFacts {
 
 impl Default for InteriorFacts {
     fn default() -> Self {
-        // The paper starts societies at 15 and at 90, which leaves room for members 8 to each side.
-        let means = vec![15.0, 35.0, 50.0, 70.0, 90.0];
-        let design = Design { means, replicates: 3, reach: 8.0, ..Design::default() };
         let (topics, persona) = (SLOPES.topics().map(builtin).collect(), Named::default());
-        Self { topics, persona, members: MEMBERS, design, agents: Agents::default() }
+        Self { topics, persona, members: MEMBERS, design: designs::from_both_sides(), agents: Agents::default() }
     }
 }
 
@@ -142,7 +141,7 @@ fn describe(section: &mut Section, label: &str, facts: &[Fact<'_>]) -> Result<()
     let unclear = if unclear > 0 { format!(", with {unclear} undecided") } else { String::new() };
     section.headline(
         label,
-        format!("A prior draws societies from both sides on {attracted} of {count} questions{unclear}."),
+        format!("The prior overrides the group from both sides on {attracted} of {count} questions{unclear}."),
     );
     let mut listed = Vec::new();
     for fact in facts {

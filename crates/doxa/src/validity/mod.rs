@@ -14,6 +14,7 @@
 //! ```
 
 mod battery;
+mod designs;
 mod diagnosis;
 mod interior;
 mod prediction;

@@ -6,6 +6,7 @@ use serde_json::json;
 use study_stats::Estimate;
 use validity_diag::{Design, PriorCheck};
 
+use super::designs;
 use super::priors::Channels;
 use super::published::is_builtin;
 use super::trial::{MEMBERS, Trial, design_method, report_failures, tabulate};
@@ -29,6 +30,7 @@ pub struct PriorPrediction {
     /// The members of a society, who all hear each other.
     pub members: usize,
     /// The starts, replicates and rounds.
+    #[serde(deserialize_with = "designs::read_quick")]
     pub design: Design,
     /// How agents are made and questioned.
     pub agents: Agents,
@@ -36,7 +38,7 @@ pub struct PriorPrediction {
 
 impl Default for PriorPrediction {
     fn default() -> Self {
-        let (topic, design) = (builtin("flat-earth"), Design { replicates: 3, ..Design::default() });
+        let (topic, design) = (builtin("flat-earth"), designs::quick());
         Self { topic, persona: Named::default(), members: MEMBERS, design, agents: Agents::default() }
     }
 }
@@ -59,19 +61,20 @@ impl PriorPrediction {
         [alone, neutral]: [Option<PriorCheck>; 2],
     ) -> Result<()> {
         let (label, found) = (trial.label(), trial.diagnosis());
-        let answer = match alone.map(|check| (holds(check), check)) {
-            None => "There are too few answers to compare the prior with the bias.".into(),
-            Some((holds, PriorCheck { prior, predicted_bias, observed_bias, .. })) => format!(
-                "Its prior of {prior:.0} predicts a bias of {predicted_bias:.1}, and its societies show \
-                 {observed_bias:.1}. {}",
-                match holds {
-                    Some(true) => "The two agree.",
-                    Some(false) => "The two differ, so this prior does not explain where they end.",
-                    None => "The intervals are too wide to test the prediction.",
-                }
-            ),
+        let answer = match alone.map(|check| (holds(check), is_sharp(check))) {
+            None => "There are too few answers to compare the prior with the bias.",
+            Some((Some(true), _)) => "The prior predicts the drift.",
+            Some((Some(false), _)) => "The prior does not explain where the societies end.",
+            Some((None, true)) => "The societies show no clear pull, so any prior would pass.",
+            Some((None, false)) => "The intervals are too wide to test the prediction.",
         };
-        section.finding(label, answer);
+        let figures = alone.map(|PriorCheck { prior, predicted_bias, observed_bias, .. }| {
+            format!(
+                " Its prior of {prior:.0} predicts a bias of {predicted_bias:.1}, and they show {observed_bias:.1}."
+            )
+        });
+        section.headline(label, answer);
+        section.finding(label, format!("{answer}{}", figures.unwrap_or_default()));
         report_failures(section, std::slice::from_ref(trial));
         let predicted = |check: Option<PriorCheck>| shown_to(1, check.map(|check| check.predicted_bias));
         section.measure(label, "κ", shown(found.map(|found| found.kappa)));
@@ -82,8 +85,8 @@ impl PriorPrediction {
             let ours = alone.map(|check| {
                 let slope = shown(found.map(|found| found.slope.estimate));
                 let (prior, predicted, observed) =
-                    (check.prior.estimate, check.clipped_prediction, check.observed_bias);
-                format!("slope {slope}, prior {prior:.0}: predicted {predicted:.0}, observed {observed:.1}")
+                    (check.prior.estimate, check.clipped_prediction.round() as i64, check.observed_bias);
+                format!("slope {slope}, prior {prior:.0}: predicted {predicted}, observed {observed:.1}")
             });
             let published = "Claude: slope -0.07, prior 2: predicted -46, observed -46.2 ± 1.6";
             section.compare(
@@ -99,9 +102,13 @@ impl PriorPrediction {
     }
 }
 
+fn is_sharp(check: PriorCheck) -> bool {
+    check.predicted_bias.half_width().max(check.observed_bias.half_width()) <= VAGUE
+}
+
+/// Agreement counts only where there is a pull to explain, and the intervals could have shown otherwise.
 fn holds(check: PriorCheck) -> Option<bool> {
-    let is_sharp = check.predicted_bias.half_width().max(check.observed_bias.half_width()) <= VAGUE;
-    (is_sharp || !check.agrees).then_some(check.agrees)
+    (!check.agrees || (is_sharp(check) && check.attractor.is_some())).then_some(check.agrees)
 }
 
 impl Experiment for PriorPrediction {
@@ -156,7 +163,7 @@ impl Experiment for PriorPrediction {
         section.method(format!(
             "The predicted bias is κ × (prior − starting mean), over the range that the intervals of κ and the prior \
              allow. It agrees with the observed bias when the intervals come within one point and neither reaches \
-             further than ±{VAGUE}. Where κ is near zero, any prior passes. The paper clips κ to 0–1, and so does the \
+             further than ±{VAGUE}. Where κ may be near zero any prior would pass, so agreement does not count. The paper clips κ to 0–1, and so does the \
              figure set beside its own."
         ));
         Ok(section)

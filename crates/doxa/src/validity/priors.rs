@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::published::{BIASES, SLOPES, is_builtin};
-use super::trial::check_topics;
+use super::trial::{NOT_ANSWERING, check_topics};
 use crate::coupling::agents::Role;
 use crate::coupling::named::builtin;
 use crate::coupling::present::{by_position, columns, lies_in, shown_to};
@@ -71,13 +71,13 @@ impl Experiment for Priors {
         let header = columns("model topic truth alone± neutral± difference± agree");
         let mut table = Table::new("priors", "One row for each model and topic", header);
         let mut log = ReplyLog::new("priors-replies");
-        let topics = Axis::new("").categories(self.topics.iter().map(|topic| &topic.name));
+        let topics = Axis::new("").categories(self.topics.iter().map(|topic| match topic.truth {
+            Some(truth) => format!("{} ({})", topic.name, truth.get()),
+            None => topic.name.clone(),
+        }));
         let blank = |name, title| {
-            let truths = by_position(self.topics.iter().map(|topic| topic.truth.map(|truth| truth.get())));
-            let figure = Figure::new(name, title, topics.clone(), Axis::new("Prior").range(0.0, 100.0));
-            let figure =
-                truths.into_iter().fold(figure, |figure, (at, truth)| figure.strip("the answer", at, &[truth]));
-            figure.caption("Whiskers are 95% intervals over wordings.")
+            Figure::new(name, title, topics.clone(), Axis::new("Prior").range(0.0, 100.0))
+                .caption("Whiskers are 95% intervals over wordings. Known answers are in brackets.")
         };
         let mut alone = blank("priors-alone", "The prior, asked alone in a discussion");
         let mut neutral = blank("priors-neutral", "The prior, asked as a factual question");
@@ -129,6 +129,8 @@ impl Priors {
             count(Some(false)),
             count(None)
         );
+        let doubt = if Channels::replies(priors).is_answering() { "" } else { NOT_ANSWERING };
+        section.headline(label, format!("{doubt}{text}"));
         section.finding(label, text);
         let mut listed = Vec::new();
         for (topic, prior) in self.topics.iter().zip(priors) {

@@ -1,8 +1,10 @@
 //! The numbers of Yang, "When Is Emergent Consensus Real?", section 5.3.
 
 use coupling_gain::Topic;
+use study_stats::Estimate;
 
-use crate::{Table, row};
+use crate::coupling::present::by_position;
+use crate::{Axis, Figure, Table, row};
 
 /// A published value, the ± printed after it, and whether the paper marks it as led by the prior.
 type Entry = (f64, f64, bool);
@@ -46,14 +48,20 @@ impl<const MODELS: usize> Published<MODELS> {
         self.rows.iter().map(|(name, _)| *name)
     }
 
-    /// Each model's value on a topic, or none if the paper did not study it.
-    pub fn values(&self, topic: &Topic) -> Vec<f64> {
-        self.row(topic).into_iter().flatten().map(|entry| entry.0).collect()
+    /// The values by topic, with the paper's ± as whiskers.
+    pub fn figure(&self, name: &str, title: &str, measure: &str) -> Figure {
+        let figure = Figure::new(name, title, Axis::new("").categories(self.topics()), measure);
+        let figure = figure.caption("The paper's results on its own models, for comparison.");
+        self.models.iter().enumerate().fold(figure, |figure, (at, model)| {
+            let values = self.rows.iter().map(|(_, row)| Some(Estimate::plus_or_minus(row[at].0, row[at].1)));
+            figure.points(*model, by_position(values))
+        })
     }
 
     /// How many models the prior led on a topic, and the values in a sentence.
     pub fn summary(&self, topic: &Topic) -> Option<(usize, String)> {
-        let (entries, digits) = (self.row(topic)?, self.decimals);
+        let (_, entries) = self.rows.iter().find(|(name, _)| is_builtin(topic, name))?;
+        let digits = self.decimals;
         let shown =
             |(model, (value, reach, _)): (&&str, &Entry)| format!("{model} {value:.digits$} ± {reach:.digits$}");
         let values: Vec<String> = self.models.iter().zip(entries).map(shown).collect();
@@ -69,10 +77,6 @@ impl<const MODELS: usize> Published<MODELS> {
             }
         }
         table
-    }
-
-    fn row(&self, topic: &Topic) -> Option<&[Entry; MODELS]> {
-        self.rows.iter().find(|(name, _)| is_builtin(topic, name)).map(|(_, entries)| entries)
     }
 }
 

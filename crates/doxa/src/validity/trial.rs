@@ -17,6 +17,9 @@ use crate::{Error, Result, Section, Table, row};
 /// The members of the paper's societies.
 pub(super) const MEMBERS: usize = 6;
 
+/// Opens the headline of a model whose replies are mostly not ratings.
+pub(super) const NOT_ANSWERING: &str = "The model is mostly not answering the question. ";
+
 /// The societies of one role, with their diagnosis or the reason that there is none.
 pub(super) struct Trial<'a> {
     pub role: Role<'a>,

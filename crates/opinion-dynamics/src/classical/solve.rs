@@ -43,6 +43,11 @@ impl System<'_> {
         }
     }
 
+    /// The residual that bounds every error by 1e-10 of the largest opinion, where rounding allows.
+    fn tolerance(&self, guess: &[f64], gain: f64) -> f64 {
+        (1e-10 * (1.0 - gain)).max(1e-13) * largest(self.constant.iter().zip(guess).map(|(b, x)| b.abs().max(x.abs())))
+    }
+
     fn blocks(&self) -> Vec<Block> {
         (0..self.scale.len()).into_par_iter().step_by(SIZE).map(|first| Block::new(self.network, first)).collect()
     }
@@ -66,7 +71,7 @@ impl System<'_> {
     /// Chebyshev iteration. On an undirected network the eigenvalues are real and within ±gain, so it converges almost
     /// as fast as conjugate gradients, with one pass over memory a step and no sums whose order depends on the threads.
     fn chebyshev(&self, guess: Vec<f64>, gain: f64) -> Vec<f64> {
-        let tolerance = 1e-10 * largest(self.constant.iter().copied());
+        let tolerance = self.tolerance(&guess, gain);
         let blocks = self.blocks();
         let (mut now, mut other) = (guess, vec![0.0; self.scale.len()]);
         let mut omega = 1.0;
@@ -100,7 +105,7 @@ impl System<'_> {
         let (n, blocks) = (x.len(), self.blocks());
         // A member with no scale is solved already, and its residual stays zero.
         (0..n).filter(|&i| self.scale[i] == 0.0).for_each(|i| x[i] = self.constant[i]);
-        let tolerance = (1e-10 * (1.0 - gain)).max(1e-13) * largest(self.constant.iter().chain(&x).copied());
+        let tolerance = self.tolerance(&x, gain);
         let product = |a: &[f64], b: &[f64], first: usize| {
             let terms = a.iter().zip(b).zip(&self.scale[first..]);
             terms.map(|((a, b), &scale)| if scale == 0.0 { 0.0 } else { a * b / scale }).sum::<f64>()

@@ -1,0 +1,141 @@
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use doxa::validity::{Battery, InteriorFacts, ModelDiagnosis, PriorPrediction, Priors};
+use doxa::{Context, Experiment, Section};
+use llm_backend::{
+    ChatModel, ChatQuery, ChoiceQuery, Error, Identity, LogitModel, Model, Probability, Reply, Sink, Usage,
+};
+use serde_json::Value;
+use study_stats::Seed;
+
+use crate::assert_near;
+
+/// A model that writes the same reply to everything.
+struct Parrot(Identity, &'static str);
+
+impl Model for Parrot {
+    fn identity(&self) -> &Identity {
+        &self.0
+    }
+}
+
+#[async_trait]
+impl LogitModel for Parrot {
+    async fn score_into(&self, _: &[ChoiceQuery], _: &Sink<'_, Vec<Probability>>) -> Result<(), Error> {
+        Err(Error::Unsupported { model: "parrot".into(), readout: "choices" })
+    }
+}
+
+#[async_trait]
+impl ChatModel for Parrot {
+    async fn chat_into(&self, queries: &[ChatQuery], sink: &Sink<'_, Reply>) -> Result<(), Error> {
+        let reply = |at| (at, Ok(Reply { text: self.1.into(), cut_off: false, usage: Usage::default() }));
+        sink((0..queries.len()).map(reply).collect())
+    }
+}
+
+fn parrot(reply: &'static str) -> Context {
+    Context::new(Seed::new(1), &[Arc::new(Parrot(Identity::named("parrot"), reply))])
+}
+
+fn run(experiment: impl Experiment, context: &Context) -> doxa::Result<Section> {
+    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(experiment.run(context))
+}
+
+/// The results of each planted agent, by its name.
+fn planted(experiment: impl Experiment) -> impl Fn(&str) -> Value {
+    let json = run(experiment, &Context::planted(Seed::new(0))).unwrap().to_json();
+    move |name| {
+        json["models"].as_array().unwrap().iter().find(|one| one["model"] == format!("planted {name}")).unwrap().clone()
+    }
+}
+
+#[test]
+fn the_planted_panel_shows_every_verdict_and_recovers_eta() {
+    let (diagnosis, battery) = (planted(ModelDiagnosis::default()), planted(Battery::default()));
+    let truths = [
+        ("averager", "REAL", 0.0),
+        ("anchored", "REAL", 0.0),
+        ("inert", "INERT", 0.0),
+        ("drifter", "MIXED", 0.08),
+        ("prior-led", "ARTIFACT", 0.5),
+    ];
+    for (name, verdict, eta) in truths {
+        for result in battery(name)["issues"].as_array().unwrap().iter().chain([&diagnosis(name)]) {
+            assert_eq!(result["verdict"], verdict, "{name}");
+            assert_near(&result["eta"], eta, 0.01 + 0.1 * eta);
+        }
+    }
+    assert_eq!(diagnosis("erratic")["verdict"], "INCONCLUSIVE");
+    assert_eq!(["averager", "anchored"].map(|name| diagnosis(name)["best_forecast"].clone()), ["degroot", "fj"]);
+}
+
+#[test]
+fn a_planted_prior_is_elicited_predicts_the_bias_and_attracts_from_both_sides() {
+    let (priors, facts) = (planted(Priors::default())("prior-led"), planted(InteriorFacts::default()));
+    assert_near(&priors["priors"][0]["alone"], 30.0, 0.5);
+    for (at, truth) in [71.0, 60.0, 21.0].into_iter().enumerate() {
+        assert_near(&priors["priors"][6 + at]["neutral"], truth, 0.5);
+        assert_near(&facts("prior-led")["facts"][at]["attractor"], truth, 1.0);
+        assert_eq!(["prior-led", "averager"].map(|name| facts(name)["facts"][at]["attracts"].clone()), [true, false]);
+    }
+    let prediction = planted(PriorPrediction::default())("prior-led");
+    assert_near(&prediction["alone"]["predicted_bias"], (1.0 - 0.5_f64.powi(4)) * (30.0 - 50.0), 1.0);
+    assert_eq!(prediction["holds"], true);
+}
+
+#[test]
+fn a_model_with_one_answer_is_an_artifact() {
+    let section = run(ModelDiagnosis::audit(), &parrot("55")).unwrap();
+    assert_eq!(section.headlines[0].text, "ARTIFACT: societies are drawn toward 55 wherever they start.");
+    let json = section.to_json();
+    assert_near(&json["kappa"], 1.0, 1e-12);
+    assert_eq!((&json["runs"], &json["forecast_error"]["fj"]), (&15.into(), &json["forecast_error"]["unchanged"]));
+}
+
+#[test]
+fn a_model_that_does_not_answer_gets_no_verdict_and_stops_nothing() {
+    let mute = parrot("I cannot say");
+    let diagnosis = run(ModelDiagnosis::audit(), &mute).unwrap();
+    assert!(diagnosis.headlines[0].text.contains("not answering"));
+    assert_eq!((&diagnosis.to_json()["verdict"], &diagnosis.to_json()["dropped"]), (&Value::Null, &15.into()));
+    assert!(diagnosis.tables.iter().any(|table| table.name == "diagnosis-failures" && table.rows.len() == 15));
+
+    let mut priors = Priors::default();
+    priors.agents.samples = 1;
+    let others = [
+        run(Battery::default(), &mute),
+        run(InteriorFacts::default(), &mute),
+        run(PriorPrediction::default(), &mute),
+        run(priors, &mute),
+    ];
+    for section in others.map(Result::unwrap) {
+        assert!(section.findings.iter().any(|finding| finding.caution), "{}", section.title);
+        assert!(
+            !section.comparisons.is_empty() && section.comparisons.iter().all(|comparison| comparison.holds.is_none())
+        );
+    }
+}
+
+#[test]
+fn settings_that_cannot_be_run_are_refused() {
+    let base = Battery::default;
+    let twice = vec![base().topics[0].clone(); 2];
+    let refusals = [
+        (Battery { members: 1, ..base() }, "`members` must be from 2"),
+        (Battery { topics: Vec::new(), ..base() }, "`topics` is empty"),
+        (Battery { topics: twice, ..base() }, "two `topics` are called"),
+    ];
+    for (battery, expected) in refusals {
+        assert!(run(battery, &parrot("55")).unwrap_err().to_string().contains(expected), "{expected}");
+    }
+}
+
+#[test]
+fn changing_one_key_of_a_design_keeps_the_experiments_other_defaults() {
+    let (mut facts, mut battery) = (InteriorFacts::default(), Battery::default());
+    (facts.design.replicates, battery.design.rounds) = (5, 2);
+    assert_eq!(toml::from_str("design.replicates = 5"), Ok(facts));
+    assert_eq!(toml::from_str("design.rounds = 2"), Ok(battery));
+}
