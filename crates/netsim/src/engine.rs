@@ -52,7 +52,7 @@ impl<'a> Population<'a> {
         std::mem::swap(&mut buffers.changed, &mut buffers.cast.seeds);
         let vector_unit = pulp::Arch::new();
         let mut population = Self { plan, simulation, buffers, seed, steps_taken: 0, believers: 0, vector_unit };
-        population.apply_changes(0);
+        population.apply_changes();
         population
     }
 
@@ -90,7 +90,7 @@ impl<'a> Population<'a> {
                 changed.push(node);
             }
         }
-        self.apply_changes(0);
+        self.apply_changes();
     }
 
     /// Lets every agent decide once.
@@ -116,40 +116,39 @@ impl<'a> Population<'a> {
             #[inline(always)]
             || find_changes(slots, chances, draws, changed),
         );
-        self.apply_changes(0);
+        self.apply_changes();
         Ok(())
     }
 
     fn step_in_turn(&mut self, draws: Draws) -> Result<(), SimulationError> {
-        let mut order = std::mem::take(&mut self.buffers.order);
+        let Buffers { slots, chances, changed, order, .. } = &mut *self.buffers;
+        let audience = &*self.plan.audience;
         order.clear();
-        order.extend(0..self.plan.audience.node_count() as u32);
+        order.extend(0..audience.node_count() as u32);
         order.shuffle(&mut self.seed.child("order").index(self.steps_taken).rng());
-        for &node in &order {
-            let (slot, chance) = (self.buffers.slots[node as usize], self.buffers.chances[node as usize]);
+        let mut agents = Agents { slots, chances, table: &self.plan.table, believers: self.believers };
+        for &node in &*order {
+            let (slot, chance) = (agents.slots[node as usize], agents.chances[node as usize]);
             if chance == UNMEASURED {
                 return Err(self.unmeasured());
             }
             if draws.changes_mind(node, slot, chance) {
-                self.buffers.changed.push(node);
-                self.apply_changes(self.buffers.changed.len() - 1);
+                changed.push(node);
+                agents.change(node, audience);
             }
         }
-        self.buffers.order = order;
+        self.believers = agents.believers;
         Ok(())
     }
 
-    /// Turns round the belief of each agent in `changed[from..]`, and tells its audience.
-    fn apply_changes(&mut self, from: usize) {
+    /// Turns round the belief of each agent in `changed`, and tells its audience.
+    fn apply_changes(&mut self) {
         let Buffers { slots, chances, changed, listeners, .. } = &mut *self.buffers;
         let chances = &mut chances[..slots.len()];
         let mut agents = Agents { slots, chances, table: &self.plan.table, believers: self.believers };
-        let (changed, audience) = (&changed[from..], &*self.plan.audience);
+        let audience = &*self.plan.audience;
         if changed.len() < BATCH {
-            for &node in changed {
-                let believes = agents.change_mind(node);
-                agents.tell(audience.neighbours(node as usize), believes);
-            }
+            changed.iter().for_each(|&node| agents.change(node, audience));
         } else {
             agents.change_in_batches(changed, audience, listeners);
         }
@@ -174,6 +173,12 @@ struct Agents<'a> {
 }
 
 impl Agents<'_> {
+    #[inline(always)]
+    fn change(&mut self, node: u32, audience: &Graph) {
+        let believes = self.change_mind(node);
+        self.tell(audience.neighbours(node as usize), believes);
+    }
+
     /// Turns an agent's belief round, and returns whether it now believes.
     #[inline(always)]
     fn change_mind(&mut self, node: u32) -> bool {
