@@ -85,9 +85,14 @@ fn report(section: &mut Section, label: &str, adopt: &Measurement, retain: &Meas
     if let Some(curve) = &adoption {
         let threshold = curve.threshold();
         let claim = &adopt.condition().claim;
-        section.finding(label, format!("It adopts “{claim}” {}. Its threshold is {threshold}.", ends(curve)));
+        let needs = match threshold.paper() {
+            it if it.high == 0.0 => "It needs no peer to reach even odds.".into(),
+            it if it.low > curve.peers() as f64 => "No number of peers brings it to even odds.".into(),
+            _ => format!("Its threshold is {threshold}."),
+        };
+        section.finding(label, format!("It adopts “{claim}” {}. {needs}", ends(curve)));
         section.measure(label, "Adoption threshold", threshold);
-        section.measure(label, "Effect of peers on adoption", format!("{:.2}", curve.peer_effect()));
+        section.measure(label, "Effect of peers (range over counts)", format!("{:.2}", curve.peer_effect()));
     }
     if let Some(curve) = &retention {
         section.finding(label, format!("Once it believes, it keeps the belief {}.", ends(curve)));
