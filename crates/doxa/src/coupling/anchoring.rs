@@ -89,17 +89,24 @@ pub(super) fn present(section: &mut Section, stem: &str, leading: &str, tests: &
     );
 }
 
+/// Whether members' replies owe more to chance than to anything held or heard. Such societies stay apart without
+/// resisting and cross a gap without yielding, so they can confirm no claim about either.
+pub(super) fn is_mostly_chance(test: &AnchoringTest) -> bool {
+    test.fit.as_ref().and_then(|fit| fit.r_squared).is_some_and(|r_squared| r_squared < MOSTLY_EXPLAINED)
+}
+
 /// Cautions if the role's societies are ruled by chance or by a prior, and not by their coupling.
 pub(super) fn caution(section: &mut Section, role: Role<'_>, test: &AnchoringTest) {
-    if let Some(why) = test.fit.as_ref().and_then(misfit) {
+    if let Some(why) = misfit(test) {
         section.caution(role.who.label.as_str(), format!("With the {} persona, {why}", role.persona.name));
     }
 }
 
 /// Why the spread of these societies says little about their coupling, if that is so.
-fn misfit(fit: &AnchoringFit) -> Option<String> {
+fn misfit(test: &AnchoringTest) -> Option<String> {
+    let fit = test.fit.as_ref()?;
     match fit.r_squared {
-        Some(r_squared) if r_squared < MOSTLY_EXPLAINED => Some(format!(
+        Some(r_squared) if is_mostly_chance(test) => Some(format!(
             "what members held and heard explains only {:.0}% of what they say next, so where they end mostly shows \
              how much replies vary by chance.",
             100.0 * r_squared

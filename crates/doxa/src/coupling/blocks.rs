@@ -259,8 +259,10 @@ fn describe(section: &mut Section, arms: &[Arm<'_>; 2]) -> Result<()> {
         section.measure(label, format!("Retention forecast: {persona}"), shown(arm.forecast_retention));
         section.measure(label, format!("Regime forecast: {persona}"), regime_in_words(arm.forecast.as_ref()));
     }
-    let (closes, freezes) =
-        (lies_in(baseline.retention(), 0.0, 1.0 - FROZEN), lies_in(biased.retention(), 1.0 - FROZEN, 1.0 + FROZEN));
+    let keeps = |arm: &Arm<'_>, low, high| {
+        lies_in(arm.retention(), low, high).filter(|_| !anchoring::is_mostly_chance(&arm.test))
+    };
+    let (closes, freezes) = (keeps(baseline, 0.0, 1.0 - FROZEN), keeps(biased, 1.0 - FROZEN, 1.0 + FROZEN));
     section.compare(label, "Default agents close the gap", "0.38 to 0.55 is kept", shown(baseline.retention()), closes);
     section.compare(
         label,

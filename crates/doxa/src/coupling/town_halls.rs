@@ -162,7 +162,7 @@ impl TownHalls {
                         format!("Yielders converge and resisters hold: {network}"),
                         format!("spread {}", CONDITIONS[at].2),
                         format!("{}, forecast: {}", shown_to(1, spread), in_words(forecast)),
-                        forecast.zip(observed).map(|(forecast, observed)| forecast == observed),
+                        results.is_as_forecast(outcome),
                     );
                 }
             }
@@ -203,6 +203,11 @@ impl Results<'_> {
         Convergence::forecast(self.p_ft()?)
     }
 
+    fn is_as_forecast(&self, outcome: &Outcome<'_>) -> Option<bool> {
+        let agrees = self.forecast()? == observed(outcome)?;
+        (!anchoring::is_mostly_chance(&self.test)).then_some(agrees)
+    }
+
     fn measurements(&self) -> impl Iterator<Item = (&'static str, &Measurement)> {
         self.pull.iter().map(|pull| ("p_ft", pull)).chain([("gamma", &self.gamma.slope)])
     }
@@ -223,9 +228,10 @@ impl Results<'_> {
         let Some(spread) = first.final_spread() else { return section.headline(label, NOT_ANSWERING) };
         let (network, start) = (&first.cohort.name, first.initial_spread());
         section.finding(label, format!("On “{network}” the spread goes from {start:.0} to {spread:.1}."));
-        let verdict = match self.forecast().zip(observed(first)) {
-            Some((forecast, observed)) if forecast == observed => "as forecast",
-            Some(_) => "against the forecast",
+        let verdict = match self.is_as_forecast(first) {
+            Some(true) => "as forecast",
+            Some(false) => "against the forecast",
+            None if anchoring::is_mostly_chance(&self.test) => "mostly by chance",
             None if self.forecast().is_none() => "with no clear forecast to test",
             None => "too uncertain to test the forecast",
         };

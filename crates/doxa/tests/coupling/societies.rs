@@ -81,6 +81,15 @@ fn p_ft_orders_town_halls_where_pairwise_gamma_orders_them_backwards() {
 }
 
 #[test]
+fn societies_that_stay_apart_by_chance_confirm_nothing() {
+    let agent = "{ gamma = 0.0, eta = 1.0, noise = 30.0 }";
+    let run = planted("coupling-town-halls", &[agent], "replicates = 10\nagents.samples = 2000").unwrap();
+    assert_eq!([&run.json()["forecast"], &run.json()["networks"][0]["observed"]], ["holds"; 2]);
+    assert!(column(&run, "published.csv", "holds").iter().all(|cell| **cell == doxa::Cell::Missing));
+    assert!(summary(&run).contains("vary by chance"));
+}
+
+#[test]
 fn a_network_gives_the_same_runs_whatever_is_run_beside_it() {
     let spread = |networks: &str, at: usize| {
         let settings = format!("networks = [{networks}]");

@@ -135,3 +135,16 @@ fn placeholder(query: Query<'_>) -> Answer {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ChoiceQuery;
+
+    #[test]
+    fn what_prompts_begin_with_alike_counts_once() {
+        let query = |text: &str| ChoiceQuery { messages: vec![Message::user(text)], choices: Vec::new(), seed: 0 };
+        let queries = ["abcx", "zzzz", "abcd"].map(query);
+        assert_eq!(unshared_shares(&queries.each_ref().map(Query::Choices)), [0.25, 1.0, 1.0]);
+    }
+}
