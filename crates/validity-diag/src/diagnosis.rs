@@ -141,7 +141,7 @@ impl Evidence {
             return Err(DiagnosisError::UnequalLengths { shorter: named(shorter), longer: named(longer) });
         }
         if starts.len() < MIN_RUNS {
-            return Err(DiagnosisError::TooFewRuns { complete: starts.len(), dropped: self.dropped.len() });
+            return Err(DiagnosisError::TooFewRuns { complete: starts.len(), dropped: self.dropped.clone() });
         }
         check_starts(starts, self.scale)
     }

@@ -1,3 +1,4 @@
+use crate::Incomplete;
 use crate::diagnosis::{MIN_RUNS, MIN_START_SD};
 
 const DESIGN: &str = "Run five societies from each of five starting means, at 20, 35, 50, 65 and 80% of the scale";
@@ -7,12 +8,12 @@ const DESIGN: &str = "Run five societies from each of five starting means, at 20
 #[non_exhaustive]
 pub enum DiagnosisError {
     /// There are too few runs for an interval to mean much.
-    #[error("the test needs {MIN_RUNS} complete runs, but has {complete}. {}{DESIGN}", incomplete(*dropped))]
+    #[error("the test needs {MIN_RUNS} complete runs, but has {complete}. {}{DESIGN}", incomplete(dropped))]
     TooFewRuns {
         /// The complete runs.
         complete: usize,
         /// The incomplete runs.
-        dropped: usize,
+        dropped: Vec<Incomplete>,
     },
     /// The runs start from too few places.
     #[error("a slope needs runs from 3 or more starting means, but these have {0}. {DESIGN}")]
@@ -55,12 +56,7 @@ pub enum DiagnosisError {
     Stats(#[from] study_stats::StatsError),
 }
 
-fn incomplete(dropped: usize) -> String {
-    if dropped == 0 {
-        return String::new();
-    }
-    format!(
-        "Another {dropped} were dropped as incomplete: every run must number its rounds alike, and have every one of \
-         its agents in each. "
-    )
+fn incomplete(dropped: &[Incomplete]) -> String {
+    let sentence = |first| format!("Another {} were dropped as incomplete (first, {first}). ", dropped.len());
+    dropped.first().map(sentence).unwrap_or_default()
 }

@@ -26,12 +26,27 @@ pub struct RunSummary {
     pub(crate) dispersion: f64,
 }
 
+/// A run that was dropped whole.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Incomplete {
+    /// The run's name.
+    pub run: String,
+    /// What it lacks.
+    pub reason: String,
+}
+
+impl std::fmt::Display for Incomplete {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "run {:?}: {}", self.run, self.reason.trim_end_matches('.'))
+    }
+}
+
 /// Runs gathered for the test: from [`Design::run`](crate::Design::run), from a log, or one by one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Evidence {
     pub(crate) scale: Scale,
     pub(crate) runs: Vec<RunSummary>,
-    pub(crate) dropped: Vec<String>,
+    pub(crate) dropped: Vec<Incomplete>,
     pub(crate) replies: usize,
     pub(crate) replies_at_ends: usize,
     pub(crate) weighted: bool,
@@ -51,7 +66,7 @@ impl Evidence {
             let rounds = run.opinions.len().saturating_sub(1);
             evidence.add(run.society.to_string(), rounds, &run.opinions, Some(&weights))?;
         }
-        runs.dropped.iter().for_each(|run| evidence.add_incomplete(run.society.to_string()));
+        runs.dropped.iter().for_each(|run| evidence.add_incomplete(run.society.to_string(), run.failure.to_string()));
         Ok(evidence)
     }
 
@@ -103,8 +118,8 @@ impl Evidence {
     }
 
     /// Counts a run that was dropped because it is incomplete.
-    pub fn add_incomplete(&mut self, name: String) {
-        self.dropped.push(name);
+    pub fn add_incomplete(&mut self, name: String, reason: String) {
+        self.dropped.push(Incomplete { run: name, reason });
     }
 
     /// The complete runs.
@@ -112,8 +127,8 @@ impl Evidence {
         &self.runs
     }
 
-    /// The names of the incomplete runs.
-    pub fn dropped(&self) -> &[String] {
+    /// The incomplete runs.
+    pub fn dropped(&self) -> &[Incomplete] {
         &self.dropped
     }
 }

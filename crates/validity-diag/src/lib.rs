@@ -33,7 +33,7 @@ mod verdict;
 pub use design::Design;
 pub use diagnosis::{Diagnosis, MIN_RUNS};
 pub use error::DiagnosisError;
-pub use evidence::{Evidence, RunSummary};
+pub use evidence::{Evidence, Incomplete, RunSummary};
 pub use log::Log;
 pub use prior::{Approach, Prior, PriorCheck, elicit_prior};
 pub use scale::Scale;

@@ -1,9 +1,12 @@
 //! Logs written by any tool.
 
+use std::borrow::Cow;
+
 use opinion_dynamics::stationary_weights;
 use rustc_hash::FxHashMap;
 use social_graph::Graph;
 use study_tables::{Column, Table};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{DiagnosisError, Evidence, Scale};
 
@@ -33,9 +36,11 @@ struct Names {
 
 impl Names {
     fn number(&mut self, name: &str) -> usize {
-        self.numbers.get(name).copied().unwrap_or_else(|| {
-            self.numbers.insert(name.to_owned(), self.names.len());
-            self.names.push(name.to_owned());
+        // An accent may be typed as one character or as two.
+        let name: Cow<str> = if name.is_ascii() { name.into() } else { name.nfc().collect() };
+        self.numbers.get(&*name).copied().unwrap_or_else(|| {
+            self.numbers.insert(name.to_string(), self.names.len());
+            self.names.push(name.into_owned());
             self.names.len() - 1
         })
     }
@@ -97,22 +102,20 @@ impl Log {
             .chunk_by(|a, b| a.run == b.run)
             .map(|run| run.chunk_by(|a, b| a.round == b.round).collect())
             .collect();
-        let is_whole = |run: &[&[Entry]]| {
-            let same_agents =
-                |round: &&[Entry]| round.iter().map(|entry| entry.agent).eq(run[0].iter().map(|entry| entry.agent));
-            run.iter().all(same_agents) && network.is_none_or(|network| run[0].len() == network.node_count())
-        };
-        let mut recorded: Vec<usize> =
-            runs.iter().filter(|run| is_whole(run)).flatten().map(|round| round[0].round).collect();
+        let absences: Vec<Option<String>> = runs.iter().map(|run| self.absence(run, network.is_some())).collect();
+        let whole = runs.iter().zip(&absences).filter(|(_, absence)| absence.is_none());
+        let mut recorded: Vec<usize> = whole.flat_map(|(run, _)| run).map(|round| round[0].round).collect();
         recorded.sort_unstable();
         recorded.dedup();
 
         let mut evidence = Evidence::new(self.scale);
-        for (run, name) in runs.iter().zip(self.runs.iter().cloned()) {
+        for ((run, name), absence) in runs.iter().zip(self.runs.iter().cloned()).zip(absences) {
             let (first, last) = (run[0][0].round, run[run.len() - 1][0].round);
-            let never_ran = run.len() == 1 && recorded.len() > 1;
-            if !is_whole(run) || never_ran || run.len() < recorded.partition_point(|&round| round <= last) {
-                evidence.add_incomplete(name);
+            let skipped = recorded.iter().zip(run).find(|(due, round)| **due != round[0].round).map(|(due, _)| due);
+            let skipped = skipped.or(recorded.get(1).filter(|_| run.len() == 1));
+            if let Some(reason) = absence.or(skipped.map(|round| format!("it has no round {round}, as other runs do")))
+            {
+                evidence.add_incomplete(name, reason);
                 continue;
             }
             let opinions: Vec<Vec<f64>> =
@@ -121,6 +124,18 @@ impl Log {
             evidence.add(name, last - first, &opinions, weights.as_deref())?;
         }
         Ok(evidence)
+    }
+
+    /// Names an agent that one of a run's rounds lacks. On a known network, every run needs all the log's agents.
+    fn absence(&self, run: &[&[Entry]], needs_all: bool) -> Option<String> {
+        let own = run.iter().copied().flatten().map(|entry| entry.agent);
+        let mut expected: Vec<usize> = if needs_all { (0..self.agents.len()).collect() } else { own.collect() };
+        expected.sort();
+        expected.dedup();
+        let round = run.iter().find(|round| round.len() < expected.len())?;
+        let agent =
+            expected.into_iter().find(|agent| round.binary_search_by_key(agent, |entry| entry.agent).is_err())?;
+        Some(format!("agent {:?} has no opinion in round {}", self.agents[agent], round[0].round))
     }
 
     /// Each agent's stationary weight.
@@ -133,7 +148,7 @@ impl Log {
             |name: &String| network.find(name).ok_or_else(|| mismatch(format!("the network has no node {name:?}")));
         let weights =
             self.agents.iter().map(|name| node(name).map(|node| by_node[node])).collect::<Result<Vec<_>, _>>()?;
-        if weights.len() < by_node.len() {
+        if weights.len() != by_node.len() {
             return Err(mismatch(format!(
                 "the log has {} agents, but the network has {} nodes",
                 weights.len(),

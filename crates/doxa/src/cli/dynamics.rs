@@ -77,37 +77,20 @@ fn laplacian(name: &str) -> Laplacian {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let Self {
-            graph,
-            directed,
-            opinions,
-            rule,
-            gamma,
-            rounds,
-            eta,
-            prior,
-            radius,
-            beta,
-            laplacian,
-            neutral,
-            clip,
-            output,
-        } = self;
-        let graph = Some(graph);
-        output.run(Study::of(Classical {
-            graph,
-            directed,
-            opinions,
-            rule,
-            gamma,
-            rounds,
-            eta,
-            prior,
-            radius,
-            beta,
-            laplacian,
-            neutral,
-            clip,
+        self.output.run(Study::of(Classical {
+            graph: Some(self.graph),
+            directed: self.directed,
+            opinions: self.opinions,
+            rule: self.rule,
+            gamma: self.gamma,
+            rounds: self.rounds,
+            eta: self.eta,
+            prior: self.prior,
+            radius: self.radius,
+            beta: self.beta,
+            laplacian: self.laplacian,
+            neutral: self.neutral,
+            clip: self.clip,
         }))
     }
 }

@@ -288,10 +288,11 @@ impl Serialize for ByNode<'_> {
 fn figure(starts: &[f64], finals: &[f64], history: &[Vec<f64>]) -> Figure {
     if history.len() < 2 {
         return Figure::new("opinions", "Starting and final opinions", "Starting opinion", "Final opinion")
+            .caption("Each point is a node, of up to 1,000. The flatter they lie, the nearer the end is to consensus.")
             .diagonal("Unchanged")
             .points("Nodes", thinned(starts.iter().copied().zip(finals.iter().copied())));
     }
     let path = |node: usize| history.iter().enumerate().map(move |(round, opinions)| (round as f64, opinions[node]));
-    let figure = Figure::new("opinions", "Opinions round by round", "Round", "Opinion");
+    let figure = Figure::new("opinions", "Opinions round by round", "Round", "Opinion").caption("Each line is a node.");
     (0..starts.len()).fold(figure, |figure, node| figure.trace("Nodes", path(node)))
 }

@@ -50,9 +50,10 @@ impl Experiment for LogDiagnosis {
         let diagnosis = evidence.diagnose()?;
         section.headline(None, verdict::headline(&diagnosis));
         verdict::present(&mut section, None, &evidence, &diagnosis);
-        if diagnosis.dropped > 0 {
+        section.table(verdict::runs_table([(None, &evidence)]));
+        if let Some(first) = evidence.dropped().first() {
             section.caution(None, format!(
-                "Incomplete runs were dropped whole: {} of {}. If failures depend on opinions, the rest may not be typical.",
+                "Incomplete runs were dropped whole: {} of {} (first, {first}). If failures depend on opinions, the rest may not be typical.",
                 diagnosis.dropped,
                 diagnosis.runs + diagnosis.dropped
             ));

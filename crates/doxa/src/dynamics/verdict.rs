@@ -40,7 +40,7 @@ pub(crate) fn run_means(evidence: &Evidence) -> impl Iterator<Item = (f64, f64)>
     thinned(evidence.runs().iter()).map(|run| (run.initial_mean, run.final_mean))
 }
 
-/// Adds a diagnosis's findings, key numbers, table of runs, figure and method to a section.
+/// Adds a diagnosis's findings, key numbers, figure and method to a section.
 pub(crate) fn present(section: &mut Section, subject: Option<&str>, evidence: &Evidence, diagnosis: &Diagnosis) {
     let Diagnosis { verdict, reason, runs, rounds, initial_spread, final_spread, scale, .. } = diagnosis;
     let digits = decimals(scale.span(100.0));
@@ -64,18 +64,24 @@ pub(crate) fn present(section: &mut Section, subject: Option<&str>, evidence: &E
     diagnosis.contraction.iter().for_each(|contraction| section.measure(subject, "Contraction", contraction));
     section.measure(subject, "Complete runs", runs);
 
-    let named = |stem: &str| subject.map_or(stem.to_owned(), |subject| format!("{stem}-{subject}"));
-    let columns = ["run", "initial_mean", "final_mean", "initial_spread", "final_spread"];
-    let mut table = Table::new(named("run-means"), "Where each complete run started and ended", columns);
-    for run in evidence.runs() {
-        table.push(row![run.name, run.initial_mean, run.final_mean, run.initial_spread, run.final_spread]);
-    }
-    section.table(table);
-    section.figure(figure(named("diagnosis"), subject, evidence, diagnosis));
+    section.figure(figure(subject, evidence, diagnosis));
     section.method(METHOD);
 }
 
-fn figure(name: String, subject: Option<&str>, evidence: &Evidence, diagnosis: &Diagnosis) -> Figure {
+/// Where the runs of each subject, or of a log, started and ended.
+pub(crate) fn runs_table<'a>(all: impl IntoIterator<Item = (Option<&'a str>, &'a Evidence)>) -> Table {
+    let columns = ["model", "run", "initial_mean", "final_mean", "initial_spread", "final_spread"];
+    let mut table = Table::new("run-means", "Where each complete run started and ended", columns);
+    for (subject, evidence) in all {
+        for run in evidence.runs() {
+            table.push(row![subject, run.name, run.initial_mean, run.final_mean, run.initial_spread, run.final_spread]);
+        }
+    }
+    table
+}
+
+fn figure(subject: Option<&str>, evidence: &Evidence, diagnosis: &Diagnosis) -> Figure {
+    let name = subject.map_or("diagnosis".into(), |subject| format!("diagnosis-{subject}"));
     let axis = |label| Axis::new(label).range(diagnosis.scale.low(), diagnosis.scale.high());
     let starts = || evidence.runs().iter().map(|run| run.initial_mean);
     let ends = [starts().fold(f64::INFINITY, f64::min), starts().fold(f64::NEG_INFINITY, f64::max)];

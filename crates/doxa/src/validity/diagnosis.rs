@@ -93,6 +93,7 @@ impl Experiment for ModelDiagnosis {
             backtests.push(backtest);
         }
         tabulate(&mut section, "diagnosis", &trials);
+        section.table(verdict::runs_table(trials.iter().map(|trial| (Some(trial.label()), &trial.evidence))));
         record_forecasts(&mut section, &trials, &backtests);
         section.table(log.0);
         Ok(section)

@@ -48,7 +48,8 @@ fn a_log_in_any_form_gives_the_diagnosis_of_its_runs() {
     let mut shuffled = rows.clone();
     shuffled.sort_by(|a, b| a.3.total_cmp(&b.3));
     let exported = rows.iter().map(|(run, round, agent, opinion)| {
-        format!("{};Zoë #{agent};\"a; b\";{round},0;run {run}\r\n", opinion.to_string().replace('.', ","))
+        let name = if round % 2 == 0 { "Zoë" } else { "Zoe\u{308}" };
+        format!("{};{name} #{agent};\"a; b\";{round},0;run {run}\r\n", opinion.to_string().replace('.', ","))
     });
     let forms = [
         csv(shuffled),
@@ -110,7 +111,10 @@ fn a_log_that_cannot_be_judged_is_refused_with_its_cause() {
         (with("0,0,0,1"), "line 752: agent \"0\" already has an opinion in round 0 of run \"0\", on line 2"),
         (keeping(|row| (row.0, row.1) != (3, 4)), "run \"3\" lasts 3 rounds"),
         (keeping(|row| row.1 == 4), "no round after its start"),
-        (keeping(|row| row.0 < 9 || (row.1, row.2) != (1, 1)), "Another 16 were dropped as incomplete"),
+        (
+            keeping(|row| row.0 < 9 || (row.1, row.2) != (1, 1)),
+            "16 were dropped as incomplete (first, run \"9\": agent \"1\" has no opinion in round 1)",
+        ),
         (csv(all.iter().map(|&(run, round, agent, x)| (run, round, agent, x / 10.0))), "--scale"),
         ("run,round,agent,belief\n1,0,a,5\n".into(), "opinion"),
     ];
