@@ -45,7 +45,7 @@ def compare(gamma: float, adjacency: sparse.csr_array, starts: Vector) -> None:
     def residual(solution: Vector) -> float:
         return float(np.linalg.norm(rhs - matrix @ solution) / np.linalg.norm(rhs))
 
-    # MINRES scales its residual by the solution's size, so it needs a smaller setting to reach the same one.
+    # MINRES stops on a looser measure than the others. A method counts only if it reaches the tolerance.
     methods: dict[str, Callable[[], Vector]] = {
         "cg": lambda: linalg.cg(matrix, rhs, rtol=TOLERANCE)[0],
         "cg from the starts": lambda: linalg.cg(matrix, rhs, guess, rtol=TOLERANCE)[0],
