@@ -51,10 +51,10 @@ impl Audit {
         diagnosis.agents.planted.clone_from(&coupling.agents.planted);
 
         Study::new(Self::KIND, "Audit: how do these agents behave in a society?")
-            .description(
-                "The first two questions are about believing a claim or not. The last two are about opinions from 0 \
-                 to 100.",
-            )
+            .description(format!(
+                "First the agents decide whether to believe “{}” Then they exchange opinions, from 0 to 100, on “{}”",
+                kernel.claim, coupling.topic.claim
+            ))
             .with_named("kernel", kernel)
             .with_named("cascade", cascade)
             .with_named("coupling", coupling)

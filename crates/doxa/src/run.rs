@@ -61,20 +61,17 @@ impl Run {
                 tables.push(Listing::of(&table));
                 run.tables.push(table);
             }
+            let mut other_files = Vec::new();
             for (name, contents) in take(&mut section.files) {
-                run.files.push((names.claim_file(&format!("{prefix}{name}")), contents));
+                let name = names.claim_file(&format!("{prefix}{name}"));
+                other_files.push(name.clone());
+                run.files.push((name, contents));
             }
-            run.report.parts.push(Part { name: step.name.clone(), section, tables });
+            run.report.parts.push(Part { name: step.name.clone(), section, tables, other_files });
         }
-        let published = published(&run.report.parts);
-        let others = published.iter().map(|table| &table.name).chain(run.files.iter().map(|(name, _)| name));
-        run.report.files = others.cloned().collect();
-        run.tables.extend(published);
-        if run.report.title.is_empty() {
-            run.report.title = match &run.report.parts[..] {
-                [only] => only.section.title.clone(),
-                _ => study.name.clone(),
-            };
+        run.tables.extend(published(&run.report.parts));
+        if let ("", [only]) = (run.report.title.as_str(), &run.report.parts[..]) {
+            run.report.title = only.section.title.clone();
         }
         Ok(run)
     }

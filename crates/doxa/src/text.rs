@@ -14,16 +14,18 @@ pub(crate) fn wrap(text: &str, width: usize) -> Vec<String> {
     lines
 }
 
-/// The pieces between which a line may break. A number with its interval, as in `0.4 [0.3, 0.5]`, is one piece.
+/// The pieces between which a line may break. A number keeps its symbol and interval, as in `γ = 0.4 [0.3, 0.5]`.
 pub(crate) fn words(text: &str) -> Vec<String> {
     let is_number = |word: &str| word.trim_start_matches(['-', '+']).starts_with(|c: char| c.is_ascii_digit());
     let text = printable(text);
     let words: Vec<&str> = text.split(' ').filter(|word| !word.is_empty()).collect();
     let (mut pieces, mut rest) = (Vec::new(), words.as_slice());
     while !rest.is_empty() {
-        let has_interval = matches!(rest, [_, low, high, ..]
+        let number =
+            if matches!(rest, [name, "=", value, ..] if length(name) <= 5 && is_number(value)) { 2 } else { 0 };
+        let has_interval = matches!(rest[number..], [_, low, high, ..]
             if low.strip_prefix('[').is_some_and(is_number) && low.ends_with(',') && is_number(high));
-        let (piece, after) = rest.split_at(if has_interval { 3 } else { 1 });
+        let (piece, after) = rest.split_at(number + if has_interval { 3 } else { 1 });
         pieces.push(piece.join(" "));
         rest = after;
     }
@@ -90,7 +92,7 @@ mod tests {
 
     #[test]
     fn an_interval_stays_with_its_number() {
-        assert_eq!(wrap("γ is 0.40 [-0.30, 0.50]. So [it, is]", 12), ["γ is", "0.40 [-0.30, 0.50].", "So [it, is]"]);
+        assert_eq!(wrap("So γ = 0.4 [-0.3, 0.5]. Or [it, is]", 9), ["So", "γ = 0.4 [-0.3, 0.5].", "Or [it,", "is]"]);
     }
 
     #[test]

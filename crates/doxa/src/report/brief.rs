@@ -41,9 +41,9 @@ impl<'a> Brief<'a> {
 }
 
 impl Report {
-    /// Each experiment's question with its answers. A lone experiment's findings are brief already.
+    /// Each experiment's question with its answers, unless that would only repeat a lone experiment's findings.
     pub(super) fn briefs(&self) -> Vec<Brief<'_>> {
-        if self.parts.len() < 2 {
+        if self.parts.len() < 2 && self.sections().all(|section| section.headlines.is_empty()) {
             return Vec::new();
         }
         let briefs = self.sections().enumerate();
@@ -77,7 +77,7 @@ impl Report {
             let is_own = |line: &&Comparison| self.name_of(line.subject.as_deref()) == name;
             let [hold, fail, open] = [Some(true), Some(false), None]
                 .map(|holds| all().filter(is_own).filter(|line| line.holds == holds).count());
-            let text = format!("Of {} compared: {hold} yes, {fail} no, {open} undecided.", hold + fail + open);
+            let text = format!("Holds: {hold}. Does not hold: {fail}. Cannot tell: {open}.");
             Answer { name, text, cautions: 0 }
         };
         let names = distinct(all().map(|line| self.name_of(line.subject.as_deref())));

@@ -38,9 +38,6 @@ pub struct Report {
     pub(crate) notes: Vec<String>,
     #[serde(rename = "experiments")]
     pub(crate) parts: Vec<Part>,
-    /// The result folder's files that are not one experiment's tables.
-    #[serde(default)]
-    pub(crate) files: Vec<String>,
     /// The resolved study file.
     pub(crate) settings: String,
 }
@@ -67,6 +64,9 @@ pub(crate) struct Part {
     #[serde(flatten)]
     pub section: Section,
     pub tables: Vec<Listing>,
+    /// Its files that are neither tables nor figures.
+    #[serde(default)]
+    pub other_files: Vec<String>,
 }
 
 /// What the report keeps of a table.
@@ -105,7 +105,6 @@ impl Report {
             models,
             notes: Vec::new(),
             parts: Vec::new(),
-            files: Vec::new(),
             settings,
         }
     }
@@ -138,7 +137,7 @@ impl Report {
         let has_interval = |section: &Section| {
             let findings = section.findings.iter().map(|finding| &finding.text);
             let mut texts = findings.chain(section.measures.iter().map(|measure| &measure.value));
-            texts.any(|text| words(text).iter().any(|word| word.contains(' ')))
+            texts.any(|text| words(text).iter().any(|word| word.contains(" [")))
         };
         self.sections().any(has_interval).then_some(INTERVALS)
     }

@@ -1,5 +1,7 @@
 //! `report.html`: one page that needs no network and runs no script.
 
+use std::collections::HashSet;
+
 use minijinja::Environment;
 use serde::Serialize;
 
@@ -35,6 +37,9 @@ struct Chapter<'a> {
     groups: Vec<Group<'a>>,
     grids: Vec<Grid>,
     drawings: &'a [Drawing<'a>],
+    methods: Vec<&'a String>,
+    /// Its paragraphs of methods that an earlier chapter has too.
+    repeated_methods: Vec<&'a String>,
 }
 
 impl Report {
@@ -60,11 +65,11 @@ impl Report {
     }
 
     pub(crate) fn page(&self, drawings: &[Vec<Drawing>]) -> Result<String> {
-        let chapters = self.parts.iter().zip(drawings).map(|(part, drawings)| Chapter {
-            part,
-            groups: self.groups(part),
-            grids: self.grids(part),
-            drawings,
+        let mut said = HashSet::new();
+        let chapters = self.parts.iter().zip(drawings).map(|(part, drawings)| {
+            let (methods, repeated_methods) =
+                part.section.methods.iter().partition(|&paragraph| said.insert(paragraph));
+            Chapter { part, groups: self.groups(part), grids: self.grids(part), drawings, methods, repeated_methods }
         });
         let page = Page {
             report: self,

@@ -65,16 +65,16 @@ impl Display for Summary<'_> {
 }
 
 impl Summary<'_> {
-    /// Comes last, since the end is what stays on the screen.
+    /// Comes last, since the end is what stays on the screen. A lone experiment fits on one.
     fn in_brief(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let briefs = self.report.briefs();
-        if briefs.is_empty() {
+        if self.report.parts.len() < 2 {
             return Ok(());
         }
         writeln!(f)?;
         self.heading(f, "In brief", "=")?;
         self.notices(f)?;
-        for brief in briefs {
+        for brief in self.report.briefs() {
+            writeln!(f)?;
             self.lines(f, "", brief.question, Style::new().bold())?;
             for Answer { name, text, cautions } in brief.answers {
                 let name = name.map(|name| format!("{name}: ")).unwrap_or_default();

@@ -11,6 +11,7 @@ use toml::de::{DeTable, DeValue};
 use super::Study;
 use super::kinds::{KINDS, Kind};
 use super::mistakes::Mistake;
+use super::shared::{inherit, keys_for};
 use crate::models::ModelSpec;
 use crate::{Error, Result};
 
@@ -128,13 +129,14 @@ fn read(text: &str) -> Result<Study, Mistake> {
         let name = take_text(settings.get_mut(), "name")?.map(Spanned::into_inner);
         let keys = (kind.keys)();
         check_keys(settings.get_ref(), kind)?;
-        for (key, value) in shared.iter().filter(|(key, _)| keys.contains(&key.get_ref().as_ref())) {
-            settings.get_mut().entry(key.clone()).or_insert_with(|| value.clone());
-        }
-        known_keys.extend(keys);
+        inherit(settings.get_mut(), &shared, keys);
+        known_keys.extend(keys_for(keys));
         let part = (kind.read)(settings)?;
         if is_alone && study.header.title.is_empty() {
             study.header.title = part.header.title;
+            if study.header.description.is_empty() {
+                study.header.description = part.header.description;
+            }
         }
         let is_compound = part.steps.len() > 1;
         for step in part.steps {

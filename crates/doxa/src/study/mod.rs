@@ -3,6 +3,7 @@
 mod file;
 mod kinds;
 mod mistakes;
+mod shared;
 mod step;
 
 use std::path::PathBuf;
@@ -115,6 +116,9 @@ impl Study {
         let seed = self.header.seed;
         let context = if self.header.planted { Context::planted(seed) } else { Context::new(seed, models) };
         let context = context.reading_from(&self.base, &self.header.inputs);
+        if self.header.title.is_empty() && self.steps.len() > 1 {
+            self.header.title.clone_from(&self.name);
+        }
         // Settings that cannot be saved should fail before the work, not after it.
         self.to_toml()?;
         let mut sections = Vec::new();

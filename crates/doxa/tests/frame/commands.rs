@@ -1,40 +1,51 @@
-use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use serde_json::Value;
 use tempfile::tempdir;
 
-use crate::support::{HOSTILE, files};
+use crate::support::{HOSTILE, differing, files};
 
-/// Runs in `home`, which also holds every cache, and never downloads.
+const NOTHING: [&str; 0] = [];
+
+/// Runs in `home`, which also holds the store, and never downloads.
 fn command(home: &Path, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_doxa"));
     command.args(arguments.split(' ')).current_dir(home);
-    command.env("HOME", home).env("XDG_CACHE_HOME", home.join("cache")).env("HF_HUB_OFFLINE", "1");
+    command.env("DOXA_STORE", home.join("store")).env("HF_HUB_CACHE", home.join("hub")).env("HF_HUB_OFFLINE", "1");
     command
 }
 
-fn doxa(home: &Path, arguments: &str) -> String {
-    let Output { status, stdout, stderr } = command(home, arguments).output().unwrap();
-    assert!(status.success(), "doxa {arguments}: {}", String::from_utf8_lossy(&stderr));
-    String::from_utf8(stdout).unwrap()
+fn succeed(home: &Path, arguments: &str) -> Output {
+    let output = command(home, arguments).output().unwrap();
+    assert!(output.status.success(), "doxa {arguments}: {}", String::from_utf8_lossy(&output.stderr));
+    output
 }
 
-fn tables(folder: &Path) -> BTreeMap<String, String> {
-    let mut found = files(folder);
-    found.retain(|name, _| name.ends_with(".csv") || name == "results.json");
-    found
+fn doxa(home: &Path, arguments: &str) -> String {
+    String::from_utf8(succeed(home, arguments).stdout).unwrap()
+}
+
+fn messages(home: &Path, arguments: &str) -> String {
+    String::from_utf8(succeed(home, arguments).stderr).unwrap()
+}
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let (from, to) = (entry.path(), to.join(entry.file_name()));
+        if from.is_dir() { copy(&from, &to) } else { fs::copy(from, to).map(drop).unwrap() }
+    }
+}
+
+fn in_crate(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
 /// A study of hostile text on a network from a file, with a model of random weights beside it.
 fn write_study(folder: &Path) {
-    let model = Path::new(env!("CARGO_MANIFEST_DIR")).join("../llm-backend/tests/families/qwen2");
-    fs::create_dir_all(folder.join("tiny")).unwrap();
-    for file in fs::read_dir(model).unwrap().map(Result::unwrap) {
-        fs::copy(file.path(), folder.join("tiny").join(file.file_name())).unwrap();
-    }
+    copy(&in_crate("../llm-backend/tests/families/qwen2"), &folder.join("tiny"));
     let [script, formula, template] = HOSTILE;
     fs::write(folder.join("ties.csv"), format!("from,to\n{script},{formula}\n{formula},{template}\n{template},Zoë\n"))
         .unwrap();
@@ -57,6 +68,7 @@ fn write_study(folder: &Path) {
         [[experiment]]
         kind = "spread"
         graph = "ties.csv"
+        seed_nodes = ["{formula}"]
         "#,
         slots = "{{ claim }} {{ peers }} {{ first }} {{ second }}",
     );
@@ -70,14 +82,56 @@ fn a_study_reruns_identically_and_recomputes_from_its_folder_alone() {
     write_study(&author.join("work"));
     assert!(doxa(author, "run work/office.toml").ends_with("Report: results/office/report.html\n"));
     doxa(author, "run work/office.toml --threads 1");
-    assert_eq!(files(&author.join("results/office-2")), files(&author.join("results/office")));
+    let first = author.join("results/office");
+    assert_eq!(differing(&author.join("results/office-2"), &first), NOTHING);
     doxa(author, "run work/office.toml --seed 6");
-    assert_ne!(tables(&author.join("results/office-3")), tables(&author.join("results/office")));
+    assert!(differing(&author.join("results/office-3"), &first).contains(&"spread-runs.csv".into()));
 
-    fs::rename(author.join("results/office"), colleague.join("received")).unwrap();
+    fs::rename(first, colleague.join("received")).unwrap();
     fs::remove_dir_all(author).unwrap();
-    doxa(colleague, "run received --out again");
-    assert_eq!(files(&colleague.join("again")), files(&colleague.join("received")));
+    assert!(messages(colleague, "run received --out again").contains("Every recomputed table is identical"));
+    assert_eq!(differing(&colleague.join("again"), &colleague.join("received")), NOTHING);
+
+    fs::write(colleague.join("received/spread.csv"), "edited").unwrap();
+    assert!(messages(colleague, "run received").contains("differ from those in received: spread.csv."));
+}
+
+/// `format-1` was written by release 0.1.0. Never regenerate it: a new format gets a folder beside it.
+#[test]
+fn a_folder_and_a_study_file_of_format_1_still_open() {
+    let home = tempdir().unwrap();
+    let home = home.path();
+    copy(&in_crate("tests/frame/format-1"), home);
+    assert!(doxa(home, "report results").contains("The office kettles have been recalled."));
+    assert!(home.join("results/report.html").is_file());
+
+    let stored: Value = serde_json::from_str(&files(home)["results/results.json"]).unwrap();
+    let recomputed: Value = serde_json::from_str(&doxa(home, "run results --json --out again")).unwrap();
+    assert_keeps(&recomputed, &stored, "");
+    assert!(doxa(home, "run study.toml --planted --out planted").contains("planted agents"));
+}
+
+/// Later releases may add fields, and other platforms may round the last digits otherwise.
+fn assert_keeps(new: &Value, old: &Value, place: &str) {
+    match old {
+        Value::Object(fields) => {
+            fields.iter().for_each(|(key, old)| assert_keeps(&new[key], old, &format!("{place}.{key}")))
+        }
+        Value::Array(items) => (0..items.len()).for_each(|at| assert_keeps(&new[at], &items[at], place)),
+        Value::Number(old) => {
+            assert!(new.as_f64().is_some_and(|new| (new - old.as_f64().unwrap()).abs() < 1e-9), "{place}")
+        }
+        _ => assert_eq!(new, old, "{place}"),
+    }
+}
+
+#[test]
+fn the_tutorial_goes_from_a_short_study_file_to_a_report() {
+    let home = tempdir().unwrap();
+    copy(&in_crate("../../examples/tutorial"), home.path());
+    assert!(files(home.path())["recall.toml"].lines().count() < 20);
+    let printed = doxa(home.path(), "run recall.toml --planted");
+    assert!(printed.contains("Peers spread it") && printed.ends_with("Report: results/recall/report.html\n"));
 }
 
 #[test]
@@ -116,6 +170,9 @@ fn the_audit_prints_each_part_as_its_own_command_does() {
     assert!(audit["coupling"]["gamma"]["estimate"].is_number());
     assert_eq!(audit["diagnosis"]["verdict"], "REAL");
     assert_eq!(json("run audit --json"), audit);
+    fs::write(home.path().join("study.toml"), "[[experiment]]\nkind = 'audit'").unwrap();
+    doxa(home.path(), "run study.toml --planted --out from-file");
+    assert_eq!(differing(&home.path().join("from-file"), &home.path().join("audit")), NOTHING);
 }
 
 #[test]

@@ -49,6 +49,27 @@ fn an_unusable_destination_is_found_before_the_run() {
 }
 
 #[test]
+fn an_input_is_kept_as_it_was_when_read() {
+    let home = tempdir().unwrap();
+    fs::write(home.path().join("ties.csv"), "source,target\na,b\n").unwrap();
+    fs::write(home.path().join("s.toml"), "planted = true\n[[experiment]]\nkind = 'spread'\ngraph = 'ties.csv'")
+        .unwrap();
+    let run = finish(Study::load(home.path().join("s.toml")).unwrap());
+    fs::remove_file(home.path().join("ties.csv")).unwrap();
+    let folder = run.save(&Destination::Inside(home.path().into()), None).unwrap();
+    assert_eq!(files(&folder)["inputs/ties.csv"], "source,target\na,b\n");
+}
+
+#[test]
+fn a_report_of_several_experiments_sums_them_up() {
+    let of = |text: &str| Gallery { text: text.into() };
+    let summary = finish(Study::new("pair", "").with(of("Why?")).with(of("How?"))).report().to_string();
+    let (_, brief) = summary.split_once("In brief").unwrap();
+    assert!(brief.contains("\nWhy?\n  Why?: Why? (1 caution above)\n  second: Why? (1 caution above)\n"), "{brief}");
+    assert!(brief.contains("  second: Holds: 2. Does not hold: 0. Cannot tell: 0.\n"), "{brief}");
+}
+
+#[test]
 fn a_report_is_redrawn_exactly_from_its_stored_results() {
     let home = tempdir().unwrap();
     let folder = gallery("text").save(&Destination::Inside(home.path().into()), None).unwrap();

@@ -57,6 +57,21 @@ fn shared_keys_reach_the_experiments_that_have_them_and_yield_to_their_own() {
 }
 
 #[test]
+fn shared_tables_merge_and_a_claim_is_also_a_topic() {
+    let text = "[shared]\nclaim = 'Ours.'\nagents.prompts = 'mine.toml'\n\
+                [[experiment]]\nkind = 'coupling'\nagents.samples = 3\n\
+                [[experiment]]\nkind = 'diagnosis'\ntopic = 'flat-earth'\n\
+                [[experiment]]\nkind = 'coupling'\nclaim = 'Its own.'";
+    let resolved: toml::Table = Study::parse(text).unwrap().to_toml().unwrap().parse().unwrap();
+    let [first, second, third] = [0, 1, 2].map(|at| &resolved["experiment"][at]);
+    assert_eq!(first["agents"]["prompts"].as_str(), Some("mine.toml"));
+    assert_eq!(first["agents"]["samples"].as_integer(), Some(3));
+    assert_eq!(first["topic"]["claim"].as_str(), Some("Ours."));
+    assert_eq!(second["topic"].as_str(), Some("flat-earth"));
+    assert_eq!(third["topic"]["claim"].as_str(), Some("Its own."));
+}
+
+#[test]
 fn resolved_settings_read_back_as_themselves() {
     let text = format!("seed = {}\ntitle = '''a \"b\"\nc'''\n[[model]]\nname = 'm'\n{KERNEL}name = 'mine'", u64::MAX);
     let resolved = Study::parse(&text).unwrap().to_toml().unwrap();

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
@@ -77,6 +77,13 @@ pub fn gallery(text: &str) -> Run {
 
 pub fn finish(study: Study) -> Run {
     tokio::runtime::Runtime::new().unwrap().block_on(study.run_on(&[])).unwrap()
+}
+
+/// The names of the files that two folders do not have alike.
+pub fn differing(one: &Path, other: &Path) -> Vec<String> {
+    let (one, other) = (files(one), files(other));
+    let names: BTreeSet<_> = one.keys().chain(other.keys()).collect();
+    names.into_iter().filter(|&name| one.get(name) != other.get(name)).cloned().collect()
 }
 
 /// Every file under `folder`, by its relative path.
