@@ -3,6 +3,7 @@
 mod budget;
 mod conformance;
 mod faults;
+mod hostile;
 mod keys;
 mod readouts;
 mod requests;
