@@ -166,7 +166,13 @@ fn save(folder: &Path, models: &Models, write_scores: impl Fn(&mut dyn Write) ->
 }
 
 fn read_prompts(path: &Path) -> Result<(Vec<Origin>, Vec<ChoiceQuery>)> {
-    let text = study_tables::read_text(path)?;
+    let text = study_tables::read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
+    if text.trim_start().starts_with('[') {
+        let path = path.display();
+        return Err(Error::invalid(format!(
+            "{path} is a JSON array; put each prompt on a line, as `jq -c '.[]'` does"
+        )));
+    }
     let lines = (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty());
     let read = |(line, text): (usize, &str)| {
         let Prompt { id, messages, choices } =
@@ -184,10 +190,15 @@ const FORM: &str = r#"each line must be one object, such as {"id": 1, "messages"
 
 /// An error is the rest of a sentence that starts with the line's number.
 fn parse_prompt(text: &str) -> std::result::Result<Prompt, String> {
-    let value: Value = serde_json::from_str(text)
+    let mut value: Value = serde_json::from_str(text)
         .map_err(|error| format!(", column {}: this is not whole JSON; {FORM}", error.column()))?;
     if !value.is_object() {
         return Err(format!(": {FORM}"));
+    }
+    for message in value.get_mut("messages").and_then(Value::as_array_mut).into_iter().flatten() {
+        if let Some(Value::String(role)) = message.get_mut("role") {
+            *role = role.trim().to_lowercase();
+        }
     }
     let id = value.get("id").map(|id| format!(" (id {id})")).unwrap_or_default();
     serde_json::from_value(value).map_err(|error| format!("{id}: {error}; {FORM}"))

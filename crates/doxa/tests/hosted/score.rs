@@ -58,6 +58,7 @@ fn files_as_people_save_them_give_the_same_scores() {
     for saved in [
         format!("\u{feff}{}", clean.replace('\n', "\r\n")).into_bytes(),
         format!("\n{}", clean.replace('\n', "  \n\n").trim_end()).into_bytes(),
+        clean.replace('\n', "\r").replace("user", " User").into_bytes(),
         clean.replace(r#""choices""#, r#""note":"mine","choices""#).into_bytes(),
         format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
     ] {
@@ -80,6 +81,8 @@ fn a_mistake_is_named_with_its_line_before_any_call() {
         desk.write("prompts.jsonl", format!("{good}\n{}", good.replace(from, to)));
         assert_says(desk.refusal(&score(&server)), words);
     }
+    desk.write("prompts.jsonl", format!("[\n{good}\n]"));
+    assert_says(desk.refusal(&score(&server)), "is a JSON array");
     desk.write("prompts.jsonl", "\n");
     assert_says(desk.refusal(&score(&server)), "has no prompts");
     assert_eq!(server.count(), 0);

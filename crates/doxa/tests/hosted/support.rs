@@ -64,9 +64,10 @@ pub fn wait_until(mut condition: impl FnMut() -> bool) {
     }
 }
 
+/// The text may be wrapped anywhere.
 #[track_caller]
 pub fn assert_says(text: impl ToString, words: &str) {
-    let text = text.to_string();
+    let text = Vec::from_iter(text.to_string().split_whitespace()).join(" ");
     assert!(text.contains(words), "expected {words:?} in {text:?}");
 }
 
