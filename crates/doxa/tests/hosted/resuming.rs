@@ -163,7 +163,7 @@ fn a_long_local_batch_is_stored_block_by_block() {
     const PROMPTS: usize = 400;
     let desk = Desk::new();
     desk.prompts((0..PROMPTS).map(|number| number * 7919));
-    let score = format!("score prompts.jsonl --model {SMALLEST}");
+    let score = format!("score prompts.jsonl --threads 1 --model {SMALLEST}");
     let left = || desk.json(&format!("{score} --dry-run"))["calls"].as_u64().unwrap() as usize;
     let mut doxa = desk.command(&score).spawn().unwrap();
     let stored = |bytes: Vec<u8>| bytes.windows(7).any(|bytes| bytes == b"logprob");
