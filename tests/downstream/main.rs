@@ -1,8 +1,36 @@
-//! Builds and runs a package of its own on each crate, as someone outside this workspace would.
+//! A program on each crate, as someone outside this workspace would write it.
+//!
+//! Each is compiled as a package of its own, which shows that it needs nothing else. It is run as a module of this
+//! test, so that no dependency's code is generated a second time.
+#![allow(clippy::duplicate_mod, reason = "each program includes its own agent or model")]
 
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+
+mod programs {
+    mod belief_kernel;
+    mod coupling_gain;
+    mod llm_backend;
+    mod netsim;
+    mod opinion_dynamics;
+    mod social_graph;
+    mod study_stats;
+    mod study_tables;
+    mod validity_diag;
+
+    macro_rules! run {
+        ($($piece:ident),+) => {$(
+            #[test]
+            fn $piece() {
+                $piece::main().unwrap();
+            }
+        )+};
+    }
+
+    run!(study_stats, study_tables, social_graph, netsim, opinion_dynamics, validity_diag);
+    run!(llm_backend, belief_kernel, coupling_gain);
+}
 
 /// Each crate, with the others whose types appear in its interface.
 const PIECES: [(&str, &[&str]); 9] = [
@@ -17,7 +45,6 @@ const PIECES: [(&str, &[&str]); 9] = [
     ("coupling-gain", &["opinion-dynamics", "study-stats"]),
 ];
 
-/// Unoptimised, because the time goes to compiling.
 const WORKSPACE: &str =
     "[workspace]\nmembers = ['on-*']\nresolver = '3'\n[profile.dev]\ndebug = false\nincremental = false\n";
 
@@ -33,7 +60,7 @@ fn manifest(root: &Path, piece: &str, others: &[&str]) -> String {
 }
 
 #[test]
-fn each_piece_works_in_a_package_of_its_own() {
+fn each_piece_compiles_in_a_package_of_its_own() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     // Inside the target directory, so that later runs reuse the build.
     let workspace = Path::new(env!("CARGO_TARGET_TMPDIR")).join("downstream");
@@ -45,13 +72,8 @@ fn each_piece_works_in_a_package_of_its_own() {
     fs::write(workspace.join("Cargo.toml"), WORKSPACE).unwrap();
     fs::copy(root.join("Cargo.lock"), workspace.join("Cargo.lock")).unwrap();
 
-    // One package at a time, so that none gets a feature that only another turns on.
-    for (piece, _) in PIECES {
-        let output = Command::new(env!("CARGO"))
-            .args(["run", "--quiet", "--offline", "--target-dir", "target", "--package", &format!("on-{piece}")])
-            .current_dir(&workspace)
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "on {piece}:\n{}", String::from_utf8_lossy(&output.stderr));
-    }
+    // Together they share one build of their dependencies. None turns on a feature of another's.
+    let check = ["check", "--quiet", "--offline", "--workspace", "--target-dir", "target"];
+    let output = Command::new(env!("CARGO")).args(check).current_dir(&workspace).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }

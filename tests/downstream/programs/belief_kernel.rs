@@ -5,7 +5,7 @@ use belief_kernel::{Condition, Probe, Prompts, Respondent};
 use llm_backend::Identity;
 use study_stats::Seed;
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+pub fn main() -> Result<(), Box<dyn std::error::Error>> {
     let model = model::Conformist(Identity::named("conformist"));
     let probe = Probe::new(Respondent::Model(&model), Prompts::default(), Seed::new(0))?;
     let (adopt, _) = pollster::block_on(probe.measure_both(&Condition::new("It will rain.")))?;

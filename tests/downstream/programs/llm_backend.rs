@@ -3,7 +3,7 @@ mod model;
 
 use llm_backend::{ChoiceQuery, Identity, LogitModel, Message, Probability};
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+pub fn main() -> Result<(), Box<dyn std::error::Error>> {
     let model = model::Conformist(Identity::named("conformist"));
     let messages = vec![Message::user("7 of your 10 peers agree.")];
     let outcomes =

@@ -10,7 +10,7 @@ impl Rule for Gullible {
     }
 }
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+pub fn main() -> Result<(), Box<dyn std::error::Error>> {
     let three_steps = Simulation::new(3).replicates(1).seeds(Selection::Count(1, Placement::Random));
     // The belief moves one place each way around the ring in every step.
     assert_eq!(three_steps.run(&Topology::ring(20, 2)?, &Gullible)?.final_fractions(), [7.0 / 20.0]);

@@ -58,7 +58,7 @@ fn shared_keys_reach_the_experiments_that_have_them_and_yield_to_their_own() {
 
 #[test]
 fn shared_tables_merge_and_a_claim_is_also_a_topic() {
-    let text = "[shared]\nclaim = 'Ours.'\nagents.prompts = 'mine.toml'\n\
+    let text = "[shared]\nclaim = 'Ours.'\npersona = 'You doubt.'\nagents.prompts = 'mine.toml'\n\
                 [[experiment]]\nkind = 'coupling'\nagents.samples = 3\n\
                 [[experiment]]\nkind = 'diagnosis'\ntopic = 'flat-earth'\n\
                 [[experiment]]\nkind = 'coupling'\nclaim = 'Its own.'";
@@ -67,6 +67,7 @@ fn shared_tables_merge_and_a_claim_is_also_a_topic() {
     assert_eq!(first["agents"]["prompts"].as_str(), Some("mine.toml"));
     assert_eq!(first["agents"]["samples"].as_integer(), Some(3));
     assert_eq!(first["topic"]["claim"].as_str(), Some("Ours."));
+    assert_eq!(first["persona"].as_str(), Some("You doubt."));
     assert_eq!(second["topic"].as_str(), Some("flat-earth"));
     assert_eq!(third["topic"]["claim"].as_str(), Some("Its own."));
 }
