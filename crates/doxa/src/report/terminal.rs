@@ -77,13 +77,14 @@ impl Summary<'_> {
             writeln!(f)?;
             self.lines(f, "", brief.question, Style::new().bold())?;
             for Answer { name, text, cautions } in brief.answers {
+                let bullet = if name.is_some() { "- " } else { "  " };
                 let name = name.map(|name| format!("{name}: ")).unwrap_or_default();
                 let cautions = match cautions {
                     0 => String::new(),
                     1 => " (1 caution above)".into(),
                     several => format!(" ({several} cautions above)"),
                 };
-                self.paragraph(f, "  ", &format!("{name}{text}{cautions}"))?;
+                self.paragraph(f, bullet, &format!("{name}{text}{cautions}"))?;
             }
             if brief.omitted > 0 {
                 writeln!(f, "  and {} more above", brief.omitted)?;

@@ -65,8 +65,8 @@ fn a_report_of_several_experiments_sums_them_up() {
     let of = |text: &str| Gallery { text: text.into() };
     let summary = finish(Study::new("pair", "").with(of("Why?")).with(of("How?"))).report().to_string();
     let (_, brief) = summary.split_once("In brief").unwrap();
-    assert!(brief.contains("\nWhy?\n  Why?: Why? (1 caution above)\n  second: Why? (1 caution above)\n"), "{brief}");
-    assert!(brief.contains("  second: Holds: 2. Does not hold: 0. Cannot tell: 0.\n"), "{brief}");
+    assert!(brief.contains("\nWhy?\n- Why?: Why? (1 caution above)\n- second: Why? (1 caution above)\n"), "{brief}");
+    assert!(brief.contains("- second: Holds: 2. Does not hold: 0. Cannot tell: 0.\n"), "{brief}");
 }
 
 #[test]
