@@ -49,7 +49,8 @@ def add_weights(writer: gguf.GGUFWriter, config: dict[str, Any], folder: Path, w
     writer.add_file_type(gguf.LlamaFileType.ALL_F32 if widen else gguf.LlamaFileType.MOSTLY_BF16)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for key, stored in sorted(safetensors.deserialize((folder / "model.safetensors").read_bytes())):
+    tensors = safetensors.deserialize((folder / "model.safetensors").read_bytes())  # type: ignore[no-untyped-call]
+    for key, stored in sorted(tensors):
         target = names.get_name(key, try_suffixes=(".weight",))
         if target is None or stored["dtype"] != "BF16":
             sys.exit(f"{key} is not a bf16 weight of a Llama model")
