@@ -24,7 +24,8 @@ async fn main() -> Fallible<()> {
     local.load()?;
     let ours = time("doxa", Arc::new(local)).await?;
     for url in std::env::var("PEER_URLS").unwrap_or_default().split_whitespace() {
-        let limits = Limits { concurrency: 64.try_into()?, timeout: std::time::Duration::from_secs(900), ..Limits::default() };
+        let limits =
+            Limits { concurrency: 64.try_into()?, timeout: std::time::Duration::from_secs(900), ..Limits::default() };
         let server = connect(&url.parse()?, HttpOptions { limits, ..HttpOptions::default() }).await?;
         let theirs = time(url, Arc::new(server)).await?;
         println!("doxa is {:.1}x as fast on the round, {:.1}x on the sweep", theirs[0] / ours[0], theirs[1] / ours[1]);
