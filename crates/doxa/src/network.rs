@@ -29,5 +29,10 @@ pub(crate) fn load(
         section
             .caution(None, format!("Edges without a weight were given a weight of 1: {missing_weights} in {source}."));
     }
+    if let Some(nodes) = graph.lookalikes() {
+        let [first, second] = nodes.map(|node| graph.label(node));
+        let text = "If they are one, spell them alike, and look for other such names";
+        section.caution(None, format!("“{first}” and “{second}” were read as two nodes in {source}. {text}."));
+    }
     Ok(graph)
 }

@@ -42,6 +42,9 @@ const SAMPLE_ROWS: usize = 1000;
 /// What R, pandas, databases and people write for a missing value.
 const MISSING: [&str; 12] = ["NA", "NaN", "nan", "N/A", "n/a", "<NA>", "null", "NULL", "None", "-", "?", "."];
 
+/// What may have been meant to stand between two names, with the full-width forms.
+const SEPARATORS: [char; 7] = [' ', '\t', ',', ';', '\u{3000}', '，', '；'];
+
 const ADD_HEADER: &str = "add the header source,target or source,target,weight";
 
 impl Graph {
@@ -107,6 +110,12 @@ struct SampleRow {
     cells: Vec<String>,
 }
 
+impl SampleRow {
+    fn ends(&self) -> impl Iterator<Item = &String> {
+        self.cells.iter().take(2)
+    }
+}
+
 /// The first rows of a table, or none if its header is beyond doubt.
 fn headerless_sample(table: &Table) -> Result<Vec<SampleRow>, TableError> {
     let mut rows = table.rows(&NAMED)?.allow_further_cells();
@@ -136,7 +145,7 @@ fn is_number(cell: &str) -> bool {
 /// Whether the first row is a header that we do not know: words above numbered nodes.
 fn opens_with_other_header(table: &Table, sample: &[SampleRow]) -> Result<bool, TableError> {
     let [first, rest @ ..] = sample else { return Ok(false) };
-    let numbered = |row: &SampleRow| row.cells.iter().take(2).all(|cell| cell.is_empty() || is_number(cell));
+    let numbered = |row: &SampleRow| row.ends().all(|cell| cell.is_empty() || is_number(cell));
     let words = first.cells.len() >= 2 && !first.cells.iter().any(|cell| is_number(cell) || cell.starts_with('{'));
     if !words || rest.is_empty() || !rest.iter().all(numbered) {
         return Ok(false);
@@ -154,14 +163,12 @@ fn check_first_edge(table: &Table, sample: &[SampleRow], graph: &Graph) -> Resul
     let Some(SampleRow { line, cells }) = sample.first() else { return Ok(()) };
     let [source, target, ..] = &cells[..] else { return Ok(()) };
     // Among names of a letter or two, only the usual u,v stands out.
-    let is_long = |cell: &String| cell.len() > 2;
-    let among_long_names = sample[1..].iter().all(|row| row.cells.iter().take(2).all(is_long));
-    let words = among_long_names || cells[..2].iter().all(is_long) || cells[..2] == ["u", "v"];
+    let words = sample.iter().flat_map(SampleRow::ends).any(|name| name.len() > 2) || cells[..2] == ["u", "v"];
     if !words || cells.iter().any(|cell| is_number(cell)) || graph.edge_count() < 3 {
         return Ok(());
     }
-    let sizes = graph.components().sizes;
-    if sizes[0] != 2 || sizes[1..].contains(&2) {
+    let recurs = sample[1..].iter().flat_map(SampleRow::ends).any(|name| name == source || name == target);
+    if recurs || graph.components().sizes[0] > 2 {
         return Ok(());
     }
     let problem = format!(
@@ -177,9 +184,9 @@ fn check_lone_node(row: &Row, may_be_title: bool) -> Result<(), TableError> {
         [cell, rest @ ..] if may_be_title && (rest.is_empty() || !is_number(cell)) => Err(row.error(format!(
             "{cell:?} could be a title or a node; start a title with #, or {ADD_HEADER} above the nodes and edges"
         ))),
-        [cell] if cell.contains([' ', '\t', ',', ';']) || !cell.contains(char::is_alphanumeric) => Err(row.error(
-            format!("{cell:?} lacks the separator that other rows use; for a node with no edges, end the row with it"),
-        )),
+        [cell] if cell.contains(SEPARATORS) || !cell.contains(char::is_alphanumeric) => Err(row.error(format!(
+            "{cell:?} lacks the separator that other rows use; for a node with no edges, end the row with it"
+        ))),
         _ if row.optional_text(WEIGHT).is_some() => Err(row.error("there is a weight but no target")),
         _ => Ok(()),
     }

@@ -156,6 +156,11 @@ impl Graph {
         }
     }
 
+    /// Two nodes whose names differ only in case or in a final full stop, and so may be one that was mistyped.
+    pub fn lookalikes(&self) -> Option<[usize; 2]> {
+        self.labels.as_ref()?.lookalikes()
+    }
+
     /// Each node's block, if the network has blocks.
     pub fn blocks(&self) -> Option<&[u32]> {
         self.blocks.as_deref()

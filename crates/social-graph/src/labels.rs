@@ -27,6 +27,7 @@ impl Labels {
     }
 
     pub fn find(&self, label: &str) -> Option<usize> {
+        let label = &*narrow(label);
         let node = match small_number(label) {
             Some(number) => self.by_number.get(number).filter(|&&node| node != ABSENT),
             None => self.by_name.get(&*canonical(label)),
@@ -38,13 +39,24 @@ impl Labels {
         self.find(label).unwrap_or_else(|| self.add(label))
     }
 
+    /// The earliest two nodes whose names differ only in case or in a final full stop.
+    pub fn lookalikes(&self) -> Option<[usize; 2]> {
+        let mut first_with = FxHashMap::default();
+        let mut names = (0..self.len()).map(|node| (node, self.get(node)));
+        names.find_map(|(node, name)| {
+            let has_letters = name.contains(char::is_alphabetic);
+            let key = has_letters.then(|| name.trim_end_matches('.').to_lowercase())?;
+            first_with.insert(key, node).map(|first| [first, node])
+        })
+    }
+
     fn add(&mut self, label: &str) -> usize {
-        let node = self.len();
-        if let Some(number) = small_number(label) {
+        let (node, key) = (self.len(), narrow(label));
+        if let Some(number) = small_number(&key) {
             self.by_number.resize(self.by_number.len().max(number + 1), ABSENT);
             self.by_number[number] = node as u32;
         } else {
-            self.by_name.insert(canonical(label).into(), node as u32);
+            self.by_name.insert(canonical(&key).into(), node as u32);
         }
         self.text.push_str(&if scientific(label).is_some() { canonical(label) } else { label.into() });
         self.ends.push(self.text.len());
@@ -67,6 +79,15 @@ fn scientific(label: &str) -> Option<usize> {
 
 fn small_number(label: &str) -> Option<usize> {
     plain_number(label).filter(|&number| number < SMALL_NUMBERS)
+}
+
+/// The label with ASCII in place of the full-width digits and letters that East Asian keyboards type.
+///
+/// Unicode's compatibility forms would also merge names such as x² and x2.
+fn narrow(label: &str) -> Cow<'_, str> {
+    let narrowed =
+        |c| if ('！'..='～').contains(&c) { char::from((c as u32 - '！' as u32) as u8 + b'!') } else { c };
+    if label.is_ascii() { label.into() } else { label.chars().map(narrowed).collect() }
 }
 
 /// One spelling for labels that mean the same, such as an accent typed as one character or as two.

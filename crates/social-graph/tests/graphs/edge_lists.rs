@@ -42,6 +42,8 @@ fn ordinary_files_are_read_rightly() {
         ("follower,followed\n1,2\n2,3\n", "1-2 2-3"),
         ("node1,node2\nnode2,node3\n", "node1-node2 node2-node3"),
         ("1 2\n3\n", "1-2 3"),
+        ("12,2\n１２,3\nAna,2\nＡｎａ,3\n", "12-2 12-3 2-Ana 3-Ana"),
+        ("ann,bob\nbob,ann\ncat,dan\ndan,eve\n", "ann-bob cat-dan dan-eve"),
         ("1 2 {'weight': np.float64(0.5)}\n2 3 {}\n", "1-2:0.5 2-3"),
     ];
     for (text, expected) in cases {
@@ -87,6 +89,10 @@ fn unclear_files_are_refused_with_their_cause() {
         ("source,target\n1.23457E+11,5\n1.23457E+11,6\n", "rounded"),
         ("A,B\nann,bob\nbob,cat\ncat,dan\n", "header or an edge"),
         ("mentor,pupil\nann,bob\nbob,cat\ncat,dan\n", "header or an edge"),
+        ("mentor,pupil\nann,bob\nbob,cat\ndan,eve\n", "header or an edge"),
+        ("A,B\nann,Bo\nBo,cat\ncat,dan\n", "header or an edge"),
+        ("name,name\nann,bob\nbob,cat\ncat,dan\n", "header or an edge"),
+        ("source,target\n1,2\n2，3\n", "lacks the separator"),
         ("id,mentor,pupil\n1,2,3\n2,3,4\n", "which columns"),
         ("source,target\n1,2\n3,NA\n", "missing value"),
         ("source,target\n\"a,b\nb,c\n", "never closed"),
