@@ -142,6 +142,10 @@ fn from_json(text: &str) -> Result<Kernel, String> {
 fn read_chance(row: &Row<'_, '_>, columns: CurveColumns) -> Result<Chance, TableError> {
     let (name, probability) = (HEADER[columns.probability], row.number(columns.probability)?);
     let chance = match row.optional_text(columns.low + 2) {
+        None if (columns.low..columns.low + 2).any(|end| row.optional_text(end).is_some()) => {
+            let readout = HEADER[columns.low + 2];
+            return Err(row.error(format!("{name} has an interval, so give its {readout}: sampled or bounded")));
+        }
         None => Chance::exact(probability),
         Some(word) => {
             let known = [Readout::Exact, Readout::Sampled, Readout::Bounded];

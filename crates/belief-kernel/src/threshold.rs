@@ -129,12 +129,12 @@ impl fmt::Display for Threshold {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let peers = self.peers;
         match self.crossing {
-            Crossing::Always => write!(f, "below 0 of {peers} peers")?,
+            Crossing::Always => write!(f, "reached with 0 of {peers} peers")?,
             Crossing::At(count) => write!(f, "{count:.1} of {peers} peers")?,
             Crossing::Several { first: Some(count), crossings } => {
                 write!(f, "{count:.1} of {peers} peers, the first of {crossings} crossings")?;
             }
-            Crossing::Several { first: None, .. } => write!(f, "below 0 of {peers} peers, but lost again with more")?,
+            Crossing::Several { first: None, .. } => write!(f, "reached with 0 of {peers} peers, but lost with more")?,
             Crossing::Never => write!(f, "not reached with {peers} of {peers} peers")?,
         }
         let Estimate { low, high, .. } = self.paper;

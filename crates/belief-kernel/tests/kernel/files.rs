@@ -43,6 +43,8 @@ fn a_bad_table_is_refused_with_its_cause() {
         let refusal = read(&format!("k,p_adopt,p_retain\n{rows}\n")).unwrap_err();
         assert!(refusal.contains(cause), "{refusal}");
     }
+    let refusal = read("k,p_adopt,adopt_low,adopt_high\n0,0.1,0,0.3\n1,0.9,0.7,1\n").unwrap_err();
+    assert!(refusal.contains("give its adopt_readout"), "{refusal}");
 }
 
 #[test]
