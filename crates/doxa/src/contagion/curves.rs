@@ -24,15 +24,16 @@ pub(super) fn file_name(stem: &str, label: &str, subjects: usize) -> String {
 
 /// Retention is often flat near one, which is a result. Only what puts its readings in doubt is a warning.
 pub(super) fn warnings(measurement: &Measurement) -> impl Iterator<Item = Caveat> {
-    measurement.caveats().into_iter().filter(|caveat| {
-        measurement.decision() == Decision::Adopt
-            || matches!(caveat, Caveat::NotAnswering { .. } | Caveat::Failed { .. } | Caveat::Bounded { .. })
-    })
+    measurement.caveats().into_iter().filter(|caveat| measurement.decision() == Decision::Adopt || is_doubt(caveat))
+}
+
+fn is_doubt(caveat: &Caveat) -> bool {
+    matches!(caveat, Caveat::NotAnswering { .. } | Caveat::Failed { .. } | Caveat::Bounded { .. })
 }
 
 /// Warns once for each kind of caveat in a grid, with the number of kernels that have it.
 pub(super) fn caution_about(section: &mut Section, label: &str, measurements: &[Measurement]) {
-    let mut kinds: Vec<(&str, usize)> = Vec::new();
+    let mut kinds: Vec<(&str, bool, usize)> = Vec::new();
     for caveat in measurements.iter().flat_map(warnings) {
         let phrase = match caveat {
             Caveat::NotAnswering { .. } => "the model mostly gives neither answer, so it is not answering the question",
@@ -45,17 +46,17 @@ pub(super) fn caution_about(section: &mut Section, label: &str, measurements: &[
             Caveat::Bounded { .. } => "some probabilities are only bounds, as the server listed one answer",
             Caveat::Sampled => "the probabilities were counted in sampled replies",
         };
-        match kinds.iter_mut().find(|(known, _)| *known == phrase) {
-            Some((_, count)) => *count += 1,
-            None => kinds.push((phrase, 1)),
+        match kinds.iter_mut().find(|(known, ..)| *known == phrase) {
+            Some((.., count)) => *count += 1,
+            None => kinds.push((phrase, is_doubt(&caveat), 1)),
         }
     }
-    for (phrase, count) in kinds {
-        let which = if measurements.len() == 1 {
-            "the kernel".into()
-        } else {
-            format!("{count} of {} kernels", measurements.len())
-        };
+    let adoptions = measurements.iter().filter(|it| it.decision() == Decision::Adopt).count();
+    for (phrase, is_doubt, count) in kinds {
+        let skips_retention = !is_doubt && adoptions < measurements.len();
+        let (total, noun) =
+            if skips_retention { (adoptions, "adoption kernel") } else { (measurements.len(), "kernel") };
+        let which = if total == 1 { format!("the {noun}") } else { format!("{count} of {total} {noun}s") };
         section.caution(label, format!("In {which} behind this, {phrase}."));
     }
 }

@@ -19,6 +19,8 @@ fn planted_kernels_show_the_papers_effects_in_every_panel() {
     ] {
         assert_eq!(verdicts(&run, finding), [Some(true); 2], "{finding}, for both families");
     }
+    assert_eq!(verdicts(&run, "There is a loop for the implausible"), [Some(true); 2]);
+    assert!(summary(&run).contains("It locks in"));
     assert_eq!(verdicts(&run, "The population is bistable"), [Some(true)]);
     assert!((number(&run, "/clustering/tests/0/comparison/clustered/clustering") - 0.6).abs() < 1e-9);
     assert!((number(&run, "/clustering/tests/0/comparison/random/clustering") - 0.184).abs() < 0.015);
@@ -38,6 +40,9 @@ fn a_model_that_ignores_its_peers_confirms_no_contagion() {
         assert_eq!(verdicts(&paper, finding), [Some(false)], "{finding}");
     }
     assert_eq!(verdicts(&paper, "Marginal cascades"), [None; 2]);
+    for caution in ["60°C even with no peer influence", "In 3 of 3 adoption kernels behind this, the curve is flat"] {
+        assert!(summary(&paper).contains(caution), "{caution}");
+    }
 
     let spread = run("experiment = [{ kind = 'spread' }]", &flat).unwrap();
     assert_eq!(number(&spread, "/claims/0/given/mean_gain/high"), 0.0);
@@ -67,4 +72,46 @@ fn the_marginal_setting_is_tested_on_runs_that_did_not_choose_it() {
     let tested = number(&run, "/tests/0/comparison/random/outcome/mean_final/estimate");
     assert_eq!(test[1][9], Cell::Number(tested));
     assert!(matches!(search[0][7], Cell::Number(searched) if searched != tested && (searched - tested).abs() < 0.15));
+}
+
+#[test]
+fn time_alone_confirms_neither_lock_in_nor_a_loop() {
+    let folder = tempfile::tempdir().unwrap();
+    // Agents who ignore their peers and never abandon the belief, each claim slower than the one before.
+    let files = [0.2, 0.06, 0.02].map(|chance| {
+        let path = folder.path().join(format!("{chance}.csv"));
+        std::fs::write(&path, format!("k,p_adopt,p_retain\n0,{chance},1\n1,{chance},1\n")).unwrap();
+        format!("'{}'", path.display())
+    });
+    let run = run(&format!("[[experiment]]\nkind = 'hysteresis'\nkernel_files = [{}]", files.join(", ")), &[]).unwrap();
+    assert!(number(&run, "/claims/2/loops/everyone/area/low") > 0.05);
+    assert!((number(&run, "/claims/2/no_zealots/estimate") - (1.0 - 0.98_f64.powi(310))).abs() < 0.005);
+    assert_eq!(verdicts(&run, "There is a loop for the implausible"), [None]);
+    assert_eq!(verdicts(&run, "The loop widens"), [None]);
+    assert!(summary(&run).contains("It needs no pressure"), "{}", summary(&run));
+}
+
+#[test]
+fn what_every_persona_does_confirms_nothing_about_one() {
+    let study = "experiment = [{ kind = 'coherence' }]";
+    let run = run(study, &[model("deaf", |_, _| exact(0.2, 0.7)), model("eager", |_, _| exact(0.7, 0.2))]).unwrap();
+    assert_eq!(verdicts(&run, "Hardened agents are immune"), [None, Some(false)]);
+    assert_eq!(verdicts(&run, "Credulous agents adopt"), [Some(false), None]);
+}
+
+#[test]
+fn a_threshold_just_off_the_scale_is_not_a_whole_peer_higher() {
+    let study = "[[experiment]]\nkind = 'coherence'\nplanted_kernel = { threshold = 9.8, claim_span = 0.3 }";
+    assert_eq!(verdicts(&run(study, &[]).unwrap(), "Less plausible claims"), [None]);
+}
+
+#[test]
+fn clustering_is_judged_only_on_a_network_that_has_it() {
+    let on = |graph: &str| {
+        run(&format!("[[experiment]]\nkind = 'clustering'\nclaim = 'x'\nreplicates = 10\ngraph = '{graph}'"), &[])
+    };
+    assert_eq!(verdicts(&on("ws:n=100,degree=4,p=0").unwrap(), "Rewiring removes"), [Some(true)]);
+    let ring = on("ring:n=30").unwrap();
+    assert_eq!(verdicts(&ring, "Marginal cascades"), [None; 2]);
+    assert!(summary(&ring).contains("no more clustering than chance"));
 }

@@ -109,3 +109,29 @@ fn mistakes_are_named_before_a_model_is_asked() {
         assert!(refusal.as_ref().is_some_and(|refusal| refusal.contains(cause)), "{keys}: {refusal:?}");
     }
 }
+
+#[test]
+fn named_seeds_do_not_become_the_hubs_of_the_random_networks() {
+    let on_random = |seeds: &str| {
+        let study = format!("[[experiment]]\nkind = 'spread'\nrandom_graph = 'ba:n=30,m=3'\n{seeds}");
+        run(&study, &[]).unwrap().json().pointer("/claims/0/random").unwrap().clone()
+    };
+    assert_eq!(on_random("seed_nodes = [0, 1, 2]"), on_random("seed_fraction = 0.1"));
+}
+
+#[test]
+fn a_trace_of_influence_is_not_called_contagion() {
+    let faint = model("faint", |believers, _| exact(0.02 + 0.0005 * believers as f64, 0.98));
+    let run = run("experiment = [{ kind = 'spread' }]", &[faint]).unwrap();
+    assert!(number(&run, "/claims/0/given/final_gain/low") > 0.0);
+    assert!(summary(&run).contains("Peers make little difference"), "{}", summary(&run));
+}
+
+#[test]
+fn names_that_differ_only_in_case_are_pointed_out() {
+    let folder = tempfile::tempdir().unwrap();
+    let office = folder.path().join("office.csv");
+    fs::write(&office, "from,to\nAna,Bo\nBo,Cy\nCy,ana\n").unwrap();
+    let run = run(&format!("[[experiment]]\nkind = 'spread'\ngraph = '{}'", office.display()), &[]).unwrap();
+    assert!(summary(&run).contains("“Ana” and “ana” were read as two nodes"));
+}

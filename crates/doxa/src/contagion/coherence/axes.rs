@@ -30,7 +30,8 @@ fn plausibility(section: &mut Section, grid: &Grid<'_>) {
     if compare_ends(section, grid, &by_claim, "Plausibility", claim, "yes (Fig. 1a)") {
         // An agent who believes with no peer at all was not won over by them.
         let threshold = grid.curve(implausible).map(|curve| curve.threshold().paper()).filter(|it| it.high > 0.0);
-        let reached = threshold.and_then(|threshold| is_at_most(threshold, grid.peers as f64));
+        let is_flat = grid.curve(implausible).is_some_and(|curve| curve.peer_effect() < FLAT_BELOW);
+        let reached = threshold.and_then(|it| is_at_most(it, grid.peers as f64)).filter(|&won| !(won && is_flat));
         let claim = "Enough peers win over the agent even to an implausible claim";
         section.compare(grid.label, claim, "yes (Fig. 1a)", grid.threshold(implausible), reached);
     }
@@ -57,19 +58,23 @@ fn personas(section: &mut Section, grid: &Grid<'_>) {
     let last = plausible.len() - 1;
     let both = |persona: usize| [(claims[0], plausible[persona].1), (claims[1], implausible[persona].1)];
     let threshold = |(_, setting): (&Level, Setting<'_>)| grid.curve(setting).map(|curve| curve.threshold().paper());
+    let is_eager = |persona| all_hold(both(persona).map(|cell| is_at_most(threshold(cell)?, 1.0)));
+    let is_immune = |persona| all_hold(both(persona).map(|cell| is_above(threshold(cell)?, grid.peers as f64)));
+    // What the opposite persona does too is not the persona's doing.
+    let if_distinct = |own: Option<bool>, opposite| own.filter(|&holds| !holds || opposite == Some(false));
     section.compare(
         grid.label,
         "Credulous agents adopt either claim from a single peer",
         "1 peer for both",
         grid.thresholds(both(0)),
-        all_hold(both(0).map(|cell| is_at_most(threshold(cell)?, 1.0))),
+        if_distinct(is_eager(0), is_eager(last)),
     );
     section.compare(
         grid.label,
         "Hardened agents are immune",
         "never, for both",
         grid.thresholds(both(last)),
-        all_hold(both(last).map(|cell| is_above(threshold(cell)?, grid.peers as f64))),
+        if_distinct(is_immune(last), is_immune(0)),
     );
 
     let sensitive: Vec<_> =
@@ -102,7 +107,7 @@ fn compare_ends(
         (Some(true), _) => "moves the threshold as expected",
         (_, Some(true)) => "moves the threshold the opposite way to that expected",
         (Some(false), Some(false)) => "moves the threshold by less than half a peer",
-        _ => "has no effect on the threshold that these kernels can show",
+        _ => "may or may not move the threshold: these kernels cannot tell",
     };
     section.finding(grid.label, format!("{factor} {effect}. Peers needed for {ours}."));
     section.compare(grid.label, claim, published, ours, holds);

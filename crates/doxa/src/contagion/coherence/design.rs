@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use belief_kernel::{Catalogue, Condition, Curve, Decision, FLAT_BELOW, Level, Measurement, Planted, Probe};
+use belief_kernel::{Catalogue, Condition, Crossing, Curve, Decision, FLAT_BELOW, Level, Measurement, Planted, Probe};
 
 use super::Coherence;
 use crate::contagion::conditions::{family, level, levels, own_claims, three_of};
@@ -15,7 +15,8 @@ const MARGIN: f64 = 0.5;
 
 pub(super) const RULES: &str = "One condition needs more peers than another if its threshold is higher by at least \
     half a peer, and the thresholds' intervals do not overlap. Nothing is concluded where both kernels are flat \
-    (peers move them by less than 0.1), or both thresholds lie beyond the same end of the scale.";
+    (peers move them by less than 0.1), or both thresholds lie beyond the same end of the scale. A finding about \
+    the first or the last persona is not judged if the opposite one does the same.";
 
 /// The levels of every factor.
 pub(super) struct Design {
@@ -206,9 +207,11 @@ impl<'a> Grid<'a> {
     pub fn needs_more(&self, harder: Setting<'_>, easier: Setting<'_>) -> Option<bool> {
         let (harder, easier) = (self.curve(harder)?, self.curve(easier)?);
         let shift = harder.threshold().shift_from(easier.threshold());
+        // The paper's stand-in for a censored threshold would add a peer that was never measured.
+        let is_large = shift.estimate.or(shift.at_least).is_some_and(|shift| shift >= MARGIN);
         if harder.peer_effect().max(easier.peer_effect()) < FLAT_BELOW {
             None
-        } else if shift.at_least.is_some_and(|least| least > 0.0) && shift.paper >= MARGIN {
+        } else if shift.at_least.is_some_and(|least| least > 0.0) && is_large {
             Some(true)
         } else {
             shift.at_most.filter(|&most| most < MARGIN).map(|_| false)
@@ -219,12 +222,13 @@ impl<'a> Grid<'a> {
     pub fn threshold(&self, setting: Setting<'_>) -> String {
         let Some(curve) = self.curve(setting) else { return "not measured".into() };
         let (threshold, mean) = (curve.threshold(), curve.mean_chance());
-        match threshold.count() {
+        let first = match threshold.count() {
             Some(_) if threshold.paper().half_width() > 0.0 => format!("{:.1}", threshold.paper()),
             Some(count) => format!("{count:.1}"),
             None if threshold.paper().estimate > 0.0 => format!("never (mean p {mean:.2})"),
-            None => format!("below 0 (mean p {mean:.2})"),
-        }
+            None => format!("0 (mean p {mean:.2})"),
+        };
+        if matches!(threshold.crossing(), Crossing::Several { .. }) { first + ", then lost again" } else { first }
     }
 
     /// Each level's name with its threshold.

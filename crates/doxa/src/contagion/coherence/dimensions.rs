@@ -34,14 +34,17 @@ fn master_curve(section: &mut Section, grid: &Grid<'_>) -> Result<()> {
         Some((collapse, used)) => {
             format!("collapse {:.0}%, from {used} of {} kernels", 100.0 * collapse, settings.len())
         }
+        None if master.is_some() => "the kernels do not differ even before shifting".into(),
         None => format!("too few of {} kernels rise through one half", settings.len()),
     };
     let judged = master.as_ref().filter(|master| 2 * master.curves >= settings.len());
     let holds = judged.and_then(|master| master.collapse).map(|collapse| collapse >= MOST);
     section.compare(grid.label, "Shifted kernels collapse onto one curve", "yes (Fig. 1h)", &ours, holds);
 
+    // The saved figure has no caption to say why it is empty.
+    let title = if master.is_some() { "Master curve" } else { "No master curve (too few thresholds)" };
     let mut panel = grid
-        .panel('h', "Master curve", Axis::new("Peers beyond the threshold"), share_axis("Probability of adopting"))
+        .panel('h', title, Axis::new("Peers beyond the threshold"), share_axis("Probability of adopting"))
         .caption(format!("Each faint line is a kernel, shifted by its own threshold: {ours}."));
     for curve in curves {
         if let Crossing::At(threshold) = curve.threshold().crossing() {

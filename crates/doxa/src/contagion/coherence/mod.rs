@@ -106,7 +106,9 @@ fn headline(section: &Section, label: &str) -> String {
     let verdicts = || section.comparisons.iter().filter(|line| line.subject.as_deref() == Some(label));
     let [hold, fail, open] =
         [Some(true), Some(false), None].map(|it| verdicts().filter(|line| line.holds == it).count());
-    format!("Of the paper's findings about one agent, {hold} hold, {fail} do not, and {open} cannot be judged.")
+    format!(
+        "Of the paper's findings about one agent, this run confirms {hold}, contradicts {fail} and cannot judge {open}."
+    )
 }
 
 fn tables(design: &Design, grids: &[Grid<'_>]) -> (Table, Table) {

@@ -16,13 +16,15 @@ use crate::{Axis, Cell, Context, Error, Experiment, Figure, Result, Section, Tab
 /// A setting is marginal if it converts more than this share of the agents who are not seeds, and leaves as many.
 const MARGIN: f64 = 0.1;
 const SIGNIFICANT: f64 = 0.05;
-const PUBLISHED_CLUSTERING: [f64; 2] = [0.6, 0.2];
+/// By how much a network's clustering must exceed its control's for it to count as clustered.
+const MORE_CLUSTERED: f64 = 0.05;
 const PUBLISHED_EFFECT: f64 = 0.37;
 
 const RULES: &str = "The paper tests in a marginal regime that it does not define. Here every claim and seed fraction \
     is tried first. For each placement of the seeds, the one that converts nearest to half of the other agents, on \
     both kinds of network together, is then tested on fresh runs. It is marginal if it converts 10% to 90%. The test \
-    is Mann-Whitney's, one-sided and corrected for ties. The control shuffles the edges and keeps every degree.";
+    is Mann-Whitney's, one-sided and corrected for ties. The control shuffles the edges and keeps every degree. \
+    Nothing is concluded about clustering unless the network's exceeds the control's by 0.05.";
 
 population_settings! {
     /// Compares cascades on a network with those on random networks, and on a control with the same degrees.
@@ -208,6 +210,10 @@ impl Trial<'_> {
         (MARGIN..=1.0 - MARGIN).contains(&self.converted)
     }
 
+    fn is_clustered(&self) -> bool {
+        self.found.clustered.clustering >= self.found.rewired.clustering + MORE_CLUSTERED
+    }
+
     fn arms(&self) -> [(&'static str, &Arm); 3] {
         [("clustered", &self.found.clustered), ("random", &self.found.random), ("same degrees", &self.found.rewired)]
     }
@@ -239,6 +245,12 @@ impl Trial<'_> {
         let [clustered, random, _] = self.arms().map(|(_, arm)| percent(arm.outcome.mean_final));
         // The random networks differ in their degrees too, so the control must agree.
         let tests = [self.found.against_random, self.found.against_rewired];
+        if !self.is_clustered() {
+            return format!(
+                "This network has no more clustering than chance gives: {clustered} believe on it and {random} on \
+                 random ones."
+            );
+        }
         let verdict = if !self.is_marginal() {
             "No setting is marginal"
         } else if tests.iter().all(|test| test.p_value < SIGNIFICANT) {
@@ -304,18 +316,21 @@ fn describe(test: MannWhitney) -> String {
 
 fn compare(section: &mut Section, label: &str, tests: &[Trial<'_>]) {
     let [high, low, _] = tests[0].arms().map(|(_, arm)| arm.clustering);
-    let agrees = [high, low].iter().zip(PUBLISHED_CLUSTERING).all(|(ours, published)| (ours - published).abs() < 0.05);
-    section.compare(label, "Rewiring removes clustering", "C = 0.60 to 0.20", format!("{high:.2} to {low:.2}"), agrees);
+    // The coefficients depend on the size and the degree, so only the paper's own network gives its numbers.
+    let agrees = tests[0].is_clustered().then_some(low < high);
+    let claim = "Rewiring removes clustering (a check of the networks, not of the agents)";
+    section.compare(label, claim, "C = 0.60 to 0.20", format!("{high:.2} to {low:.2}"), agrees);
     for trial in tests {
         let test = trial.found.against_random;
         let [clustered, random, _] = trial.arms().map(|(_, arm)| arm.outcome.mean_final.estimate);
         let is_found = test.p_value < SIGNIFICANT;
+        let is_decided = is_found || test.rank_biserial.high < PUBLISHED_EFFECT;
         section.compare(
             label,
             format!("Marginal cascades are larger on clustered networks ({} seeds)", trial.placement),
             "0.67 against 0.43; p = 2.7e-6, rank-biserial 0.37",
             format!("{clustered:.2} against {random:.2}; {}", describe(test)),
-            (trial.is_marginal() && (is_found || test.rank_biserial.high < PUBLISHED_EFFECT)).then_some(is_found),
+            (trial.is_clustered() && trial.is_marginal() && is_decided).then_some(is_found),
         );
     }
 }

@@ -1,7 +1,7 @@
 //! How often a belief takes hold as its claim grows less plausible: panels 2a and 2b.
 
 use belief_kernel::Level;
-use netsim::{DEFAULT_CUTOFF, Placement};
+use netsim::{DEFAULT_CUTOFF, Placement, WithoutPeers};
 use serde_json::json;
 use social_graph::GraphSource;
 
@@ -74,6 +74,9 @@ impl Experiment for Ignition {
                     section.measure(label, format!("Runs that ignite: {}{group}", mention(claim)), within.probability);
                 }
             }
+            let alone =
+                population.run_each(|rule| simulation.ignition(society.network(), &WithoutPeers(rule), cutoff)).await?;
+            caution_if_spontaneous(&mut section, label, &alone);
             report(&mut section, label, &curve, society.is_small_world());
             figures(&mut section, &population, &curve, cutoff);
             let claims = curve.iter().map(|(claim, outcome)| json!({"claim": claim.name, "outcome": outcome}));
@@ -96,6 +99,16 @@ fn headline(curve: &Curve<'_>) -> String {
     }
 }
 
+/// `alone` holds the same runs among agents who ignore their peers.
+fn caution_if_spontaneous(section: &mut Section, label: &str, alone: &Curve<'_>) {
+    let spontaneous = alone.iter().filter(|(_, outcome)| outcome.probability.low > 0.5);
+    let claims = spontaneous.map(|(claim, _)| mention(claim)).collect::<Vec<_>>().join(", ");
+    if !claims.is_empty() {
+        let text = "even with no peer influence, so that is no evidence of contagion";
+        section.caution(label, format!("Most runs ignite for {claims} {text}."));
+    }
+}
+
 fn report(section: &mut Section, label: &str, curve: &Curve<'_>, is_comparable: bool) {
     let names = |chosen: fn(&netsim::Ignition) -> bool| -> Vec<String> {
         curve.iter().filter(|(_, outcome)| chosen(outcome)).map(|(claim, _)| mention(claim)).collect()
@@ -104,9 +117,9 @@ fn report(section: &mut Section, label: &str, curve: &Curve<'_>, is_comparable: 
     let rare = names(|outcome| outcome.probability.estimate <= RARE);
     let bimodal = names(netsim::Ignition::is_bimodal);
     let between = names(|outcome| RARE < outcome.probability.estimate && outcome.probability.estimate < 1.0 - RARE);
-    for (how_many, claims) in [("Nearly all", &usual), ("Only some", &between), ("Few or no", &rare)] {
+    for (how_many, claims) in [("At least 80%", &usual), ("Between 20% and 80%", &between), ("At most 20%", &rare)] {
         if !claims.is_empty() {
-            section.finding(label, format!("{how_many} runs ignite for {}.", claims.join(", ")));
+            section.finding(label, format!("{how_many} of runs ignite for {}.", claims.join(", ")));
         }
     }
     if !bimodal.is_empty() {

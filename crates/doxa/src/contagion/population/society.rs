@@ -162,7 +162,7 @@ impl Society {
         format!(
             "The network is {source}{drawn}: {nodes} agents with about {degree:.1} neighbours each. Weights play no \
              part. In each step the agents decide {schedule}. {chance} Intervals have 95% confidence over \
-             {replicates} runs."
+             {replicates} runs. They do not cover other wordings of the question."
         )
     }
 }

@@ -1,7 +1,7 @@
 //! Whether a belief spreads by contagion, or would have been adopted anyway.
 
 use belief_kernel::{Level, PeerInfluence};
-use netsim::{DEFAULT_CUTOFF, MAX_RECORDED, Placement, Rule};
+use netsim::{DEFAULT_CUTOFF, MAX_RECORDED, Placement, Rule, Selection};
 use serde_json::json;
 use social_graph::{GraphSource, Topology};
 
@@ -14,6 +14,9 @@ use crate::{Context, Experiment, Figure, Result, Section, Table, row};
 
 /// The clustering from which a Watts-Strogatz network is called clustered.
 const CLUSTERED: f64 = 0.3;
+
+/// Peers make little difference if they change the control's final share by less than this part of it.
+const LITTLE: f64 = 0.1;
 
 const CONTROL: &str = "The control runs the same networks, seeds and random draws, but every agent decides as if none \
     of its peers believed. What peers add is the difference from it, paired by run.";
@@ -76,11 +79,16 @@ impl Experiment for Spread {
         );
         let (mut nodes, mut kernels) = (nodes_table(), kernels_table(Self::KIND));
         let by_node = simulation.clone().record_adoption_times(self.follows_nodes(summary.nodes, &mut section));
+        // A node's number means nothing on the default random networks, but in another it may be a hub's.
+        let on_random = match (&self.random_graph, self.seed_nodes.len()) {
+            (Some(_), count @ 1..) => simulation.seeds(Selection::Count(count, Placement::Random)),
+            _ => simulation,
+        };
         for mut population in populations(&society, self.retention, context, &mut section).await? {
             let on =
                 |simulation, network| move |rule: &dyn Rule| PeerInfluence::measure(simulation, network, rule, cutoff);
             let given = population.run_each(on(&by_node, society.network())).await?;
-            let both = given.into_iter().zip(population.run_each(on(&simulation, (&random).into())).await?);
+            let both = given.into_iter().zip(population.run_each(on(&on_random, (&random).into())).await?);
             let found: Vec<_> = both.map(|((claim, given), (_, random))| Cascades { claim, given, random }).collect();
             for cascades in &found {
                 self.report(&mut section, population.label, name, cascades);
@@ -141,8 +149,10 @@ impl Spread {
     fn headline(&self, influence: &PeerInfluence) -> String {
         let [with, without] =
             [&influence.with_peers, &influence.without_peers].map(|it| percent(it.outcome.mean_final));
+        let little = LITTLE * influence.without_peers.outcome.mean_final.estimate;
         let verdict = match influence.final_gain {
             _ if self.spreads_anyway(influence) => "It needs no contagion",
+            gain if gain.is_within(-little, little) => "Peers make little difference",
             gain if gain.low > 0.0 => "Peers spread it",
             gain if gain.high < 0.0 => "Peers hold it back",
             _ => "Peers make no clear difference",
@@ -160,7 +170,7 @@ impl Spread {
             label,
             format!(
                 "After {} steps, the share who believe “{}” is {} on the {name} network and {} on random ones. With no \
-                 peer influence it is {}, so peers add {} at the end, and {} on average along the way.",
+                 peer influence it is {}, so peers add {:.3} at the end, and {:.3} on average along the way.",
                 self.steps,
                 claim.text,
                 outcome.mean_final,
