@@ -1,6 +1,6 @@
 use doxa::{Cell, Destination};
 
-use crate::support::{exact, model, number, run, summary, verdicts};
+use crate::support::{exact, headline, model, number, run, summary, verdicts};
 
 const FIGURE_TWO: &str = "experiment = [{ kind = 'ignition' }, { kind = 'clustering' }, { kind = 'hysteresis' }]";
 
@@ -88,7 +88,7 @@ fn time_alone_confirms_neither_lock_in_nor_a_loop() {
     assert!((number(&run, "/claims/2/no_zealots/estimate") - (1.0 - 0.98_f64.powi(310))).abs() < 0.005);
     assert_eq!(verdicts(&run, "There is a loop for the implausible"), [None]);
     assert_eq!(verdicts(&run, "The loop widens"), [None]);
-    assert!(summary(&run).contains("It needs no pressure"), "{}", summary(&run));
+    assert!(headline(&run).starts_with("It needs no pressure"));
 }
 
 #[test]
@@ -113,5 +113,5 @@ fn clustering_is_judged_only_on_a_network_that_has_it() {
     assert_eq!(verdicts(&on("ws:n=100,degree=4,p=0").unwrap(), "Rewiring removes"), [Some(true)]);
     let ring = on("ring:n=30").unwrap();
     assert_eq!(verdicts(&ring, "Marginal cascades"), [None; 2]);
-    assert!(summary(&ring).contains("no more clustering than chance"));
+    assert!(headline(&ring).contains("no more clustering than chance"));
 }

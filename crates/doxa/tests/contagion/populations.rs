@@ -2,7 +2,7 @@ use std::fs;
 
 use llm_backend::Probability;
 
-use crate::support::{exact, model, number, run, summary};
+use crate::support::{exact, headline, model, number, run, summary};
 
 #[test]
 fn a_claim_spreads_from_a_named_agent_by_true_counts() {
@@ -124,7 +124,7 @@ fn a_trace_of_influence_is_not_called_contagion() {
     let faint = model("faint", |believers, _| exact(0.02 + 0.0005 * believers as f64, 0.98));
     let run = run("experiment = [{ kind = 'spread' }]", &[faint]).unwrap();
     assert!(number(&run, "/claims/0/given/final_gain/low") > 0.0);
-    assert!(summary(&run).contains("Peers make little difference"), "{}", summary(&run));
+    assert!(headline(&run).starts_with("Peers make little difference"));
 }
 
 #[test]

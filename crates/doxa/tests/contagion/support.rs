@@ -66,3 +66,8 @@ pub fn summary(run: &Run) -> String {
 pub fn number(run: &Run, pointer: &str) -> f64 {
     run.json().pointer(pointer).and_then(|value| value.as_f64()).unwrap_or_else(|| panic!("no number at {pointer}"))
 }
+
+/// The first experiment's headline, which the summary of a lone experiment leaves out.
+pub fn headline(run: &Run) -> &str {
+    &run.report().sections().next().unwrap().headlines[0].text
+}

@@ -187,8 +187,8 @@ fn report(section: &mut Section, label: &str, trace: &Trace<'_>) {
         section.measure(label, format!("Loop area: {name}, {block}"), format!("{:.3}", path.area));
     }
     if !trace.is_driven() && found.everyone.area.low > LEAST_AREA {
-        let text = "than would believe with no zealots, so its loop may only be the passage of time";
-        section.caution(label, format!("The zealots win few more agents over to {name} {text}."));
+        let text = "who would not believe anyway, so its loop may only be the passage of time";
+        section.caution(label, format!("The zealots win few others over to {name} {text}."));
     }
 }
 

@@ -169,8 +169,8 @@ impl Spread {
         section.finding(
             label,
             format!(
-                "After {} steps, the share who believe “{}” is {} on the {name} network and {} on random ones. With no \
-                 peer influence it is {}, so peers add {:.3} at the end, and {:.3} on average along the way.",
+                "After {} steps, the share who believe “{}” is {} on the {name} network and {} on random ones. With \
+                 no peer influence it is {}, so peers add {:.3} at the end, and {:.3} on average along the way.",
                 self.steps,
                 claim.text,
                 outcome.mean_final,
