@@ -80,8 +80,14 @@ pub fn strip_reasoning(reply: &str) -> &str {
 /// Numbers in other sentences, such as those of an explanation, are ignored.
 pub fn parse_rating(reply: &str) -> Result<f64, Unreadable> {
     let text = strip_reasoning(reply).to_lowercase();
-    // A line that opens with "1. " starts a list.
-    let lines = text.lines().filter(|line| !line.trim().starts_with("1. "));
+    // A line that opens with "1. " starts a list, whose numbers are no ratings.
+    let mut items = 0;
+    let lines = text.lines().filter(|line| {
+        let opens = |number: u32| line.trim().trim_start_matches(['*', '#', ' ']).starts_with(&format!("{number}. "));
+        let item = [items + 1, 1].into_iter().find(|&number| opens(number));
+        items = item.unwrap_or(items);
+        item.is_none()
+    });
     let mut stated = lines.flat_map(|line| line.split(". ")).filter_map(stated_number);
     let first = stated.next().ok_or(Unreadable::NoRating)?;
     if stated.any(|other| other != first) {

@@ -29,6 +29,7 @@ fn ratings_are_read_as_models_write_them() {
         "42\n\nMy neighbour said 80, and I moved 8 points.",
         "42. The 5 others did not persuade me.",
         "Rating - 42",
+        "42\n1. Time.\n2. Money.\n3. Quiet.",
     ];
     for reply in replies {
         assert_eq!(parse_rating(reply), Ok(42.0), "{reply}");
@@ -58,6 +59,8 @@ fn anything_doubtful_is_unreadable() {
         "My neighbour's opinion is 80.",
         "I have 2 concerns.",
         "1. Remote work saves time.",
+        "Two reasons:\n1. It saves time.\n2. It saves money.",
+        "**1. Time.** It saves some.",
         "<think>42",
     ];
     for reply in no_rating {
