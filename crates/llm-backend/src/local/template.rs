@@ -12,6 +12,9 @@ const NAME: &str = "chat template";
 
 /// Llama 3 templates state a date. This is their own default, pinned so that a prompt never depends on the day.
 const DATE: &str = "26 Jul 2024";
+/// The same day for `strftime_now`, which Mistral Small's template calls.
+const DATE_FIELDS: [(&str, &str); 6] =
+    [("%Y", "2024"), ("%m", "07"), ("%d", "26"), ("%b", "Jul"), ("%B", "July"), ("%A", "Friday")];
 
 pub(super) struct Template {
     environment: Environment<'static>,
@@ -27,6 +30,7 @@ impl Template {
         environment.add_function("raise_exception", |reason: String| -> Result<String, minijinja::Error> {
             Err(minijinja::Error::new(ErrorKind::InvalidOperation, reason))
         });
+        environment.add_function("strftime_now", pinned_date);
         let mut variables = Map::new();
         for name in ["bos_token", "eos_token", "pad_token", "unk_token"] {
             match special_token(tokenizer_config, name) {
@@ -61,6 +65,14 @@ impl Template {
     }
 }
 
+fn pinned_date(format: &str) -> Result<String, minijinja::Error> {
+    let date = DATE_FIELDS.iter().fold(format.to_owned(), |date, (field, value)| date.replace(field, value));
+    if date.contains('%') {
+        return Err(minijinja::Error::new(ErrorKind::InvalidOperation, format!("unknown date format {format}")));
+    }
+    Ok(date)
+}
+
 /// The template in `tokenizer_config.json`, which is a string or a list of named ones.
 pub(super) fn embedded_source(tokenizer_config: &Value) -> Option<&str> {
     match &tokenizer_config["chat_template"] {
@@ -71,4 +83,20 @@ pub(super) fn embedded_source(tokenizer_config: &Value) -> Option<&str> {
 
 pub(super) fn special_token<'a>(tokenizer_config: &'a Value, name: &str) -> Option<&'a str> {
     tokenizer_config[name].as_str().or_else(|| tokenizer_config[name]["content"].as_str())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_template_that_asks_for_today_gets_the_pinned_day() {
+        let render = |format: &str| {
+            let template = Template::new(format!("{{{{ strftime_now('{format}') }}}}"), &Value::Null).unwrap();
+            template.render(&[], true)
+        };
+        assert_eq!(render("%Y-%m-%d").unwrap(), "2024-07-26");
+        assert_eq!(render("%d %b %Y").unwrap(), DATE);
+        assert!(render("%H").unwrap_err().contains("unknown date format"));
+    }
 }

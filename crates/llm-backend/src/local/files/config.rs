@@ -8,14 +8,17 @@ use serde_json::{Map, Value};
 use crate::local::error::{LocalError, Result};
 
 /// Keys that record how a model was trained, saved or sampled, and do not affect its logits.
-const INERT_KEYS: [&str; 14] = [
+const INERT_KEYS: &[&str] = &[
     "attention_dropout",
     "bos_token_id",
     "dtype",
+    "gradient_checkpointing",
     "initializer_range",
     "is_llama_config",
+    "max_length",
     "pad_token_id",
     "pretraining_tp",
+    "tokenizer_class",
     "torch_dtype",
     "transformers.js_config",
     "transformers_version",
