@@ -14,6 +14,7 @@ mod server;
 mod store;
 mod studies;
 mod support;
+mod wording;
 
 use std::sync::Arc;
 

@@ -1,0 +1,49 @@
+//! A result folder names built-in topics, personas and prompts without copying them, and finds its answers by the
+//! exact query. So a released folder recomputes only while these stay as they are.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+use study_stats::Seed;
+
+use crate::script::honest;
+use crate::server::Server;
+use crate::support::Desk;
+
+const DATA: [&str; 4] = [
+    "belief-kernel/data/conditions.toml",
+    "coupling-gain/data/personas.toml",
+    "coupling-gain/data/prompts.toml",
+    "coupling-gain/data/topics.toml",
+];
+
+fn read(path: &str) -> String {
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap().replace("\r\n", "\n")
+}
+
+fn digest(text: &str) -> String {
+    format!("{:016x}", Seed::new(0).child(text).value())
+}
+
+#[test]
+fn built_in_wording_and_the_queries_made_from_it_are_as_released() {
+    let mut digests = BTreeMap::new();
+    for file in DATA {
+        let mut data: Value = toml::from_str(&read(&format!("../{file}"))).unwrap();
+        data.sort_all_objects();
+        digests.insert(file.to_owned(), digest(&data.to_string()));
+    }
+
+    let (desk, server) = (Desk::new(), Server::start(honest));
+    desk.run(&format!("run study.toml --base-url {} --out out", server.url()));
+    let answers = fs::read_to_string(desk.path("out/answers.jsonl")).unwrap();
+    let query = |line| serde_json::from_str::<Value>(line).unwrap()["query"].to_string();
+    let mut queries: Vec<_> = answers.lines().skip(1).map(query).collect();
+    queries.sort();
+    digests.insert("queries of a kernel, a coupling and a diagnosis".into(), digest(&queries.concat()));
+
+    let released: BTreeMap<String, String> = serde_json::from_str(&read("tests/hosted/format-1/wording.json")).unwrap();
+    assert_eq!(digests, released, "give new wording a new name, and update a digest only for an entry that is added");
+}
