@@ -17,7 +17,7 @@ pub(crate) const REPORT: &str = "report.json";
 pub(crate) const PUBLISHED: &str = "published.csv";
 pub(crate) const INPUTS: &str = "inputs";
 pub(crate) const FIGURES: &str = "figures";
-const RESULTS: &str = "results.json";
+pub(crate) const RESULTS: &str = "results.json";
 /// Names that no experiment's file may take.
 pub(crate) const RESERVED: [&str; 8] = [STUDY, PAGE, REPORT, PUBLISHED, INPUTS, FIGURES, RESULTS, ANSWERS];
 
@@ -45,11 +45,17 @@ impl Destination {
         draft_in(existing).map(drop)
     }
 
-    /// Takes a folder that no other run has, even one that finishes at the same moment.
-    fn claim(&self, name: &str) -> io::Result<PathBuf> {
+    /// Takes a folder that no other run has, even one that finishes at the same moment. It may be left with an empty
+    /// `first_file`, which the caller then replaces.
+    pub(crate) fn claim(&self, name: &str, first_file: &str) -> Result<PathBuf> {
+        let claimed = fs::create_dir_all(self.path()).and_then(|()| self.first_unused(name, first_file));
+        claimed.map_err(Error::file("create a folder in", self.path()))
+    }
+
+    fn first_unused(&self, name: &str, first_file: &str) -> io::Result<PathBuf> {
         if let Self::At(path) = self
             && is_empty(path)?
-            && is_new(File::create_new(path.join(STUDY)))?
+            && is_new(File::create_new(path.join(first_file)))?
         {
             return Ok(path.clone());
         }
@@ -94,7 +100,7 @@ impl Run {
         if let Some(models) = models {
             models.write_answers(draft.path())?;
         }
-        let folder = destination.claim(&self.name).map_err(Error::file("create a folder in", parent))?;
+        let folder = destination.claim(&self.name, STUDY)?;
         let publish = || -> io::Result<()> {
             for entry in fs::read_dir(draft.path())?.collect::<io::Result<Vec<_>>>()? {
                 fs::rename(entry.path(), folder.join(entry.file_name()))?;

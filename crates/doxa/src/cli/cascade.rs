@@ -6,6 +6,7 @@ use netsim::{Chance, DEFAULT_CUTOFF, Placement, Rounding, Schedule};
 use social_graph::GraphSource;
 
 use super::OutputFlags;
+use super::flags::IdleFlags;
 use crate::cascade::{Cascade, DEFAULT_REPLICATES};
 use crate::{Result, Study};
 
@@ -91,10 +92,14 @@ pub struct Args {
 
     #[command(flatten)]
     output: OutputFlags,
+
+    #[command(flatten)]
+    idle: IdleFlags,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        self.idle.mention();
         self.output.run(Study::of(Cascade {
             graph: self.graph,
             directed: self.directed,

@@ -15,6 +15,10 @@ pub struct Args {
     #[arg(long, value_name = "O.csv", conflicts_with_all = AgentFlags::IDS)]
     observations: Option<PathBuf>,
 
+    /// Measure planted agents, whose responses are known, and ask no model
+    #[arg(long, conflicts_with = "observations")]
+    planted: bool,
+
     #[command(flatten)]
     agent: AgentFlags,
 
@@ -26,7 +30,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let mut coupling = Coupling { observations: self.observations, ..Coupling::default() };
         self.agent.apply(&mut coupling.topic, &mut coupling.persona, &mut coupling.agents)?;
-        self.run.run(Study::of(coupling))
+        self.run.run(Study::of(coupling).planted(self.planted))
     }
 }
 

@@ -8,6 +8,7 @@ use social_graph::GraphSource;
 use validity_diag::Scale;
 
 use super::OutputFlags;
+use super::flags::IdleFlags;
 use crate::dynamics::{Classical, Rule};
 use crate::{Result, Study};
 
@@ -69,6 +70,9 @@ pub struct Args {
 
     #[command(flatten)]
     output: OutputFlags,
+
+    #[command(flatten)]
+    idle: IdleFlags,
 }
 
 fn laplacian(name: &str) -> Laplacian {
@@ -77,6 +81,7 @@ fn laplacian(name: &str) -> Laplacian {
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        self.idle.mention();
         self.output.run(Study::of(Classical {
             graph: Some(self.graph),
             directed: self.directed,

@@ -21,8 +21,7 @@ impl RunFlags {
         if !study.needs_model() || calls.dry_run || calls.offline || calls.replay.is_some() {
             return self.run(study);
         }
-        let uses_own_models = self.models.is_empty() && !study.header.models.is_empty();
-        let specs = if uses_own_models { study.header.models.clone() } else { self.models.specs() };
+        let specs = self.models.applied_to(&study.header.models)?;
         block_on(self.output.threads, async {
             for spec in specs.into_iter().map(ModelSpec::resolved) {
                 let needs = self.rehearse(&study, &spec).await?;

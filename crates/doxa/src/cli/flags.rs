@@ -1,7 +1,7 @@
 //! The flags that commands share, and the way from a study to what the user sees.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use study_stats::Seed;
@@ -12,6 +12,7 @@ use crate::{Destination, Error, Result, Run, Study, folder};
 
 /// Where result folders go without `--out`.
 const RESULTS: &str = "results";
+const NO_MODEL: &str = "this run asks no model, so the model's flags have no effect";
 
 // The flags of every command that runs an experiment. clap would show a doc comment here as the command's help.
 #[allow(missing_docs)]
@@ -47,6 +48,27 @@ pub struct RunFlags {
     pub output: OutputFlags,
 }
 
+// Scripts pass these to every command, so those that ask no model take them too.
+#[derive(clap::Args)]
+pub(super) struct IdleFlags {
+    #[arg(long, hide = true)]
+    model: Vec<String>,
+    #[arg(long, hide = true)]
+    base_url: Option<String>,
+    #[arg(long, hide = true)]
+    precision: Option<String>,
+    #[arg(long = "no-cache", hide = true)]
+    _no_cache: bool,
+}
+
+impl IdleFlags {
+    pub fn mention(&self) {
+        if !self.model.is_empty() || self.base_url.is_some() || self.precision.is_some() {
+            say(NO_MODEL);
+        }
+    }
+}
+
 impl OutputFlags {
     /// Runs a study that needs no model and prints its results. Only `--out` makes it write a result folder.
     pub fn run(&self, study: Study) -> Result<()> {
@@ -64,11 +86,11 @@ impl OutputFlags {
             study = study.seed(seed);
         }
         destination.iter().try_for_each(Destination::check)?;
-        let needs_model = study.needs_model();
+        let (needs_model, is_stored) = (study.needs_model(), !calls.no_cache);
         let models = Models::new(calls)?;
         let run = block_on(self.threads, async {
             if needs_model {
-                exit_on_ctrl_c();
+                exit_on_ctrl_c(is_stored);
             }
             study.run(&models).await
         });
@@ -85,10 +107,8 @@ impl OutputFlags {
     }
 
     fn show(&self, run: &Run, folder: Option<&PathBuf>) -> Result<()> {
-        if let (Some(out), Some(folder)) = (&self.out, folder)
-            && out != folder
-        {
-            say(format_args!("{} was already in use, so these results are in {}", out.display(), folder.display()));
+        if let (Some(out), Some(folder)) = (&self.out, folder) {
+            say_if_moved(out, folder);
         }
         let page = folder.map(|folder| format!("Report: {}", folder.join(folder::PAGE).display()));
         if self.json {
@@ -113,16 +133,15 @@ impl RunFlags {
 
     pub(super) fn carry_out(&self, mut study: Study, always_saves: bool) -> Result<Option<PathBuf>> {
         if !self.models.is_empty() {
-            if !study.needs_model() {
-                let why = if study.header.planted { "studies planted agents" } else { "works on files alone" };
-                return Err(Error::invalid(format!("this run {why} and asks no model; leave out the model's flags")));
-            }
-            if !self.models.names_a_model() && !study.header.models.is_empty() {
+            if study.header.planted && self.models.names_a_model() {
                 return Err(Error::invalid(
-                    "this study names its own models; set the option in their [[model]] tables, or add --model",
+                    "this run studies planted agents and asks no model; leave out `planted` or the model's flags",
                 ));
+            } else if study.needs_model() {
+                study.header.models = self.models.applied_to(&study.header.models)?;
+            } else {
+                say(NO_MODEL);
             }
-            study = study.models(self.models.specs());
         }
         let default = always_saves.then(|| Destination::Inside(RESULTS.into()));
         self.output.carry_out(study, self.calls.clone(), self.output.out.clone().map(Destination::At).or(default))
@@ -143,6 +162,19 @@ pub(super) fn block_on<T>(threads: Option<u16>, work: impl Future<Output = Resul
     runtime.map_err(|error| unstartable(&error))?.block_on(work)
 }
 
-fn print_json(value: &impl Serialize) -> Result<()> {
+/// Takes the folder of `--out` for a command that is no study, by the rule for result folders.
+pub(super) fn claim_out(out: &Path, name: &str, first_file: &str) -> Result<PathBuf> {
+    let folder = Destination::At(out.to_owned()).claim(name, first_file)?;
+    say_if_moved(out, &folder);
+    Ok(folder)
+}
+
+fn say_if_moved(out: &Path, folder: &Path) {
+    if out != folder {
+        say(format_args!("{} was already in use, so these results are in {}", out.display(), folder.display()));
+    }
+}
+
+pub(super) fn print_json(value: &impl Serialize) -> Result<()> {
     print(|output| serde_json::to_writer(&mut *output, value).map_err(io::Error::from).and_then(|()| writeln!(output)))
 }

@@ -1,6 +1,6 @@
 //! `doxa score`.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -9,9 +9,9 @@ use llm_backend::{ChoiceQuery, FailureKind, LogitModel, Message, Outcome, Probab
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::flags::block_on;
+use super::flags::{block_on, claim_out};
 use super::{print, say};
-use crate::models::{ANSWERS, CallFlags, ModelFlags, Models, exit_on_ctrl_c};
+use crate::models::{CallFlags, ModelFlags, Models, exit_on_ctrl_c};
 use crate::{Destination, Error, Result};
 
 const SCORES: &str = "scores.jsonl";
@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     threads: Option<u16>,
 
-    /// Also keep the scores and raw answers in this folder
+    /// Also keep the scores and raw answers in this folder; if it is in use, they go in a new folder inside it
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 
@@ -79,10 +79,10 @@ impl Args {
             let Origin { line, id } = &origins[index];
             Error::invalid(format!("{}, line {line} (id {id}): {reason}", self.prompts.display()))
         };
-        self.out.iter().try_for_each(|folder| check_unused(folder))?;
+        self.out.iter().try_for_each(|folder| Destination::At(folder.clone()).check())?;
         let models = Models::new(self.calls.clone())?;
         let (outcomes, elapsed) = block_on(self.threads, async {
-            exit_on_ctrl_c();
+            exit_on_ctrl_c(!self.calls.no_cache);
             let model = models.open_sampling(spec, None).await?;
             let start = Instant::now();
             match model.score(&queries).await {
@@ -106,8 +106,8 @@ impl Args {
                 writeln!(output)
             })
         };
-        if let Some(folder) = &self.out {
-            save(folder, &models, write_scores)?;
+        if let Some(out) = &self.out {
+            save(&claim_out(out, "score", SCORES)?, &models, write_scores)?;
         }
         print(write_scores)?;
         let loading = models.loading_time();
@@ -143,21 +143,10 @@ impl<'a> Score<'a> {
     }
 }
 
-fn check_unused(folder: &Path) -> Result<()> {
-    if [SCORES, ANSWERS].iter().any(|name| folder.join(name).exists()) {
-        return Err(Error::invalid(format!(
-            "{} holds another run's results; give --out a new folder",
-            folder.display()
-        )));
-    }
-    Destination::At(folder.to_owned()).check()
-}
-
 fn save(folder: &Path, models: &Models, write_scores: impl Fn(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let path = folder.join(SCORES);
     let write = || {
-        fs::create_dir_all(folder)?;
-        let mut file = BufWriter::new(File::create_new(&path)?);
+        let mut file = BufWriter::new(File::create(&path)?);
         write_scores(&mut file)?;
         file.flush()
     };

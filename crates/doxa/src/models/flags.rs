@@ -7,6 +7,7 @@ use std::time::Duration;
 use llm_backend::http::Limits;
 
 use super::ModelSpec;
+use crate::{Error, Result};
 
 const HOSTED: &str = "Hosted models";
 
@@ -41,6 +42,25 @@ impl ModelFlags {
             return vec![self.settings.clone().resolved()];
         }
         self.model.iter().map(|name| ModelSpec { name: name.clone(), ..self.settings.clone() }).collect()
+    }
+
+    /// The models of a study that names `own`. Flags that name others replace them, and `--precision` alone
+    /// applies to the local ones.
+    pub(crate) fn applied_to(&self, own: &[ModelSpec]) -> Result<Vec<ModelSpec>> {
+        if self.names_a_model() || own.is_empty() {
+            return Ok(self.specs());
+        }
+        let precision = self.settings.precision;
+        if self.settings != (ModelSpec { precision, ..ModelSpec::default() }) {
+            return Err(Error::invalid(
+                "this study names its own models; set the option in their [[model]] tables, or add --model",
+            ));
+        }
+        let adjusted = |spec: &ModelSpec| ModelSpec {
+            precision: precision.filter(|_| spec.base_url.is_none()).or(spec.precision),
+            ..spec.clone()
+        };
+        Ok(own.iter().map(adjusted).collect())
     }
 }
 

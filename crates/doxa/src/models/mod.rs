@@ -19,7 +19,7 @@ use llm_backend::store::{Store, Transcript};
 use llm_backend::{Budget, DryRun, Identity, LanguageModel, Model, ModelStack, estimate_tokens};
 
 pub use flags::{CallFlags, ModelFlags};
-pub use progress::exit_on_ctrl_c;
+pub(crate) use progress::exit_on_ctrl_c;
 use progress::{Bar, lock};
 use spec::Place;
 pub use spec::{DEFAULT_MODEL, ModelSpec};
@@ -158,7 +158,8 @@ impl Models {
                 let options =
                     HttpOptions { key_variable: self.key_for(&url)?, limits: self.flags.limits(), ..*options };
                 match http::connect(&url, options).await {
-                    Err(error @ HttpError::Unreachable { .. }) if !self.flags.dry_run => {
+                    // Without a name, the stored answers are those of whichever model the address served last.
+                    Err(error @ HttpError::Unreachable { .. }) if !self.flags.dry_run && !name.is_empty() => {
                         let replay = store.and_then(|store| store.replay(handle).ok()).ok_or(error)?;
                         say(format_args!("cannot reach {url}, so only the answers stored from it are at hand"));
                         return Ok(replay);

@@ -73,10 +73,11 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Makes Ctrl-C say how to resume and end the process at once, which is safe because each answer is stored as it
 /// arrives. It needs a multi-threaded tokio runtime.
-pub fn exit_on_ctrl_c() {
-    tokio::spawn(async {
+pub(crate) fn exit_on_ctrl_c(is_stored: bool) {
+    tokio::spawn(async move {
         if tokio::signal::ctrl_c().await.is_ok() {
-            say("\ninterrupted; the same command resumes from the response store");
+            let advice = if is_stored { "; the same command resumes from the response store" } else { "" };
+            say(format_args!("\ninterrupted{advice}"));
             std::process::exit(INTERRUPTED);
         }
     });

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::num::NonZeroU32;
 
-use llm_backend::Plan;
 use llm_backend::http::Prices;
 use llm_backend::rating::Sampling;
 use llm_backend::store::ModelRecord;
+use llm_backend::{Identity, Plan};
 use serde::Serialize;
+use serde_json::Value;
 
 /// What a dry run found that a command needs, beyond the answers already stored.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -65,6 +66,9 @@ impl fmt::Display for Needs {
 pub(super) fn notes(record: &ModelRecord) -> Vec<String> {
     let (name, calls) = (&record.identity.name, record.calls);
     let mut notes = Vec::new();
+    if let Some(served) = served_instead(&record.identity) {
+        notes.push(format!("The server does not list {name}. These answers are from its only model, {served}."));
+    }
     if record.without_logprobs > 0 {
         notes.push(format!(
             "{name} showed no log-probabilities, so its choices for {} prompts were measured by sampling replies.",
@@ -95,4 +99,11 @@ pub(super) fn notes(record: &ModelRecord) -> Vec<String> {
         ));
     }
     notes
+}
+
+/// The name under which a server lists the model, if that is another. llama-server answers to any name.
+fn served_instead(identity: &Identity) -> Option<String> {
+    let listed: Value = serde_json::from_str(identity.details.get("serves")?).ok()?;
+    let served = listed["id"].as_str()?;
+    (served != identity.name && served.strip_suffix(":latest") != Some(&identity.name)).then(|| served.to_owned())
 }

@@ -25,7 +25,7 @@ fn a_mistake_gets_its_cause_and_no_result() {
     for (rows, flags, cause) in [
         ("1,3,2\n2,x,2\n", &[][..], "line 3"),
         ("1,5,2\n2,5,3\n3,5,3\n4,5,4\n", &[], "never varies"),
-        ("1,3,2\n", &["--model", "some/model"], "asks no model"),
+        ("1,3,2\n", &["--planted"], "cannot be used with"),
     ] {
         let output = coupling(&format!("own,neighbour,updated\n{rows}"), flags);
         assert!(!output.status.success() && output.stdout.is_empty());

@@ -74,7 +74,6 @@ fn mistakes_and_missing_limits_name_their_fix() {
         ("dynamics --graph pair.csv --opinions x.csv --rule degroot --radius 5", "belongs to the rule bounded"),
         ("dynamics --graph pair.csv --opinions ring.csv --rule degroot", "ring.csv, line 2: the network has no node"),
         ("diagnose x.csv", "x.csv"),
-        ("diagnose x.csv --model a/b", "asks no model"),
         ("diagnose --scale 1,7", "RUNS.csv"),
         ("diagnose x.csv --anchoring initial", "`gamma` goes with"),
     ];

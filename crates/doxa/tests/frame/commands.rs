@@ -157,6 +157,40 @@ fn report_redraws_what_run_drew() {
     fs::remove_file(home.path().join("out/report.html")).unwrap();
     assert_eq!(doxa(home.path(), "report out"), printed);
     assert_eq!(files(&home.path().join("out")), drawn);
+
+    assert_eq!(doxa(home.path(), "report out --json --out copy"), drawn["results.json"]);
+    assert_eq!(files(&home.path().join("copy"))["report.html"], drawn["report.html"]);
+}
+
+#[test]
+fn the_common_flags_are_taken_by_commands_that_ask_no_model() {
+    let home = tempdir().unwrap();
+    let home = home.path();
+    doxa(home, "kernel --planted --precision f32 --out planted");
+    doxa(home, "coupling --planted");
+    fs::write(home.join("x.csv"), "node,opinion\n0,1\n1,2\n2,6\n").unwrap();
+    fs::write(home.join("o.csv"), "own,neighbour,updated\n1,3,1.5\n2,2,2\n5,7,5.5\n6,4,5.5\n").unwrap();
+    for command in [
+        "cascade --graph ring:n=9 --kernel planted/kernel.csv --steps 2",
+        "dynamics --graph ring:n=3 --opinions x.csv --rule fj --gamma 0.5",
+        "coupling --observations o.csv",
+        "report planted",
+    ] {
+        let plain = format!("{command} --seed 1 --json");
+        let output = succeed(home, &format!("{plain} --model a/b --precision f32 --threads 1 --no-cache --out out"));
+        assert_eq!(String::from_utf8(output.stdout).unwrap(), doxa(home, &plain));
+        assert!(String::from_utf8(output.stderr).unwrap().contains("asks no model"), "{command}");
+    }
+}
+
+#[test]
+fn precision_alone_applies_to_the_models_of_a_study_file() {
+    let home = tempdir().unwrap();
+    write_study(home.path());
+    doxa(home.path(), "run office.toml --precision f32 --out out");
+    let written = files(&home.path().join("out"));
+    assert!(written["study.toml"].contains("name = \"tiny\"\nprecision = \"f32\""));
+    assert!(written["answers.jsonl"].contains("cpu f32"));
 }
 
 #[test]

@@ -26,9 +26,23 @@ fn scores_come_in_the_order_of_the_input() {
         let yes = (0.9 * chance(&format!("Is {id} lucky? Yes or No."))).ln();
         assert_eq!((&line["id"], &line["logprobs"][0]), (&id.into(), &yes.into()));
     }
-    assert_says(desk.refusal(&format!("{} --out out", score(&server))), "another run's results");
-    assert_eq!(fs::read_to_string(desk.path("out/scores.jsonl")).unwrap(), scores);
     assert_eq!(desk.run(&format!("{} --replay out", score(&server))), scores);
+
+    desk.prompts(0..3);
+    let fewer = desk.run(&format!("{} --out out", score(&server)));
+    assert_eq!(fs::read_to_string(desk.path("out/scores.jsonl")).unwrap(), scores);
+    assert_eq!(fs::read_to_string(desk.path("out/score/scores.jsonl")).unwrap(), fewer);
+}
+
+#[test]
+fn a_server_that_is_away_is_replayed_only_for_a_named_model() {
+    let (desk, server) = (Desk::new(), Server::start(honest));
+    desk.prompts(0..3);
+    let (unnamed, named) = (score(&server), format!("{} --model scripted", score(&server)));
+    let scores = [&unnamed, &named].map(|arguments| desk.run(arguments));
+    drop(server);
+    assert_says(desk.refusal(&unnamed), "cannot reach");
+    assert_eq!([format!("{unnamed} --offline"), named].map(|arguments| desk.run(&arguments)), scores);
 }
 
 #[test]

@@ -140,3 +140,11 @@ fn who_really_answered_is_recorded_and_a_mixture_is_reported() {
     let answers = String::from_utf8(desk.files("out").remove("answers.jsonl").unwrap()).unwrap();
     assert_says(answers, r#""responder":{"model":"scripted","provider":"South","fingerprint":"fp_7"}"#);
 }
+
+#[test]
+fn answers_from_another_model_than_the_one_named_say_so() {
+    let (desk, server) = (Desk::new(), Server::start(honest));
+    let kernel = |name: &str| desk.run(&format!("kernel --peers 2 --base-url {} --model {name}", server.url()));
+    assert_says(kernel("larger"), "does not list larger. These answers are from its only model, scripted.");
+    assert!(!kernel("scripted").contains("does not list"));
+}
