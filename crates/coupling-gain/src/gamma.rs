@@ -106,6 +106,8 @@ pub struct Gamma {
     pub r_squared: Option<f64>,
     /// For sampled replies, the paper's bootstrap over sweeps, which leaves wording out.
     pub sweep_bootstrap: Option<Estimate>,
+    /// The highest wording's slope minus the lowest, give or take what sampling alone could put between them.
+    pub wording_range: Option<Estimate>,
     /// How many neighbours the agent faced.
     pub neighbours: usize,
     /// Whether they gave numbers or words.
@@ -136,8 +138,12 @@ impl Probe<'_> {
         let by_sweep: Vec<f64> = by_sweep.iter().filter_map(|slopes| mean(slopes)).collect();
         let resampled = |sweeps: &[usize]| mean(&sweeps.iter().map(|&sweep| by_sweep[sweep]).collect::<Vec<_>>());
         let sweep_bootstrap = bootstrap(by_sweep.len(), RESAMPLES, self.seed().child("bootstrap"), resampled).ok();
+        // Twice the reach of one wording's own interval, which is √wordings times that of their mean.
+        let chance = sweep_bootstrap.map(|all| 2.0 * (slope.by_wording.len() as f64).sqrt() * all.half_width());
+        let range = slope.range_over_wordings().zip(if self.is_exact() { Some(0.0) } else { chance });
+        let wording_range = range.map(|(range, chance)| Estimate::plus_or_minus(range, chance).map(|end| end.max(0.0)));
         let Sweep { neighbours, channel, .. } = *sweep;
-        Ok(Gamma { slope, r_squared: mean(&fits), sweep_bootstrap, neighbours, channel })
+        Ok(Gamma { slope, r_squared: mean(&fits), sweep_bootstrap, wording_range, neighbours, channel })
     }
 }
 

@@ -48,8 +48,12 @@ impl<'a> Probe<'a> {
         Ok(self.measure(observations, |replies| mean_at(replies, 0)))
     }
 
+    pub(crate) fn is_exact(&self) -> bool {
+        self.agent.is_exact()
+    }
+
     pub(crate) fn sweeps(&self) -> usize {
-        if self.agent.is_exact() { 1 } else { self.samples }
+        if self.is_exact() { 1 } else { self.samples }
     }
 
     pub(crate) fn seed(&self) -> Seed {

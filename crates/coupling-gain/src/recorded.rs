@@ -27,7 +27,7 @@ pub struct Updates {
 /// The regression of updated opinion on the neighbour's and the agent's own.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct RecordedGamma {
-    /// The neighbour's coefficient. Its interval takes the rows to be independent.
+    /// The neighbour's coefficient. Its interval takes the rows to be independent, but not equally noisy.
     pub gamma: Estimate,
     /// The own opinion's coefficient; `None` when that opinion never varies.
     pub own_weight: Option<Estimate>,
@@ -56,11 +56,6 @@ impl Updates {
         self.updated.push(updated);
     }
 
-    /// Each update as own, neighbour's and updated opinion.
-    pub fn iter(&self) -> impl Iterator<Item = [f64; 3]> {
-        (0..self.own.len()).map(|row| [self.own[row], self.neighbour[row], self.updated[row]])
-    }
-
     /// The neighbour's coefficient with the own opinion held fixed.
     ///
     /// Without that, agents who sit among like-minded neighbours and never move would seem to follow them.
@@ -80,8 +75,8 @@ impl Updates {
             })
         })?;
         Ok(RecordedGamma {
-            gamma: fit.coefficients[0],
-            own_weight: fit.coefficients.get(1).copied(),
+            gamma: fit.robust_coefficients[0],
+            own_weight: fit.robust_coefficients.get(1).copied(),
             r_squared: fit.r_squared,
             observations: fit.observations,
         })

@@ -34,6 +34,8 @@ pub struct Section {
     pub files: Vec<(String, String)>,
     #[serde(skip)]
     values: Vec<(Option<String>, Value)>,
+    #[serde(skip)]
+    unjudged: Vec<String>,
 }
 
 /// A result in a plain sentence or two, with its uncertainty.
@@ -110,13 +112,21 @@ impl Section {
         ours: impl ToString,
         holds: impl Into<Option<bool>>,
     ) {
+        let subject = owned(subject);
+        let is_judged = !self.unjudged.iter().any(|unjudged| rests_on(&subject, unjudged));
         self.comparisons.push(Comparison {
-            subject: owned(subject),
+            subject,
             claim: claim.into(),
             published: published.into(),
             ours: ours.to_string(),
-            holds: holds.into(),
+            holds: holds.into().filter(|_| is_judged),
         });
+    }
+
+    /// Counts nothing that rests on this subject for or against a published result, whenever it is compared.
+    pub(crate) fn withhold_verdicts(&mut self, subject: &str) {
+        self.comparisons.iter_mut().filter(|line| rests_on(&line.subject, subject)).for_each(|line| line.holds = None);
+        self.unjudged.push(subject.to_owned());
     }
 
     /// Adds a table.
@@ -171,6 +181,11 @@ impl Section {
         }
         json
     }
+}
+
+/// A comparison about the whole run rests on every subject.
+fn rests_on(about: &Option<String>, subject: &str) -> bool {
+    about.as_deref().is_none_or(|about| about == subject)
 }
 
 fn owned<'a>(subject: impl Into<Option<&'a str>>) -> Option<String> {

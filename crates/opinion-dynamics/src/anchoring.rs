@@ -22,6 +22,8 @@ pub struct AnchoringFit {
     pub intercept: Estimate,
     /// The share of variance explained.
     pub r_squared: Option<f64>,
+    /// The standard deviation of what is not explained.
+    pub noise: f64,
     /// The largest variance inflation factor. It grows as members stay near their starts.
     pub collinearity: f64,
     /// The number of updates fitted.
@@ -65,7 +67,10 @@ fn interpret(fit: &AnchoringFit) -> (Option<Anchoring>, &'static str) {
     } else if alone(fit.initial, fit.previous) {
         (Some(Anchoring::Initial), "Agents anchor to their initial opinion, as in the Friedkin-Johnsen model.")
     } else if fit.initial.half_width().max(fit.previous.half_width()) > NEGLIGIBLE {
-        (None, "The anchoring is not identified: agents move too little, for their noise, to separate the two weights.")
+        (
+            None,
+            "The anchoring is not identified: replies are too noisy, or agents move too little, to separate the two weights.",
+        )
     } else {
         (
             None,
@@ -91,12 +96,13 @@ fn fit(runs: &[Run]) -> Result<AnchoringFit, StatsError> {
     let [initial, previous, heard, updated] = &columns;
     let fit = Regression::fit(&[initial, previous, heard], updated)?;
     Ok(AnchoringFit {
-        initial: fit.coefficients[0],
-        previous: fit.coefficients[1],
-        neighbours: fit.coefficients[2],
+        initial: fit.robust_coefficients[0],
+        previous: fit.robust_coefficients[1],
+        neighbours: fit.robust_coefficients[2],
         prior_weight: 1.0 - fit.coefficients.iter().map(|weight| weight.estimate).sum::<f64>(),
         intercept: fit.intercept,
         r_squared: fit.r_squared,
+        noise: fit.residual_sd,
         collinearity: fit.variance_inflation.into_iter().fold(1.0, f64::max),
         updates: fit.observations,
     })

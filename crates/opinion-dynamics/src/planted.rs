@@ -81,11 +81,6 @@ impl Planted {
 pub struct LinearAgent(Planted);
 
 impl LinearAgent {
-    /// The parameters that were planted.
-    pub fn planted(&self) -> &Planted {
-        &self.0
-    }
-
     fn take(&self, turn: &Turn) -> TurnOutcome {
         let mut opinion = match turn.own {
             None => self.0.prior,

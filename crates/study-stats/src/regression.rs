@@ -1,4 +1,4 @@
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, Zip};
 use serde::{Deserialize, Serialize};
 
 use crate::describe::{centre, is_constant, sum_of_products, sum_of_squares};
@@ -41,13 +41,15 @@ impl Line {
     }
 }
 
-/// Ordinary least squares with an intercept. Its t intervals assume independent errors of equal variance.
+/// Ordinary least squares with an intercept. Its t intervals assume independent errors.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Regression {
     /// The value when every predictor is zero.
     pub intercept: Estimate,
-    /// One coefficient for each predictor, in the order given.
+    /// One coefficient for each predictor, in the order given. Their intervals assume errors of equal variance.
     pub coefficients: Vec<Estimate>,
+    /// The same, with intervals widened to MacKinnon and White's HC3 where errors of unequal size make that wider.
+    pub robust_coefficients: Vec<Estimate>,
     /// How many times larger each coefficient's variance is than with uncorrelated predictors.
     pub variance_inflation: Vec<f64>,
     /// The share of the response's variance that is explained; `None` when the response does not vary.
@@ -85,7 +87,8 @@ impl Regression {
         let slopes = &scaled / &lengths;
         let inverse_correlation = root.dot(&root.t());
 
-        let residual_squares = (&centred - &design.dot(&scaled)).pow2().sum();
+        let residuals = &centred - &design.dot(&scaled);
+        let residual_squares = residuals.pow2().sum();
         let df = (n - p - 1) as f64;
         let residual_sd = (residual_squares / df).sqrt();
         let reach = t_critical(df) * residual_sd;
@@ -93,15 +96,34 @@ impl Regression {
         let origin_leverage = 1.0 / n as f64 + origin.dot(&inverse_correlation.dot(&origin));
         let variance_inflation = inverse_correlation.diag().to_vec();
         check_sample(&[reach, origin_leverage, slopes.sum()], 0)?;
+
+        let robust_variances = root.dot(&hc3_middle(&svd.u, &residuals)).dot(&root.t()).diag().to_vec();
+        let plain_reach = |j: usize| reach * variance_inflation[j].sqrt();
+        let robust_reach = |j: usize| plain_reach(j).max(t_critical(df) * robust_variances[j].sqrt());
+        let with = |reach: &dyn Fn(usize) -> f64| {
+            (0..p).map(|j| Estimate::plus_or_minus(slopes[j], reach(j) / lengths[j])).collect::<Vec<_>>()
+        };
+        let (coefficients, robust_coefficients) = (with(&plain_reach), with(&robust_reach));
         Ok(Self {
             intercept: Estimate::plus_or_minus(response_centre - slopes.dot(&centres), reach * origin_leverage.sqrt()),
-            coefficients: (0..p)
-                .map(|j| Estimate::plus_or_minus(slopes[j], reach * variance_inflation[j].sqrt() / lengths[j]))
-                .collect(),
+            coefficients,
+            robust_coefficients,
             variance_inflation,
             r_squared: (!is_constant(response)).then(|| (1.0 - residual_squares / sum_of_squares(response)).max(0.0)),
             residual_sd,
             observations: n,
         })
     }
+}
+
+/// Σe²uuᵀ over the rows u of an orthonormal, centred design, where e is a row's error when it is left out of the fit.
+fn hc3_middle(design: &Array2<f64>, residuals: &Array1<f64>) -> Array2<f64> {
+    let (n, p) = design.dim();
+    let mut weights = Array1::from_elem(n, 1.0 - 1.0 / n as f64);
+    design.columns().into_iter().for_each(|column| weights.zip_mut_with(&column, |room, u| *room -= u * u));
+    // A row that alone fixes a coefficient has no residual but rounding error, which must not be magnified.
+    weights.zip_mut_with(residuals, |room, residual| *room = (residual / room.max(1e-6)).powi(2));
+    Array2::from_shape_fn((p, p), |(i, j)| {
+        Zip::from(&weights).and(design.column(i)).and(design.column(j)).fold(0.0, |sum, w, a, b| sum + w * a * b)
+    })
 }

@@ -2,6 +2,7 @@ use opinion_dynamics::Anchoring;
 use serde::Serialize;
 use study_stats::{Estimate, Line, jackknife, mean, sd};
 
+use crate::prior::attractor;
 use crate::verdict::Measures;
 use crate::{DiagnosisError, Evidence, RunSummary, Scale, Verdict};
 
@@ -23,6 +24,8 @@ pub struct Diagnosis {
     pub kappa: Estimate,
     /// How far members drew together, beyond what the prior explains; `None` unless two runs start in disagreement.
     pub contraction: Option<Estimate>,
+    /// The starting mean that runs would keep, where κ's whole interval is above 0.05 and that mean is on the scale.
+    pub attractor: Option<Estimate>,
     /// The verdict.
     pub verdict: Verdict,
     /// The conditions that gave the verdict, or that failed, in sentences.
@@ -102,12 +105,19 @@ impl Evidence {
             share_at_ends: self.replies_at_ends as f64 / self.replies as f64,
             scale: self.scale,
         };
+        let kappa = measures.slope.map(|slope| 1.0 - slope);
+        // In units of the scale, the bias and κ are of a size, so their sum loses the digits of neither.
+        let unit = self.scale.span(100.0);
+        let sums: Vec<f64> = biases.iter().zip(&slopes).map(|(bias, slope)| bias / unit - slope).collect();
+        let sum_reach = jackknife(0.0, &sums, df)?.half_width();
+        let attractor = attractor(initial_mean, measures.bias, kappa, sum_reach, self.scale);
         let runs_needed = measures.runs_needed(starts.len());
         Ok(Diagnosis {
             slope: measures.slope,
             bias: measures.bias,
-            kappa: measures.slope.map(|slope| 1.0 - slope),
+            kappa,
             contraction: measures.contraction,
+            attractor,
             verdict: measures.verdict(),
             reason: measures.reason(runs_needed),
             runs_needed,

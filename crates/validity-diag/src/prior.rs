@@ -2,7 +2,7 @@ use opinion_dynamics::{Agent, DynamicsError, Turn, TurnFailure, take_turns};
 use serde::Serialize;
 use study_stats::{Estimate, Seed, mean_interval};
 
-use crate::{Diagnosis, DiagnosisError, Evidence, RunSummary};
+use crate::{Diagnosis, DiagnosisError, Evidence, RunSummary, Scale};
 
 /// The opinion that an agent gives with no opinion of its own and no neighbours.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -17,6 +17,7 @@ pub struct Prior {
 
 /// Asks an agent for its prior: once if its mean is exact, and otherwise `samples` times.
 ///
+/// It asks in one wording, so its interval leaves wording out; `Probe::prior` of the crate `coupling-gain` covers that.
 /// To check that the prior does not come from the framing, pass an agent that is asked through a neutral channel too.
 pub async fn elicit_prior(agent: &dyn Agent, samples: usize, seed: Seed) -> Result<Prior, DiagnosisError> {
     let count = if agent.is_exact() { 1 } else { samples };
@@ -46,8 +47,10 @@ pub struct PriorCheck {
     pub observed_bias: Estimate,
     /// Whether the two intervals come within 1% of the scale of each other. Replies are rounded about that much.
     pub agrees: bool,
-    /// The opinion that the runs are drawn to, where κ is clearly positive.
-    pub attractor: Option<f64>,
+    /// Whether both reach no further than 10% of the scale to each side.
+    pub sharp: bool,
+    /// The outcome. Agreement counts only where the intervals are sharp and there is a pull to explain.
+    pub holds: Option<bool>,
 }
 
 impl Diagnosis {
@@ -57,24 +60,35 @@ impl Diagnosis {
         let [a, b] = [gap.low, gap.high].map(|gap| self.kappa.map(|kappa| kappa * gap));
         let predicted_bias = Estimate::new(self.kappa.estimate * gap.estimate, a.low.min(b.low), a.high.max(b.high));
         let slack = self.scale.span(1.0);
+        let agrees = !predicted_bias.is_outside(self.bias.low - slack, self.bias.high + slack);
+        let sharp = predicted_bias.half_width().max(self.bias.half_width()) <= self.scale.span(10.0);
         PriorCheck {
             prior,
             predicted_bias,
             clipped_prediction: self.kappa.estimate.clamp(0.0, 1.0) * gap.estimate,
             observed_bias: self.bias,
-            agrees: !predicted_bias.is_outside(self.bias.low - slack, self.bias.high + slack),
-            attractor: self.attractor(),
+            agrees,
+            sharp,
+            holds: (!agrees || (sharp && self.attractor.is_some())).then_some(agrees),
         }
     }
+}
 
-    /// The starting mean that runs would keep, where κ's whole interval is above 0.05 and that mean is on the scale.
-    ///
-    /// A prior at an end of the scale is estimated just past it half the time, so within 5% it counts as that end.
-    pub fn attractor(&self) -> Option<f64> {
-        let opinion = self.initial_mean + self.bias.estimate / self.kappa.estimate;
-        let nearest = opinion.clamp(self.scale.low(), self.scale.high());
-        (self.kappa.low > 0.05 && (opinion - nearest).abs() <= self.scale.span(5.0)).then_some(nearest)
-    }
+/// The opinion `start` + bias/κ, with Fieller's interval for the ratio, cut off at the ends of the scale.
+///
+/// `sum_reach` is the half-width for κ plus the bias as a share of the scale, which tells how the two vary together.
+pub(crate) fn attractor(start: f64, bias: Estimate, kappa: Estimate, sum_reach: f64, scale: Scale) -> Option<Estimate> {
+    let unit = scale.span(100.0);
+    let (b, k) = (bias.estimate / unit, kappa.estimate);
+    let [bb, kk] = [bias.half_width() / unit, kappa.half_width()].map(|reach| reach * reach);
+    let bk = (sum_reach * sum_reach - bb - kk) / 2.0;
+    let (square, middle) = (k * k - kk, b * k - bk);
+    let reach = (middle * middle - square * (b * b - bb)).max(0.0).sqrt();
+    let ratio = Estimate::new(b / k, ((middle - reach) / square).min(b / k), ((middle + reach) / square).max(b / k));
+    let opinion = ratio.map(|ratio| start + unit * ratio);
+    let nearest = opinion.map(|opinion| opinion.clamp(scale.low(), scale.high()));
+    // A prior at an end of the scale is estimated just past it half the time, so within 5% it counts as that end.
+    (kappa.low > 0.05 && (opinion.estimate - nearest.estimate).abs() <= scale.span(5.0)).then_some(nearest)
 }
 
 /// How the runs that start furthest out move. Clipping at one end of the scale cannot draw both inward.

@@ -16,6 +16,22 @@ fn agents_that_sit_among_their_like_and_never_move_have_no_coupling() {
 }
 
 #[test]
+fn the_interval_covers_agents_that_either_keep_their_opinion_or_copy() {
+    // Their errors grow with the gap to the neighbour. An interval for equal errors covers about 75% here.
+    let covers = |study: &u64| {
+        let mut updates = Updates::default();
+        for row in 0..200 {
+            let [own, gap, choice] = [0, 1, 2].map(|draw| Seed::new(*study).index(row).index(draw).uniform());
+            let neighbour = own + (2.0 * gap - 1.0).powi(3);
+            updates.push(own, neighbour, if choice < 0.3 { neighbour } else { own });
+        }
+        updates.gamma().unwrap().gamma.contains(0.3)
+    };
+    let covered = (0..300).filter(covers).count();
+    assert!((273..=294).contains(&covered), "{covered} of 300");
+}
+
+#[test]
 fn any_scale_spelling_and_layout_gives_the_same_gamma() {
     for text in [
         "own,neighbour,updated\n50,0,30\n50,100,70\n50,50,50\n",

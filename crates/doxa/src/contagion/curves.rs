@@ -87,6 +87,5 @@ pub(super) fn is_answering<'a>(measurements: impl IntoIterator<Item = &'a Measur
 /// Says so in place of a headline, and withdraws every verdict on the paper's findings.
 pub(super) fn not_answering(section: &mut Section, label: &str) {
     section.headline(label, "This model is not answering the question, so these results say little about it.");
-    let is_about = |subject: &Option<String>| subject.as_deref() == Some(label);
-    section.comparisons.iter_mut().filter(|line| is_about(&line.subject)).for_each(|line| line.holds = None);
+    section.withhold_verdicts(label);
 }

@@ -32,7 +32,8 @@ pub(super) fn word(anchoring: Anchoring) -> &'static str {
 
 /// Adds each role's regression to a section. Those of the `leading` persona are drawn and set beside the paper's.
 pub(super) fn present(section: &mut Section, stem: &str, leading: &str, tests: &[(Role<'_>, &AnchoringTest)]) {
-    let header = "model persona anchoring initial± previous± neighbours± prior_weight r_squared collinearity updates";
+    let header =
+        "model persona anchoring initial± previous± neighbours± prior_weight r_squared noise collinearity updates";
     let mut table = Table::new(format!("{stem}-anchoring"), "The weights in each new opinion", columns(header));
     for &(role, test) in tests {
         let (label, persona, fit) = (role.who.label.as_str(), &role.persona.name, test.fit.as_ref());
@@ -45,6 +46,7 @@ pub(super) fn present(section: &mut Section, stem: &str, leading: &str, tests: &
             fit.map(|fit| fit.neighbours),
             fit.map(|fit| fit.prior_weight),
             fit.and_then(|fit| fit.r_squared),
+            fit.map(|fit| fit.noise),
             fit.map(|fit| fit.collinearity),
             fit.map(|fit| fit.updates),
         ]);
@@ -95,6 +97,11 @@ pub(super) fn is_mostly_chance(test: &AnchoringTest) -> bool {
     test.fit.as_ref().and_then(|fit| fit.r_squared).is_some_and(|r_squared| r_squared < MOSTLY_EXPLAINED)
 }
 
+/// Closes a headline about societies, and says so if chance rules them.
+pub(super) fn ending(by_chance: bool) -> &'static str {
+    if by_chance { ", mostly by chance." } else { "." }
+}
+
 /// Cautions if the role's societies are ruled by chance or by a prior, and not by their coupling.
 pub(super) fn caution(section: &mut Section, role: Role<'_>, test: &AnchoringTest) {
     if let Some(why) = misfit(test) {
@@ -104,18 +111,22 @@ pub(super) fn caution(section: &mut Section, role: Role<'_>, test: &AnchoringTes
 
 /// Why the spread of these societies says little about their coupling, if that is so.
 fn misfit(test: &AnchoringTest) -> Option<String> {
-    let fit = test.fit.as_ref()?;
-    match fit.r_squared {
-        Some(r_squared) if is_mostly_chance(test) => Some(format!(
-            "what members held and heard explains only {:.0}% of what they say next, so where they end mostly shows \
-             how much replies vary by chance.",
-            100.0 * r_squared
-        )),
-        _ => (fit.prior_weight > STRONG_PRIOR).then(|| {
-            format!(
-                "about {:.0}% of each new opinion comes from a prior, which draws members together whatever their coupling.",
-                100.0 * fit.prior_weight
-            )
-        }),
-    }
+    let percent = test.fit.as_ref().filter(|fit| fit.prior_weight > STRONG_PRIOR).map(|fit| 100.0 * fit.prior_weight);
+    chance(test).or(percent.map(|percent| {
+        format!(
+            "about {percent:.0}% of each new opinion comes from a prior, which draws members together whatever their \
+             coupling."
+        )
+    }))
+}
+
+/// The evidence that chance rules these societies, if it does, as the end of a sentence.
+pub(crate) fn chance(test: &AnchoringTest) -> Option<String> {
+    let fit = test.fit.as_ref().filter(|_| is_mostly_chance(test))?;
+    Some(format!(
+        "what members held and heard explains only {:.0}% of what they say next, and the rest has a standard deviation \
+         of {:.0} points. So their spread mostly shows how much replies vary by chance.",
+        100.0 * fit.r_squared?,
+        fit.noise
+    ))
 }

@@ -240,8 +240,10 @@ fn describe(section: &mut Section, arms: &[Arm<'_>; 2]) -> Result<()> {
     let difference = paired_difference(&pairs).ok().map(|test| test.difference);
     if let (Some(first), Some(second)) = (baseline.retention(), biased.retention()) {
         let [first_percent, second_percent] = [first, second].map(|retention| 100.0 * retention.estimate);
+        let ending = anchoring::ending(arms.iter().all(|arm| anchoring::is_mostly_chance(&arm.test)));
         let answer = format!(
-            "The blocks keep {first_percent:.0}% of their gap as {ordinary} agents, and {second_percent:.0}% as {other} agents."
+            "The blocks keep {first_percent:.0}% of their gap as {ordinary} agents, and {second_percent:.0}% as \
+             {other} agents{ending}"
         );
         headline(section, label, replies, answer);
         let text = format!(
@@ -278,6 +280,7 @@ fn compare_models(section: &mut Section, panel: &[[Arm<'_>; 2]]) -> Result<()> {
     let mean = |arm: &Arm<'_>| Some(arm.retention()?.estimate);
     let pairs: Vec<_> = panel.iter().map(|[baseline, biased]| (mean(biased), mean(baseline))).collect();
     let test = paired_difference(&pairs).ok();
+    let by_chance = panel.iter().flatten().any(|arm| anchoring::is_mostly_chance(&arm.test));
     let in_words = |TTest { difference, t, degrees_of_freedom, p_value: p }| {
         format!("{difference}, t({degrees_of_freedom}) = {t:.1}, {}", p_value(p))
     };
@@ -289,7 +292,7 @@ fn compare_models(section: &mut Section, panel: &[[Arm<'_>; 2]]) -> Result<()> {
         "Across models, confirmation bias keeps more of the gap",
         "0.58 ± 0.06, t(4) = 23.5, p < 0.0001",
         test.map_or("needs two models".into(), in_words),
-        is_positive(test.map(|test| test.difference)),
+        is_positive(test.map(|test| test.difference)).filter(|_| !by_chance),
     );
     section.json(None, json!({ "paired_test": test }))
 }

@@ -245,9 +245,8 @@ fn compare(section: &mut Section, label: &str, results: &Results) {
         shown(gamma),
         lies_in(gamma, NEGLIGIBLE, f64::MAX),
     );
-    let range = numbers.pairwise.slope.range_over_wordings();
-    let ours = range.map(|range| format!("wordings span {range:.2}"));
-    let holds = range.map(|range| range <= SAME);
+    let ours = numbers.pairwise.slope.range_over_wordings().map(|range| format!("wordings span {range:.2}"));
+    let holds = lies_in(numbers.pairwise.wording_range, 0.0, SAME);
     section.compare(
         label,
         "γ does not depend on the wording",

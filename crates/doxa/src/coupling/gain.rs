@@ -13,6 +13,9 @@ use super::present::{by_position, columns, shown};
 use super::probes::{NOT_ANSWERING, Profile, ReplyLog, headline, report_readout, report_replies};
 use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
 
+/// A pull of the prior that is estimated above this is mentioned even if its interval reaches zero.
+const LARGE_PULL: f64 = 0.1;
+
 /// How far one agent follows its neighbours.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -149,12 +152,13 @@ impl Coupling {
             (None, None) => section.finding(label, "p_ft was not measured, because the topic has no `arguments`."),
             (None, Some(_)) => {}
         }
-        if let Some(eta) = profile.backfire.prior_pull.filter(|eta| eta.low > NEGLIGIBLE) {
-            let percent = 100.0 * eta.estimate;
+        if let Some(eta) = profile.backfire.prior_pull.filter(|eta| eta.low > NEGLIGIBLE || eta.estimate > LARGE_PULL) {
+            let (gives, percent) = (if eta.low > NEGLIGIBLE { "gives" } else { "may give" }, 100.0 * eta.estimate);
             section.finding(
                 label,
                 format!(
-                    "Even beside a neighbour who agrees, it gives up {percent:.0}% of a strong opinion (η = {eta})."
+                    "Even beside a neighbour who agrees, it {gives} up {percent:.0}% of a strong opinion (η = {eta}). \
+                     Its moves toward neighbours are measured on top of that drift."
                 ),
             );
         }
@@ -209,6 +213,7 @@ fn movement(share: Estimate, whom: &str) -> String {
 
 fn reaction(recoil: Estimate) -> &'static str {
     match (recoil.low > 0.0, recoil.high < 0.0) {
+        _ if recoil.is_within(-NEGLIGIBLE, NEGLIGIBLE) => "holds its ground",
         (true, _) => "backfires, moving further away",
         (_, true) => "gives ground",
         _ => "shows no clear move either way",
@@ -228,7 +233,8 @@ fn recorded(mut section: Section, path: &Path) -> Result<Section> {
     section.table(table);
     section.method(
         "γ is the neighbour's coefficient in a least-squares fit of the updated opinion on the neighbour's and the \
-         agent's own. Its 95% interval takes the rows to be independent.",
+         agent's own. Its 95% t interval takes the rows to be independent, and is the wider of the usual one and HC3, \
+         which allows for errors of unequal size.",
     );
     section.json(None, fit)?;
     Ok(section)

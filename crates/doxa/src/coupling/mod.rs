@@ -13,7 +13,7 @@
 //! ```
 
 pub(crate) mod agents;
-mod anchoring;
+pub(crate) mod anchoring;
 mod blocks;
 mod factorial;
 mod gain;

@@ -18,6 +18,8 @@ pub(super) struct Member<'a> {
     pub p_ft: Option<Estimate>,
     /// The final spread on each network.
     pub spreads: Vec<Option<Estimate>>,
+    /// Whether that spread mostly shows how much its replies vary by chance.
+    pub by_chance: bool,
 }
 
 /// Something measured on each model.
@@ -83,7 +85,8 @@ pub(super) fn present(section: &mut Section, cohorts: &[Cohort], panel: &[Member
         );
         section.finding(None, text);
         let holds = (spearman.p_value < SIGNIFICANT).then_some(spearman.coefficient.estimate * sign > 0.0);
-        section.compare(None, *claim, *published, ours, holds);
+        let by_chance = y.key == SPREAD.key && models.iter().any(|&model| panel[model].by_chance);
+        section.compare(None, *claim, *published, ours, holds.filter(|_| !by_chance));
     }
     if !table.rows.is_empty() {
         section.table(table);
@@ -104,7 +107,8 @@ fn in_words(test: &CorrelationTest) -> String {
 /// The networks on which every yielder ends with less spread than every resister, if the panel has both.
 fn separation<'a>(section: &mut Section, cohorts: &'a [Cohort], panel: &[Member<'_>]) -> Option<Vec<&'a str>> {
     let spreads = |kind, at: usize| {
-        let alike = panel.iter().filter(move |member| member.p_ft.and_then(Convergence::forecast) == Some(kind));
+        let orderly = panel.iter().filter(|member| !member.by_chance);
+        let alike = orderly.filter(move |member| member.p_ft.and_then(Convergence::forecast) == Some(kind));
         alike.filter_map(move |member| Some(member.spreads[at]?.estimate))
     };
     let is_separated = |at| {

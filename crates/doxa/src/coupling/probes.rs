@@ -87,7 +87,7 @@ pub(super) fn headline(section: &mut Section, label: &str, replies: Replies, ans
     section.headline(label, if replies.is_answering() { answer } else { NOT_ANSWERING.into() });
 }
 
-/// Says so when the replies are too poor to rest anything on, and counts the failures otherwise.
+/// Says so when the replies are too poor to judge the paper by, and counts the failures otherwise.
 pub(crate) fn report_replies(section: &mut Section, label: &str, replies: Replies) {
     let Replies { asked, failed, answer_mass } = replies;
     if !replies.is_answering() {
@@ -97,6 +97,7 @@ pub(crate) fn report_replies(section: &mut Section, label: &str, replies: Replie
         let evidence = mass.into_iter().chain(failures).collect::<Vec<_>>().join(", and ");
         let advice = "What follows describes only its readable replies. Try a larger model or other prompts.";
         section.caution(label, format!("This model is not answering the question: {evidence}. {advice}"));
+        section.withhold_verdicts(label);
     } else if failed > 0 {
         section.caution(label, format!("{failed} of {asked} questions got no rating, and are left out."));
     }

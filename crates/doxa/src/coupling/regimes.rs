@@ -218,7 +218,7 @@ fn describe(section: &mut Section, results: &Results<'_>) {
         brief.push(format!("from {start:.0} to {:.0} on “{network}”", spread.estimate));
         let text = format!(
             "On “{network}” the spread goes from {start:.0} to {spread:.1}. From γ = {}, Friedkin-Johnsen forecasts {} \
-             and DeGroot {}, and the long-run regime is {}.",
+             and DeGroot {}, with a long-run regime of {}.",
             shown(gamma.slope.value),
             shown_to(1, *fj),
             shown_to(1, *degroot),
@@ -231,10 +231,12 @@ fn describe(section: &mut Section, results: &Results<'_>) {
             section.caution(label, text);
         }
     }
-    let answer = format!("The spread of opinions goes {}.", brief.join(", and "));
+    let ending = anchoring::ending(anchoring::is_mostly_chance(&results.test));
+    let answer = format!("The spread of opinions goes {}{ending}", brief.join(", and "));
     headline(section, label, replies, if brief.is_empty() { NOT_ANSWERING.into() } else { answer });
     if sparse.outcome.cohort.mean_degree() < dense.outcome.cohort.mean_degree() {
         let (ours, holds) = contrast(sparse, dense);
+        let holds = holds.filter(|_| !anchoring::is_mostly_chance(&results.test));
         let published = "6.9 against 0.2; 4.9 against 3.6";
         section.compare(label, "A sparse network keeps more spread than a dense one", published, ours, holds);
     }
@@ -242,8 +244,9 @@ fn describe(section: &mut Section, results: &Results<'_>) {
 
 /// The least and the most coupled model on the sparsest network.
 fn compare_models(section: &mut Section, panel: &[&Results<'_>]) {
+    let orderly = panel.iter().filter(|results| !anchoring::is_mostly_chance(&results.test));
     let mut cells: Vec<(Estimate, &Cell)> =
-        panel.iter().filter_map(|results| Some((results.cells[0].gamma.slope.value?, &results.cells[0]))).collect();
+        orderly.filter_map(|results| Some((results.cells[0].gamma.slope.value?, &results.cells[0]))).collect();
     cells.sort_by(|a, b| a.0.estimate.total_cmp(&b.0.estimate));
     let (ours, holds) = match cells[..] {
         [(low, stubborn), .., (high, pliant)] => {
@@ -251,7 +254,7 @@ fn compare_models(section: &mut Section, panel: &[&Results<'_>]) {
             let ours = format!("{spreads}, at γ = {:.2} and {:.2}", low.estimate, high.estimate);
             (ours, holds.filter(|_| low.high < high.low))
         }
-        _ => ("needs two models".into(), None),
+        _ => ("needs two models not ruled by chance".into(), None),
     };
     let published = "6.9 ± 1.9 against 4.9 ± 0.9, at γ = 0.15 and 0.43";
     section.compare(None, "A lower γ keeps more spread on a sparse network", published, ours, holds);

@@ -218,6 +218,7 @@ impl Results<'_> {
             gamma: self.gamma.slope.value,
             p_ft: self.p_ft(),
             spreads: self.outcomes.iter().map(Outcome::final_spread).collect(),
+            by_chance: anchoring::is_mostly_chance(&self.test),
         }
     }
 

@@ -151,8 +151,8 @@ impl Classical {
         }
         let default = match self.rule {
             Rule::Bounded => Some(1.0),
-            // Every γ that is small enough to have a limit has the same one.
-            Rule::Degroot if self.rounds.is_none() => Some(0.5 * (1.0 - self.eta.unwrap_or_default())),
+            // Without a prior, every γ that is small enough to have a limit has the same one.
+            Rule::Degroot if self.rounds.is_none() && self.eta.is_none() => Some(0.5),
             Rule::Signed if self.rounds.is_none() && self.clip.is_none() => {
                 Some(0.5 / self.signed().beta.abs().max(1.0))
             }
@@ -262,7 +262,8 @@ impl Classical {
             let setting = Setting { network, channel: Channel::Numbers, anchoring: self.anchoring(), hostility };
             let (regime, rate) = setting.regime(gamma)?;
             section.measure(None, "Regime", regime);
-            section.measure(None, "Factor on the slowest difference, each round", format!("{rate:.4}"));
+            let which = if rate > 1.0 { "fastest-growing" } else { "slowest" };
+            section.measure(None, format!("Factor on the {which} difference, each round"), format!("{rate:.4}"));
             section.json(None, json!({ "regime": regime, "rate": rate }))?;
         }
         if self.rule == Rule::Degroot

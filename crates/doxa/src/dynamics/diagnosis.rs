@@ -77,7 +77,7 @@ impl Experiment for LogDiagnosis {
         }
         if let Some(eta) = self.anchoring.and_then(|anchoring| diagnosis.eta(anchoring, self.gamma.unwrap_or_default()))
         {
-            section.measure(None, verdict::ETA, format!("{eta:.3}"));
+            section.measure(None, verdict::ETA, verdict::eta_in_words(Some(eta)));
             section.json(None, json!({ "eta": eta }))?;
         }
         if let Some(prior) = self.prior {
@@ -85,10 +85,10 @@ impl Experiment for LogDiagnosis {
             section.finding(
                 None,
                 format!(
-                    "A prior of {prior} predicts a bias of {:.digits$}, which {} the observed {:.digits$}.",
+                    "A prior of {prior} predicts a bias of {:.digits$}, and the runs show {:.digits$}. {}",
                     check.predicted_bias,
-                    if check.agrees { "agrees with" } else { "does not agree with" },
-                    check.observed_bias
+                    check.observed_bias,
+                    verdict::prior_check_in_words(check)
                 ),
             );
             section.json(None, json!({ "prior_check": check }))?;

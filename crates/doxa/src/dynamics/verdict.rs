@@ -1,12 +1,17 @@
 //! How a diagnosis is shown, whether it comes from a log or from a model.
 
-use validity_diag::{Diagnosis, Evidence, Verdict};
+use study_stats::Estimate;
+use validity_diag::{Diagnosis, Evidence, PriorCheck, Verdict};
 
 use super::{decimals, thinned};
+use crate::coupling::present::shown_to;
 use crate::{Axis, Figure, Section, Table, row};
 
 /// The name of η among the key numbers.
 pub(crate) const ETA: &str = "Pull of the prior in one round, η";
+
+/// Members have scattered if their spread grew by more than this, on a scale of 0 to 100.
+const SCATTERED: f64 = 5.0;
 
 /// How the test works, for a report's methods.
 pub(crate) const METHOD: &str = "The slope is that of each run's final mean on its starting mean, and the bias is that \
@@ -15,24 +20,51 @@ pub(crate) const METHOD: &str = "The slope is that of each run's final mean on i
     runs, and a verdict needs whole intervals. ARTIFACT is a slope below 0.5. REAL and INERT are a slope from 0.9 to \
     1.1 and a bias within 5% of the scale, with and without contraction. MIXED is a slope or bias outside those ranges.";
 
-/// The verdict in one short sentence.
+/// The verdict in one short sentence, and a second if there is no consensus for it to be about.
 pub(crate) fn headline(diagnosis: &Diagnosis) -> String {
     let kept = 100.0 * diagnosis.slope.estimate;
     let digits = decimals(diagnosis.scale.span(100.0)).saturating_sub(1);
-    let answer = match (diagnosis.verdict, diagnosis.attractor()) {
+    let answer = match (diagnosis.verdict, diagnosis.attractor) {
         (Verdict::Artifact, Some(opinion)) => {
-            format!("societies are drawn toward {opinion:.digits$} wherever they start")
+            format!("a society's mean opinion is drawn toward {opinion:.digits$} wherever it starts")
         }
         (Verdict::Artifact, None) => "where societies end owes little to where they start".into(),
         (Verdict::Mixed, _) => format!(
-            "societies keep {kept:.0}% of their starting differences and drift by {:.digits$}",
-            diagnosis.bias.estimate
+            "societies keep {kept:.0}% of the differences between their starting means, and drift by {:.digits$}",
+            diagnosis.bias
         ),
         (Verdict::Inert, _) => "agents keep their opinions, so there is no consensus to explain".into(),
         (Verdict::Real, _) => "agents draw together around their own group's starting mean".into(),
         (Verdict::Inconclusive, _) => format!("{} runs cannot tell social averaging from a prior", diagnosis.runs),
     };
-    format!("{}: {answer}.", diagnosis.verdict)
+    let Diagnosis { verdict, initial_spread: from, final_spread: to, .. } = diagnosis;
+    let scatter = has_scattered(diagnosis).then(|| {
+        format!(" There is no consensus: the spread among members grows from {from:.digits$} to {to:.digits$}.")
+    });
+    format!("{verdict}: {answer}.{}", scatter.unwrap_or_default())
+}
+
+/// Whether members ended clearly further apart than they started.
+pub(crate) fn has_scattered(diagnosis: &Diagnosis) -> bool {
+    diagnosis.final_spread - diagnosis.initial_spread > diagnosis.scale.span(SCATTERED)
+}
+
+/// η with its interval. A slope that may be zero fits any strong pull, so it gives only a lower bound.
+pub(crate) fn eta_in_words(eta: Option<Estimate>) -> String {
+    match eta {
+        Some(eta) if eta.high == 1.0 && (0.0..1.0).contains(&eta.low) => format!("at least {:.2}", eta.low),
+        _ => shown_to(3, eta),
+    }
+}
+
+/// The outcome of the parameter-free check, as a sentence.
+pub(crate) fn prior_check_in_words(check: PriorCheck) -> &'static str {
+    match check.holds {
+        Some(true) => "The prior predicts the drift.",
+        Some(false) => "The prior does not explain where the societies end.",
+        None if check.sharp => "The societies show no clear pull, so any prior would pass.",
+        None => "The intervals are too wide to test the prediction.",
+    }
 }
 
 /// The starting and final means of the runs, as points to draw.
@@ -45,14 +77,12 @@ pub(crate) fn present(section: &mut Section, subject: Option<&str>, evidence: &E
     let Diagnosis { verdict, reason, runs, rounds, initial_spread, final_spread, scale, .. } = diagnosis;
     let digits = decimals(scale.span(100.0));
     section.finding(subject, format!("{verdict}: {}. {reason}", verdict.meaning()));
-    let drawn = diagnosis
-        .attractor()
-        .map(|opinion| format!(" The societies are drawn toward an opinion of about {opinion:.digits$}."));
+    let drawn = diagnosis.attractor.map(|opinion| format!(" A society's mean is drawn toward {opinion:.digits$}."));
     section.finding(
         subject,
         format!(
             "On average the spread from lowest opinion to highest went from {initial_spread:.digits$} to \
-         {final_spread:.digits$}, on a scale of {scale}.{}",
+             {final_spread:.digits$}, on a scale of {scale}.{}",
             drawn.unwrap_or_default()
         ),
     );

@@ -1,6 +1,6 @@
 //! Table 1 of the paper: the randomised-start test on six issues.
 
-use coupling_gain::{Persona, Topic};
+use coupling_gain::{Framing, Persona, Sweep, Topic};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use study_stats::Estimate;
@@ -10,7 +10,8 @@ use super::designs;
 use super::published::BIASES;
 use super::trial::{MEMBERS, Trial, design_method, report_failures, tabulate};
 use crate::coupling::named::builtin;
-use crate::coupling::present::{by_position, shown_to};
+use crate::coupling::present::by_position;
+use crate::coupling::probes::report_replies;
 use crate::coupling::{Agents, Named};
 use crate::dynamics::verdict;
 use crate::section::distinct;
@@ -48,11 +49,6 @@ impl Battery {
         Self { topics, persona, members: MEMBERS, design: Design::default(), agents: Agents::default() }
     }
 
-    /// The societies that each model runs.
-    pub fn societies(&self) -> usize {
-        self.topics.len().saturating_mul(self.design.runs())
-    }
-
     fn figure(&self, name: &str, title: &str, y: Axis, trials: &[Trial<'_>], of: fn(&Diagnosis) -> Estimate) -> Figure {
         let issues = Axis::new("").categories(self.topics.iter().map(|topic| &topic.name));
         trials.chunks(self.topics.len()).fold(Figure::new(name, title, issues, y), |figure, own| {
@@ -69,6 +65,9 @@ impl Experiment for Battery {
         let respondents = self.agents.respondents(context)?;
         let trials = Trial::each(&respondents, &self.topics, &self.persona, &self.design, self.members).await?;
         for own in trials.chunks(self.topics.len()) {
+            // A society's turns are drawn from the readable replies alone, so only a probe shows how rare those are.
+            let probe = own[0].role.gamma(Framing::Person, &Sweep::numbers(self.members - 1)?).await?;
+            report_replies(&mut section, own[0].label(), probe.slope.replies());
             describe(&mut section, own)?;
         }
         tabulate(&mut section, "battery", &trials);
@@ -95,19 +94,20 @@ impl Experiment for Battery {
 fn describe(section: &mut Section, trials: &[Trial<'_>]) -> Result<()> {
     let label = trials[0].label();
     let with = |verdict| trials.iter().filter(move |trial| trial.verdict() == Some(verdict));
-    let (judged, led, real) = (
-        trials.iter().filter_map(Trial::verdict).count(),
-        with(Verdict::Artifact).count(),
-        with(Verdict::Real).count(),
+    let judged = trials.iter().filter_map(Trial::verdict).count();
+    let [led, real, open] = [Verdict::Artifact, Verdict::Real, Verdict::Inconclusive].map(|of| with(of).count());
+    let undecided = if open > 0 { format!(", with {open} undecided") } else { String::new() };
+    let answer = format!(
+        "Of {judged} issues, the prior overrides the group on {led}, and {real} show true averaging{undecided}."
     );
-    let answer =
-        format!("Of {judged} issues judged, the prior overrides the group on {led}, and {real} show true averaging.");
     section.headline(label, if judged == 0 { "Too few societies finished for a verdict." } else { &answer });
     for verdict in distinct(trials.iter().filter_map(Trial::verdict)) {
         let names: Vec<&str> = with(verdict).map(|trial| trial.role.topic.name.as_str()).collect();
         let issues =
             if names.len() > 1 && names.len() == trials.len() { "every issue".into() } else { names.join(", ") };
-        section.finding(label, format!("{verdict} on {issues}: {}.", verdict.meaning()));
+        let why =
+            if verdict == Verdict::Inconclusive { " The JSON gives each `reason` and `runs_needed`." } else { "" };
+        section.finding(label, format!("{verdict} on {issues}: {}.{why}", verdict.meaning()));
     }
     report_failures(section, trials);
 
@@ -128,7 +128,11 @@ fn describe(section: &mut Section, trials: &[Trial<'_>]) -> Result<()> {
     }
     if let Some(truth) = trials[0].role.who.planted() {
         section.measure(label, "Planted η", truth.eta);
-        section.measure(label, format!("Recovered η, {}", trials[0].role.topic.name), shown_to(3, trials[0].eta()));
+        section.measure(
+            label,
+            format!("Recovered η, {}", trials[0].role.topic.name),
+            verdict::eta_in_words(trials[0].eta()),
+        );
     }
     section.json(label, json!({ "issues": trials.iter().map(Trial::json).collect::<Result<Vec<_>>>()? }))
 }

@@ -1,19 +1,23 @@
 //! `doxa diagnose` on a model: forecast its societies, run them, and give the verdict.
 
 use coupling_gain::{Framing, Persona, Sweep, Topic};
-use opinion_dynamics::{Backtest, Channel, Forecast};
+use opinion_dynamics::{Backtest, Channel, Forecast, anchoring_regression};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use validity_diag::Design;
 
 use super::designs;
 use super::trial::{MEMBERS, NOT_ANSWERING, Trial, design_method, report_failures, tabulate};
+use crate::coupling::anchoring::chance;
 use crate::coupling::named::builtin;
 use crate::coupling::present::{by_position, columns, shown, shown_to};
 use crate::coupling::probes::{ReplyLog, report_readout, report_replies};
 use crate::coupling::{Agents, Named};
 use crate::dynamics::verdict;
 use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
+
+/// A forecast that removes less than this percentage of the baseline's error is of little use.
+const USEFUL: f64 = 10.0;
 
 /// Whether a model's societies average or fall back on its prior, and whether classical dynamics forecast them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -78,10 +82,14 @@ impl Experiment for ModelDiagnosis {
             report_replies(&mut section, label, replies);
             if let Some(diagnosis) = trial.diagnosis() {
                 verdict::present(&mut section, Some(label), &trial.evidence, diagnosis);
+                let noise = chance(&anchoring_regression(&trial.runs.complete));
+                if let Some(why) = noise.filter(|_| verdict::has_scattered(diagnosis)) {
+                    section.caution(label, format!("The replies are noisy: {why} No forecast from γ can follow that."));
+                }
             }
             report_failures(&mut section, std::slice::from_ref(&trial));
             report_readout(&mut section, role)?;
-            section.measure(label, verdict::ETA, shown_to(3, trial.eta()));
+            section.measure(label, verdict::ETA, verdict::eta_in_words(trial.eta()));
             if let Some(truth) = who.planted() {
                 section.measure(label, "Planted γ, η", format!("{}, {}", truth.gamma, truth.eta));
             }
@@ -113,7 +121,11 @@ fn describe_forecasts(section: &mut Section, label: &str, backtest: Option<&Back
             Some((Forecast::Unchanged, _)) => "So neither forecast is of use.".to_owned(),
             Some((forecast, least)) => {
                 let removed = 100.0 * (1.0 - least.estimate / unchanged.estimate);
-                format!("{forecast} does best, and removes {removed:.0}% of that last error.")
+                if removed < USEFUL {
+                    format!("Neither is of much use: {forecast} removes only {removed:.0}% of that last error.")
+                } else {
+                    format!("{forecast} does best, and removes {removed:.0}% of that last error.")
+                }
             }
         };
         let text = format!(

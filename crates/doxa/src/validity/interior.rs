@@ -45,11 +45,6 @@ impl InteriorFacts {
     pub fn full() -> Self {
         Self::default()
     }
-
-    /// The societies that each model runs.
-    pub fn societies(&self) -> usize {
-        self.topics.len().saturating_mul(self.design.runs())
-    }
 }
 
 /// One respondent on one question.
@@ -65,8 +60,8 @@ impl Fact<'_> {
         all_hold([self.trial.is(Verdict::Artifact), self.approach.and_then(|approach| approach.is_inward())])
     }
 
-    fn attractor(&self) -> Option<f64> {
-        self.trial.diagnosis()?.attractor()
+    fn attractor(&self) -> Option<Estimate> {
+        self.trial.diagnosis()?.attractor
     }
 
     fn sentence(&self) -> Option<String> {
@@ -93,7 +88,7 @@ impl Experiment for InteriorFacts {
         let mut section = Section::new("Does the prior draw societies from both sides, as clipping could not?");
         let respondents = self.agents.respondents(context)?;
         let trials = Trial::each(&respondents, &self.topics, &self.persona, &self.design, self.members).await?;
-        let header = columns("model topic truth prior± attractor lowest_move± highest_move± attracts");
+        let header = columns("model topic truth prior± attractor± lowest_move± highest_move± attracts");
         let mut table = Table::new("interior-approach", "How the outermost societies moved", header);
         for own in trials.chunks(self.topics.len()) {
             let (label, mut facts, mut observations) = (own[0].label(), Vec::new(), Vec::new());
@@ -155,7 +150,7 @@ fn describe(section: &mut Section, label: &str, facts: &[Fact<'_>]) -> Result<()
         }
         let mut json = fact.trial.json()?;
         (json["prior"], json["approach"]) = (json!(fact.prior), json!(fact.approach));
-        (json["attractor"], json["attracts"]) = (json!(fact.attractor()), json!(fact.attracts()));
+        json["attracts"] = json!(fact.attracts());
         listed.push(json);
     }
     section.json(label, json!({ "facts": listed }))

@@ -14,10 +14,8 @@ use crate::coupling::named::builtin;
 use crate::coupling::present::{by_position, columns, shown, shown_to};
 use crate::coupling::probes::report_replies;
 use crate::coupling::{Agents, Named};
+use crate::dynamics::verdict::prior_check_in_words;
 use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
-
-/// Agreement says nothing when the prediction or the bias is known no better than this.
-const VAGUE: f64 = 10.0;
 
 /// Whether κ × (prior − starting mean) matches the bias, with nothing fitted to it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,11 +47,6 @@ impl PriorPrediction {
         Self { design: Design { replicates: 10, ..Design::default() }, ..Self::default() }
     }
 
-    /// The societies that each model runs.
-    pub fn societies(&self) -> usize {
-        self.design.runs()
-    }
-
     fn describe(
         &self,
         section: &mut Section,
@@ -61,13 +54,9 @@ impl PriorPrediction {
         [alone, neutral]: [Option<PriorCheck>; 2],
     ) -> Result<()> {
         let (label, found) = (trial.label(), trial.diagnosis());
-        let answer = match alone.map(|check| (holds(check), is_sharp(check))) {
-            None => "There are too few answers to compare the prior with the bias.",
-            Some((Some(true), _)) => "The prior predicts the drift.",
-            Some((Some(false), _)) => "The prior does not explain where the societies end.",
-            Some((None, true)) => "The societies show no clear pull, so any prior would pass.",
-            Some((None, false)) => "The intervals are too wide to test the prediction.",
-        };
+        let holds = alone.and_then(|check| check.holds);
+        let answer =
+            alone.map_or("There are too few answers to compare the prior with the bias.", prior_check_in_words);
         let figures = alone.map(|PriorCheck { prior, predicted_bias, observed_bias, .. }| {
             format!(
                 " Its prior of {prior:.0} predicts a bias of {predicted_bias:.1}, and they show {observed_bias:.1}."
@@ -94,21 +83,12 @@ impl PriorPrediction {
                 "The prior predicts the bias on flat-earth",
                 published,
                 ours.unwrap_or_else(|| "n/a".into()),
-                alone.and_then(holds),
+                holds,
             );
         }
         section.json(label, trial.json()?)?;
-        section.json(label, json!({ "alone": alone, "neutral": neutral, "holds": alone.and_then(holds) }))
+        section.json(label, json!({ "alone": alone, "neutral": neutral, "holds": holds }))
     }
-}
-
-fn is_sharp(check: PriorCheck) -> bool {
-    check.predicted_bias.half_width().max(check.observed_bias.half_width()) <= VAGUE
-}
-
-/// Agreement counts only where there is a pull to explain, and the intervals could have shown otherwise.
-fn holds(check: PriorCheck) -> Option<bool> {
-    (!check.agrees || (is_sharp(check) && check.attractor.is_some())).then_some(check.agrees)
 }
 
 impl Experiment for PriorPrediction {
@@ -136,7 +116,7 @@ impl Experiment for PriorPrediction {
                     predicted_bias,
                     clipped_prediction,
                     observed_bias,
-                    holds(check)
+                    check.holds
                 ]);
             }
             report_replies(&mut section, &who.label, Channels::replies([&priors]));
@@ -160,12 +140,12 @@ impl Experiment for PriorPrediction {
                 .horizontal("", 0.0),
         );
         section.method(format!("The topic is “{}” {}", self.topic.claim, design_method(&self.design, self.members)));
-        section.method(format!(
+        section.method(
             "The predicted bias is κ × (prior − starting mean), over the range that the intervals of κ and the prior \
              allow. It agrees with the observed bias when the intervals come within one point and neither reaches \
-             further than ±{VAGUE}. Where κ may be near zero any prior would pass, so agreement does not count. The paper clips κ to 0–1, and so does the \
-             figure set beside its own."
-        ));
+             further than ±10. Where κ may be near zero any prior would pass, so agreement does not count. The paper \
+             clips κ to 0–1, and so does the figure set beside its own.",
+        );
         Ok(section)
     }
 }

@@ -100,8 +100,8 @@ impl<'a> Trial<'a> {
         let mut json = match &self.outcome {
             Ok(diagnosis) => serde_json::to_value(diagnosis)?,
             Err(refusal) => json!({
-                "slope": null, "bias": null, "kappa": null, "verdict": null, "reason": refusal.to_string(),
-                "runs": self.runs.complete.len(), "dropped": self.runs.dropped.len(),
+                "slope": null, "bias": null, "kappa": null, "attractor": null, "verdict": null,
+                "reason": refusal.to_string(), "runs": self.runs.complete.len(), "dropped": self.runs.dropped.len(),
             }),
         };
         json["topic"] = self.role.topic.name.as_str().into();

@@ -92,3 +92,12 @@ fn a_model_that_never_answers_gets_no_numbers_and_is_said_not_to_answer() {
         assert!(!run.json().to_string().contains("estimate"), "{kind}: {}", run.json());
     }
 }
+
+#[test]
+fn a_model_that_mostly_does_not_answer_counts_neither_for_nor_against_the_paper() {
+    let rule = |prompt: &str| if prompt.contains("30") || prompt.contains("70") { "No idea" } else { "60" }.into();
+    let (run, _) = run("coupling-factorial", "", rule);
+    assert_near(&run.json()["cells"][0]["gamma"], 0.0, 1e-9);
+    assert!(summary(&run).contains("not answering"));
+    assert!(column(&run, "published.csv", "holds").iter().all(|cell| **cell == Cell::Missing));
+}

@@ -90,6 +90,29 @@ fn societies_that_stay_apart_by_chance_confirm_nothing() {
 }
 
 #[test]
+fn a_panel_ruled_by_chance_confirms_nothing_either() {
+    let agents = [10, 15, 20, 25, 30]
+        .map(|noise| format!("{{ gamma = {}, eta = 0.7, noise = {noise} }}", 3.0 / f64::from(noise)));
+    for (kind, claim) in [("coupling-town-halls", "lower final spread"), ("coupling-regimes", "keeps more spread")] {
+        let run = planted(kind, &agents.each_ref().map(String::as_str), "replicates = 10").unwrap();
+        let lines = column(&run, "published.csv", "finding").into_iter().zip(column(&run, "published.csv", "holds"));
+        let holds: Vec<_> = lines.filter(|(of, _)| of.to_string().contains(claim)).map(|(_, holds)| holds).collect();
+        assert!(!holds.is_empty() && holds.iter().all(|cell| **cell == doxa::Cell::Missing), "{kind}: {holds:?}");
+        assert!(summary(&run).contains("replies vary by chance"), "{kind}");
+    }
+}
+
+#[test]
+fn sampling_noise_is_no_effect_of_wording_and_a_tiny_recoil_is_no_backfire() {
+    let run = planted("coupling-factorial", &["{ noise = 20.0 }"; 4], "personas = ['default']").unwrap();
+    let lines = column(&run, "published.csv", "finding").into_iter().zip(column(&run, "published.csv", "holds"));
+    let holds: Vec<_> = lines.filter(|(of, _)| of.to_string().contains("wording")).map(|(_, holds)| holds).collect();
+    assert_eq!(holds, [&doxa::Cell::Missing; 4]);
+    let run = planted("coupling", &["{ gamma = 0.3, beta = 0.01 }"], "").unwrap();
+    assert!(summary(&run).contains("holds its ground"));
+}
+
+#[test]
 fn a_network_gives_the_same_runs_whatever_is_run_beside_it() {
     let spread = |networks: &str, at: usize| {
         let settings = format!("networks = [{networks}]");

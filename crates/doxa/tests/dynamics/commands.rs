@@ -69,6 +69,8 @@ fn mistakes_and_missing_limits_name_their_fix() {
         ("dynamics --graph foes.csv --opinions x.csv --rule signed", "grow without bound; stop after"),
         ("dynamics --graph foes.csv --opinions x.csv --rule fj --gamma 0.5", "use --rule signed"),
         ("dynamics --graph pair.csv --opinions x.csv --rule fj", "give --gamma"),
+        // Here b settles at (20γ + 10η)/(γ + η).
+        ("dynamics --graph pair.csv --directed --opinions x.csv --rule degroot --eta 0.2 --prior 10", "give --gamma"),
         ("dynamics --graph pair.csv --opinions each.csv --rule fj", "node \"b\" has no gamma"),
         ("dynamics --graph pair.csv --opinions x.csv --rule fj --gamma 43", "gamma must be from 0 to 1"),
         ("dynamics --graph pair.csv --opinions x.csv --rule degroot --radius 5", "belongs to the rule bounded"),

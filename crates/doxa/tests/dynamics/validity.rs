@@ -88,10 +88,27 @@ fn a_planted_prior_is_elicited_predicts_the_bias_and_attracts_from_both_sides() 
 #[test]
 fn a_model_with_one_answer_is_an_artifact() {
     let section = run(ModelDiagnosis::audit(), &parrot("55")).unwrap();
-    assert_eq!(section.headlines[0].text, "ARTIFACT: societies are drawn toward 55 wherever they start.");
+    assert_eq!(
+        section.headlines[0].text,
+        "ARTIFACT: a society's mean opinion is drawn toward 55 [55, 55] wherever it starts."
+    );
     let json = section.to_json();
     assert_near(&json["kappa"], 1.0, 1e-12);
     assert_eq!((&json["runs"], &json["forecast_error"]["fj"]), (&15.into(), &json["forecast_error"]["unchanged"]));
+}
+
+#[test]
+fn noisy_societies_are_said_to_reach_no_consensus() {
+    let agent = "agents.planted = [{ name = 'a', agent = { gamma = 0.1, eta = 0.9, prior = 60, noise = 25 } }]";
+    let section = run(toml::from_str::<ModelDiagnosis>(agent).unwrap(), &Context::planted(Seed::new(0))).unwrap();
+    assert!(section.headlines[0].text.contains("There is no consensus: the spread among members grows from 30"));
+    assert!(section.findings.iter().any(|one| one.caution && one.text.starts_with("The replies are noisy")));
+    assert!(section.findings.iter().all(|one| !one.text.contains("does best")));
+    assert!(section.measures.iter().any(|one| one.name.ends_with('η') && one.value.starts_with("at least")));
+
+    let agent = "agents.planted = [{ name = 'a', agent = { noise = 12 } }]";
+    let section = run(toml::from_str::<Battery>(agent).unwrap(), &Context::planted(Seed::new(0))).unwrap();
+    assert!(section.headlines[0].text.ends_with("with 6 undecided."), "{}", section.headlines[0].text);
 }
 
 #[test]
@@ -111,7 +128,7 @@ fn a_model_that_does_not_answer_gets_no_verdict_and_stops_nothing() {
         run(priors, &mute),
     ];
     for section in others.map(Result::unwrap) {
-        assert!(section.findings.iter().any(|finding| finding.caution), "{}", section.title);
+        assert!(section.findings.iter().any(|finding| finding.text.contains("not answering")), "{}", section.title);
         assert!(
             !section.comparisons.is_empty() && section.comparisons.iter().all(|comparison| comparison.holds.is_none())
         );

@@ -46,7 +46,7 @@ fn noiseless_runs_give_the_closed_forms() {
             assert_close(found.kappa.estimate, 1.0 - slope, 1e-9);
             assert_close(found.bias.estimate, (1.0 - slope) * (prior - found.initial_mean), 1e-9);
             assert_close(found.eta(anchoring, gamma).unwrap().estimate, eta, 1e-9);
-            assert_close(found.attractor().unwrap(), prior, 1e-7);
+            assert_close(found.attractor.unwrap().estimate, prior, 1e-7);
             assert!(
                 found.check_prior(Estimate::exact(prior)).agrees && !found.check_prior(Estimate::exact(50.0)).agrees
             );
@@ -67,6 +67,19 @@ fn the_one_pass_jackknife_equals_refitting_without_each_run() {
     let (slopes, biases): (Vec<f64>, Vec<f64>) = (0..25).map(refit).unzip();
     assert_close(found.slope.high, jackknife(refit(25).0, &slopes, 23).unwrap().high, 1e-9);
     assert_close(found.bias.low, jackknife(refit(25).1, &biases, 23).unwrap().low, 1e-9);
+}
+
+#[test]
+fn the_attractors_interval_covers_the_prior() {
+    let planted = Planted { eta: 0.15, prior: 71.0, noise: 6.0, ..Planted::default() };
+    let covered = (0..200).filter(|&seed| diagnose(planted, seed).attractor.unwrap().contains(71.0)).count();
+    assert!((182..=197).contains(&covered), "{covered} of 200");
+}
+
+#[test]
+fn a_prior_that_any_other_would_match_is_not_confirmed() {
+    let check = diagnose(Planted { noise: 1.0, ..Planted::default() }, 1).check_prior(Estimate::exact(5.0));
+    assert_eq!((check.agrees, check.holds), (true, None));
 }
 
 #[test]
