@@ -13,13 +13,14 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import linalg
 
-Vector = NDArray[np.float64]
+Vector: TypeAlias = NDArray[np.float64]
 ROOT = Path(__file__).resolve().parent.parent.parent
 TOLERANCE = 1e-10
 

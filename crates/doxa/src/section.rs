@@ -75,6 +75,16 @@ pub struct Comparison {
     pub holds: Option<bool>,
 }
 
+/// False if any part is false, true if there are parts and all are true, and otherwise `None`.
+pub(crate) fn all_hold(parts: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
+    let parts: Vec<_> = parts.into_iter().collect();
+    if parts.contains(&Some(false)) {
+        Some(false)
+    } else {
+        (!parts.is_empty() && !parts.contains(&None)).then_some(true)
+    }
+}
+
 impl Section {
     /// An empty section.
     pub fn new(title: impl Into<String>) -> Self {

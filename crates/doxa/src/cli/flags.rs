@@ -112,6 +112,11 @@ impl OutputFlags {
         }
         let page = folder.map(|folder| format!("Report: {}", folder.join(folder::PAGE).display()));
         if self.json {
+            let findings = run.report().parts.iter().flat_map(|part| &part.section.findings);
+            for caution in findings.filter(|finding| finding.caution) {
+                let subject = caution.subject.as_ref().map(|subject| format!("{subject}: ")).unwrap_or_default();
+                say(format_args!("! {subject}{}", caution.text));
+            }
             run.report().notes.iter().chain(&page).for_each(say);
             return print_json(run.json());
         }

@@ -71,12 +71,6 @@ pub(super) fn is_at_most(value: Estimate, limit: f64) -> Option<bool> {
     is_above(value, limit).map(|above| !above)
 }
 
-/// Whether every one of several findings holds: not if any fails, and unknown if any other is.
-pub(super) fn all_hold(verdicts: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
-    let verdicts: Vec<_> = verdicts.into_iter().collect();
-    if verdicts.contains(&Some(false)) { Some(false) } else { (!verdicts.contains(&None)).then_some(true) }
-}
-
 /// Whether the model mostly gives one of the two answers, in most of these measurements.
 pub(super) fn is_answering<'a>(measurements: impl IntoIterator<Item = &'a Measurement>) -> bool {
     let is_silent = |it: &&Measurement| it.caveats().iter().any(|caveat| matches!(caveat, Caveat::NotAnswering { .. }));

@@ -6,8 +6,9 @@ use serde_json::json;
 
 use super::agents::{Agents, Respondent, Role};
 use super::named::{Named, builtin, leading};
-use super::present::{all_hold, by_position, columns, lies_in, shown};
+use super::present::{by_position, columns, lies_in, shown};
 use super::probes::{NOT_ANSWERING, Profile, ReplyLog, headline, report_readout, report_replies};
+use crate::section::all_hold;
 use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
 
 /// The widest difference in γ that counts as none. The paper's own controls differ by up to 0.04.

@@ -36,16 +36,6 @@ pub(crate) fn lies_in(value: Option<Estimate>, low: f64, high: f64) -> Option<bo
     if value.is_within(low, high) { Some(true) } else { value.is_outside(low, high).then_some(false) }
 }
 
-/// False if any part is false, true if there are parts and all are true, and otherwise `None`.
-pub(crate) fn all_hold(parts: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
-    let parts: Vec<_> = parts.into_iter().collect();
-    if parts.contains(&Some(false)) {
-        Some(false)
-    } else {
-        (!parts.is_empty() && !parts.contains(&None)).then_some(true)
-    }
-}
-
 /// Whether a whole interval is above zero or below it, and `None` if neither.
 pub(super) fn is_positive(value: Option<Estimate>) -> Option<bool> {
     value.filter(|value| !value.contains(0.0)).map(|value| value.estimate > 0.0)

@@ -10,10 +10,11 @@ use super::designs;
 use super::published::SLOPES;
 use super::trial::{MEMBERS, Trial, design_method, report_failures, tabulate};
 use crate::coupling::named::builtin;
-use crate::coupling::present::{all_hold, columns, shown_to};
+use crate::coupling::present::{columns, shown_to};
 use crate::coupling::probes::report_replies;
 use crate::coupling::{Agents, Named};
 use crate::dynamics::verdict;
+use crate::section::all_hold;
 use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
 
 /// The randomised-start test on questions with a known answer. A pull from both sides cannot come from clipping.

@@ -30,6 +30,10 @@ impl Text {
     pub fn load(files: &Files, config: &Config) -> Result<Self> {
         let path = files.required(files::TOKENIZER)?;
         let tokenizer = Tokenizer::from_file(&path).map_err(|error| LocalError::unreadable(&path, error))?;
+        // A template file overrides the embedded one. Fetching both together spares later runs a request.
+        if files.at_hand(files::TOKENIZER_CONFIG).is_none() {
+            files.optional(files::CHAT_TEMPLATE)?;
+        }
         let settings: Value = files::read_json(&files.required(files::TOKENIZER_CONFIG)?)?;
         let source = match template::embedded_source(&settings) {
             Some(source) if files.at_hand(files::CHAT_TEMPLATE).is_none() => source.into(),

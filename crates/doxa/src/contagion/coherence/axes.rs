@@ -4,7 +4,8 @@ use belief_kernel::{FLAT_BELOW, Level};
 
 use super::design::{Grid, Setting};
 use crate::Section;
-use crate::contagion::curves::{all_hold, is_above, is_at_most, peers_axis, points, share_axis};
+use crate::contagion::curves::{is_above, is_at_most, peers_axis, points, share_axis};
+use crate::section::all_hold;
 
 pub(super) fn report(section: &mut Section, grid: &Grid<'_>) {
     plausibility(section, grid);

@@ -3,7 +3,7 @@
 use belief_kernel::Level;
 
 use super::design::{About, Design, Grid, Setting};
-use crate::contagion::curves::all_hold;
+use crate::section::all_hold;
 use crate::{Axis, Section, Table, row};
 
 /// How one kind of prior is presented.

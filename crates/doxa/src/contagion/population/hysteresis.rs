@@ -11,7 +11,8 @@ use super::outcomes::{SHOWN_BLOCKS, groups, mention, percent};
 use super::settings::{paper_network, population_settings};
 use super::society::Society;
 use crate::contagion::conditions::three_of;
-use crate::contagion::curves::{all_hold, is_above, is_at_most, share_axis};
+use crate::contagion::curves::{is_above, is_at_most, share_axis};
+use crate::section::all_hold;
 use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
 
 /// The smallest area that counts as a loop.

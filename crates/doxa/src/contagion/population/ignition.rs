@@ -9,7 +9,8 @@ use super::agents::{Population, kernels_table, populations};
 use super::outcomes::{Outcomes, SHOWN_BLOCKS, groups, in_order, mention, percent};
 use super::settings::{paper_network, population_settings};
 use super::society::{Society, check_cutoff};
-use crate::contagion::curves::{all_hold, is_above, is_at_most, share_axis};
+use crate::contagion::curves::{is_above, is_at_most, share_axis};
+use crate::section::all_hold;
 use crate::{Context, Experiment, Result, Section, row};
 
 /// A claim is in the transition if more than this share of its runs ignite, and more than this share do not.

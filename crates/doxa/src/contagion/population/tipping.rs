@@ -10,7 +10,8 @@ use super::agents::{Population, kernels_table, populations};
 use super::outcomes::{in_order, mention};
 use super::settings::{paper_network, population_settings};
 use super::society::{Society, check_cutoff};
-use crate::contagion::curves::{all_hold, share_axis};
+use crate::contagion::curves::share_axis;
+use crate::section::all_hold;
 use crate::{Context, Error, Experiment, Result, Section, Table, row};
 
 const RULES: &str = "The mean field keeps the network's degrees, and lets each neighbour believe independently. It \
