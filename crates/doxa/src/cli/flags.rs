@@ -115,7 +115,7 @@ impl OutputFlags {
             let findings = run.report().parts.iter().flat_map(|part| &part.section.findings);
             for caution in findings.filter(|finding| finding.caution) {
                 let subject = caution.subject.as_ref().map(|subject| format!("{subject}: ")).unwrap_or_default();
-                say(format_args!("! {subject}{}", caution.text));
+                say(crate::text::printable(&format!("! {subject}{}", caution.text)));
             }
             run.report().notes.iter().chain(&page).for_each(say);
             return print_json(run.json());
