@@ -1,4 +1,6 @@
 //! The decoder's steps as stock candle operations, which run on CUDA and Metal.
+//!
+//! Weights stay as stored and are widened for each product, because candle rounds a bf16 product's result to bf16.
 
 use candle_core::{DType, Device, Tensor};
 use candle_nn::ops::{rms_norm, softmax_last_dim};
@@ -11,17 +13,8 @@ use super::files::{Config, Stored};
 
 const GROUP_ROWS: usize = 32;
 
-/// Multiplies each row of an f32 input by each row of a bf16 weight, into f32.
-pub(super) type Product = fn(&Tensor, &Tensor) -> candle_core::Result<Tensor>;
-
-/// The f32 product. Weights stay as stored, and are widened each time.
-pub(super) fn widened_product(input: &Tensor, weight: &Tensor) -> candle_core::Result<Tensor> {
-    input.matmul(&weight.to_dtype(DType::F32)?.t()?)
-}
-
 pub(super) struct Gpu {
     device: Device,
-    bf16_product: Product,
     config: Config,
     /// For each layer, a row of keys and values for each slot.
     cache: Vec<Tensor>,
@@ -49,10 +42,10 @@ pub(super) struct PaddedSight {
 }
 
 impl Gpu {
-    pub fn new(device: Device, bf16_product: Product, config: &Config) -> Result<Self> {
+    pub fn new(device: Device, config: &Config) -> Result<Self> {
         let layer = |_| Tensor::zeros((1, config.cached_width()), DType::F32, &device);
         let cache = config.windows.iter().map(layer).collect::<Result<_, _>>()?;
-        Ok(Self { device, bf16_product, config: config.clone(), cache })
+        Ok(Self { device, config: config.clone(), cache })
     }
 
     /// Takes `count` heads from `first` on, normalises them if the model does so, and turns them to their positions.
@@ -145,8 +138,7 @@ impl Ops for Gpu {
     }
 
     fn project(&self, input: &Tensor, matrix: &Matrix) -> Result<Tensor> {
-        let multiply = if matrix.weight.dtype() == DType::BF16 { self.bf16_product } else { widened_product };
-        let product = multiply(input, &matrix.weight)?;
+        let product = input.matmul(&matrix.weight.to_dtype(DType::F32)?.t()?)?;
         Ok(match &matrix.bias {
             Some(bias) => product.broadcast_add(bias)?,
             None => product,

@@ -22,8 +22,6 @@ mod decoder;
 mod error;
 mod files;
 mod gpu;
-#[cfg(feature = "cuda")]
-mod kernel_cuda;
 mod model;
 mod processor;
 mod readout;
@@ -39,11 +37,11 @@ use serde::{Deserialize, Serialize};
 pub use self::error::LocalError;
 pub use self::model::LocalModel;
 
-/// The arithmetic of the matrix products. Everything else is always f32.
+/// The arithmetic of the matrix products. Everything else is always f32, as are the products on a GPU.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
-    /// bf16 inputs with f32 accumulation on CUDA and on processors that have the instructions, and f32 elsewhere.
+    /// bf16 inputs with f32 accumulation where the processor has the instructions, and f32 elsewhere.
     #[default]
     Auto,
     /// f32 throughout.

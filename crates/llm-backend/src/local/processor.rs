@@ -9,7 +9,7 @@ use super::cpu::{Cpu, F32Kernel};
 use super::decoder::{Decoder, Network};
 use super::error::Result;
 use super::files::{Checkpoint, Config};
-use super::gpu::{Gpu, Product, widened_product};
+use super::gpu::Gpu;
 use super::schedule::Limits;
 
 pub(super) enum Processor {
@@ -17,17 +17,11 @@ pub(super) enum Processor {
     Bf16(Bf16Kernel),
     F32,
     Gpu(Device),
-    #[cfg(feature = "cuda")]
-    CudaBf16(Device),
 }
 
 impl Processor {
     /// The GPU that this build was made for, or else the fastest kernel that `precision` allows.
     pub fn detect(precision: Precision) -> Result<Self> {
-        #[cfg(feature = "cuda")]
-        if precision == Precision::Auto {
-            return Ok(Self::CudaBf16(Device::new_cuda(0)?));
-        }
         if cfg!(feature = "cuda") {
             return Ok(Self::Gpu(Device::new_cuda(0)?));
         }
@@ -48,29 +42,21 @@ impl Processor {
             Self::F32 => "cpu f32",
             Self::Gpu(device) if device.is_metal() => "metal f32",
             Self::Gpu(_) => "cuda f32",
-            #[cfg(feature = "cuda")]
-            Self::CudaBf16(_) => "cuda bf16",
         }
     }
 
     pub fn limits(&self, config: &Config, cache_bytes: Option<usize>) -> Limits {
-        let (block_rows, default_bytes) =
-            if self.name().starts_with("cpu") { (504, 768 << 20) } else { (2048, 4_u64 << 30) };
+        let (block_rows, default_bytes) = if let Self::Gpu(_) = self { (1024, 4_u64 << 30) } else { (504, 768 << 20) };
         let token_bytes = config.windows.len() * config.cached_width() * size_of::<f32>();
         Limits { block_rows, cached_tokens: cache_bytes.unwrap_or(default_bytes as usize) / token_bytes }
     }
 
     pub fn load(&self, config: &Config, checkpoint: Checkpoint) -> Result<Box<dyn Network>> {
-        let on_gpu = |device: &Device, product: Product| Gpu::new(device.clone(), product, config);
         Ok(match self {
             #[cfg(target_arch = "x86_64")]
             Self::Bf16(kernel) => Box::new(Decoder::load(Cpu::new(*kernel, config), config, checkpoint)?),
             Self::F32 => Box::new(Decoder::load(Cpu::new(F32Kernel, config), config, checkpoint)?),
-            Self::Gpu(device) => Box::new(Decoder::load(on_gpu(device, widened_product)?, config, checkpoint)?),
-            #[cfg(feature = "cuda")]
-            Self::CudaBf16(device) => {
-                Box::new(Decoder::load(on_gpu(device, super::kernel_cuda::product)?, config, checkpoint)?)
-            }
+            Self::Gpu(device) => Box::new(Decoder::load(Gpu::new(device.clone(), config)?, config, checkpoint)?),
         })
     }
 }

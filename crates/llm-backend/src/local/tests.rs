@@ -44,8 +44,8 @@ fn open(family: &str) -> LocalModel {
 
 /// The model on each processor, with the error allowed in a log-probability. The GPU's operations run on the CPU too.
 fn on_every_processor(family: &str, options: LocalOptions) -> Vec<(LocalModel, f64)> {
-    let [fastest, plain] = [Precision::Auto, Precision::F32].map(|precision| Processor::detect(precision).unwrap());
-    let processors = [fastest, plain, Processor::Gpu(candle_core::Device::Cpu)];
+    let processors =
+        [Processor::detect(Precision::Auto).unwrap(), Processor::F32, Processor::Gpu(candle_core::Device::Cpu)];
     let open = |processor: Processor| {
         let tolerance = if processor.name() == "cpu bf16" { 0.1 } else { 2e-4 };
         (LocalModel::open_on(folder(family).to_str().unwrap(), options, processor).unwrap(), tolerance)
