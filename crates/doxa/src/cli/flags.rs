@@ -112,7 +112,7 @@ impl OutputFlags {
         }
         let page = folder.map(|folder| format!("Report: {}", folder.join(folder::PAGE).display()));
         if self.json {
-            let findings = run.report().parts.iter().flat_map(|part| &part.section.findings);
+            let findings = run.report().sections().flat_map(|section| &section.findings);
             for caution in findings.filter(|finding| finding.caution) {
                 let subject = caution.subject.as_ref().map(|subject| format!("{subject}: ")).unwrap_or_default();
                 say(crate::text::printable(&format!("! {subject}{}", caution.text)));
