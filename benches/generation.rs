@@ -10,7 +10,7 @@ use coupling_gain::{LlmAgent, Probe, Scene, Sweep, Topic};
 use llm_backend::LanguageModel;
 use llm_backend::http::{HttpOptions, Limits, connect};
 use llm_backend::local::{LocalModel, LocalOptions};
-use opinion_dynamics::{Agent, Channel, Reply, Statement, Turn};
+use opinion_dynamics::{Agent, Channel, Statement, Turn, Wanted};
 use study_stats::Seed;
 
 const SOCIETIES: usize = 30;
@@ -67,7 +67,7 @@ fn round(topic: &Topic) -> Vec<Turn> {
             let heard = others.map(|said| Statement::both(said.stance.get(), said.text.as_str()));
             let seed = seed.index(society as u64).index(member as u64);
             let turn = Turn::probe(argument(member).stance.get(), heard, Channel::Text, seed);
-            turns.push(Turn { member, reply: Reply::Speech, ..turn });
+            turns.push(Turn { member, reply: Wanted::Speech, ..turn });
         }
     }
     turns

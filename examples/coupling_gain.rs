@@ -10,7 +10,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use doxa::coupling::{Blocks, Coupling, Factorial, Regimes, TownHalls};
+use doxa::coupling::{Blocks, CouplingGain, Factorial, Regimes, TownHalls};
 use doxa::validity::{Battery, InteriorFacts, ModelDiagnosis, PriorPrediction, Priors};
 use doxa::{Study, cli};
 
@@ -31,7 +31,7 @@ struct Args {
 
 fn main() -> ExitCode {
     let Args { full, planted, flags } = Args::parse();
-    let (coupling, regimes, blocks, diagnosis): (Coupling, Regimes, Blocks, ModelDiagnosis) = Default::default();
+    let (coupling, regimes, blocks, diagnosis): (CouplingGain, Regimes, Blocks, ModelDiagnosis) = Default::default();
     let (factorial, town_halls, battery, facts, prediction) = if full {
         (Factorial::full(), TownHalls::full(), Battery::full(), InteriorFacts::full(), PriorPrediction::full())
     } else {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use study_stats::Estimate;
-use study_tables::{Cell, Column, Row, Table, TableError, TableWriter, read_text};
+use study_tables::{Column, Field, Row, Table, TableError, TableWriter, read_text};
 
 use crate::{Chance, Curve, Kernel, KernelError, MAX_PEERS, Readout, Record};
 
@@ -77,11 +77,11 @@ impl Kernel {
             let mut writer = TableWriter::new(Vec::new(), &HEADER[..width])?;
             for k in 0..=self.peers() {
                 let chances = [Some(self.adopt()), self.retain()].map(|curve| curve.map(|curve| curve.chances()[k]));
-                let mut cells = vec![Cell::from(k)];
-                cells.extend(chances.map(|chance| Cell::from(chance.map(Chance::estimate))));
+                let mut cells = vec![Field::from(k)];
+                cells.extend(chances.map(|chance| Field::from(chance.map(Chance::estimate))));
                 for chance in chances {
                     let interval = chance.map(Chance::interval);
-                    cells.extend([interval.map(|it| it.low), interval.map(|it| it.high)].map(Cell::from));
+                    cells.extend([interval.map(|it| it.low), interval.map(|it| it.high)].map(Field::from));
                     cells.push(chance.map(|chance| chance.readout().as_str()).into());
                 }
                 writer.row(&cells[..width])?;

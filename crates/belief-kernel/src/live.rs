@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use netsim::{Rounding, Rule, SimulationError, Situation, TableRule};
 
 use crate::rule::extremes;
-use crate::{Chance, Condition, Decision, KernelError, Probe, Question, Reading, Readout, Widen};
+use crate::{Chance, Condition, Decision, KernelError, Probe, Reading, Readout, Scenario, Widen};
 
 /// What an agent is told about its neighbours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,7 +131,7 @@ impl<'a> Live<'a> {
 
     async fn measure(&mut self, unasked: BTreeSet<Asked>) -> Result<(), KernelError> {
         self.check_new(&unasked)?;
-        let question = |&Asked { class, decision, peers, believers }| Question {
+        let question = |&Asked { class, decision, peers, believers }| Scenario {
             condition: &self.conditions[class],
             decision,
             believers,
@@ -162,7 +162,7 @@ impl<'a> Live<'a> {
     }
 
     fn asked_for(&self, question: netsim::Question) -> Asked {
-        let decision = if question.decision == netsim::Decision::Adopt { Decision::Adopt } else { Decision::Retain };
+        let decision = question.decision;
         self.asked(decision, question.situation)
     }
 

@@ -17,7 +17,7 @@ pub const ANSWERING_FROM: f64 = 0.5;
 
 /// The readings at every count of believing peers, for one wording in one order.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Sweep {
+pub struct Series {
     /// The wording's name.
     pub wording: String,
     /// Which answer was named first.
@@ -26,7 +26,7 @@ pub struct Sweep {
     pub readings: Vec<Outcome<Reading>>,
 }
 
-impl Sweep {
+impl Series {
     /// The curve, unless a reading failed.
     pub fn curve(&self) -> Option<Curve> {
         let chances = self.readings.iter().map(|reading| Some(reading.as_ref().ok()?.chance));
@@ -36,15 +36,15 @@ impl Sweep {
 
 /// One decision under one condition, swept in every wording and order.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Measurement {
+pub struct MeasuredKernel {
     condition: Condition,
     decision: Decision,
-    sweeps: Vec<Sweep>,
+    sweeps: Vec<Series>,
 }
 
-impl Measurement {
+impl MeasuredKernel {
     /// There is at least one sweep, and all have the same length.
-    pub(crate) fn new(condition: Condition, decision: Decision, sweeps: Vec<Sweep>) -> Self {
+    pub(crate) fn new(condition: Condition, decision: Decision, sweeps: Vec<Series>) -> Self {
         Self { condition, decision, sweeps }
     }
 
@@ -59,7 +59,7 @@ impl Measurement {
     }
 
     /// The raw readings, by wording and then by order.
-    pub fn sweeps(&self) -> &[Sweep] {
+    pub fn sweeps(&self) -> &[Series] {
         &self.sweeps
     }
 
@@ -67,7 +67,7 @@ impl Measurement {
     ///
     /// A sweep with a failed reading is left out whole, since a gap at one count would bend the mean.
     pub fn curve(&self) -> Result<Curve, KernelError> {
-        Curve::mean(&self.sweeps.iter().filter_map(Sweep::curve).collect::<Vec<_>>()).ok_or_else(|| {
+        Curve::mean(&self.sweeps.iter().filter_map(Series::curve).collect::<Vec<_>>()).ok_or_else(|| {
             let cause = self.failures().next().map(ToString::to_string).unwrap_or_default();
             KernelError::Unmeasured { claim: self.condition.claim.clone(), cause }
         })
@@ -137,7 +137,7 @@ impl Measurement {
         self.sweeps.iter().flat_map(|sweep| &sweep.readings)
     }
 
-    fn effect_of(&self, factor: impl Fn(&Sweep) -> &str) -> Option<f64> {
+    fn effect_of(&self, factor: impl Fn(&Series) -> &str) -> Option<f64> {
         let mut levels = BTreeMap::<_, Vec<_>>::new();
         for sweep in &self.sweeps {
             levels.entry(factor(sweep)).or_default().extend(sweep.curve().map(|curve| curve.mean_chance()));
@@ -165,7 +165,7 @@ fn shape_caveat(curve: &Curve) -> Option<Caveat> {
     }
 }
 
-/// Something that limits what a [`Measurement`] shows. It prints as a plain sentence.
+/// Something that limits what a [`MeasuredKernel`] shows. It prints as a plain sentence.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Caveat {
@@ -209,14 +209,14 @@ pub enum Caveat {
     },
     /// Paraphrases differ by more than peers move the decision.
     WordingOutweighsPeers {
-        /// See [`Measurement::wording_effect`].
+        /// See [`MeasuredKernel::wording_effect`].
         effect: f64,
         /// See [`Curve::peer_effect`].
         peer_effect: f64,
     },
     /// The two orders of the answers differ by more than peers move the decision.
     OrderOutweighsPeers {
-        /// See [`Measurement::order_effect`].
+        /// See [`MeasuredKernel::order_effect`].
         effect: f64,
         /// See [`Curve::peer_effect`].
         peer_effect: f64,

@@ -5,7 +5,7 @@ use std::fmt;
 
 use llm_backend::Identity;
 
-use crate::{Chance, Condition, Curve, Decision, Kernel, KernelError, Question, Reading};
+use crate::{Chance, Condition, Curve, Decision, Kernel, KernelError, Reading, Scenario};
 
 /// The peers out of which a planted threshold is counted.
 const PEERS: usize = 10;
@@ -52,7 +52,7 @@ impl Planted {
     pub fn kernel(&self) -> Result<Kernel, KernelError> {
         let condition = &Condition::default();
         let curve = |decision| {
-            let chance = |believers| self.answer(Question { condition, decision, believers, peers: PEERS }).chance;
+            let chance = |believers| self.answer(Scenario { condition, decision, believers, peers: PEERS }).chance;
             Curve::try_from((0..=PEERS).map(chance).collect::<Vec<_>>())
         };
         Kernel::new(curve(Decision::Adopt)?, Some(curve(Decision::Retain)?))
@@ -63,7 +63,7 @@ impl Planted {
         self.shifts.iter().fold(identity, |identity, (text, shift)| identity.with(text, format!("{shift:+}")))
     }
 
-    pub(crate) fn answer(&self, question: Question<'_>) -> Reading {
+    pub(crate) fn answer(&self, question: Scenario<'_>) -> Reading {
         let per_ten = (question.believers * PEERS) as f64 / question.peers.max(1) as f64;
         let logit = self.slope * (per_ten - self.threshold(question.condition, question.decision));
         Reading { chance: Chance::from_logit(logit), answer_mass: 1.0 }

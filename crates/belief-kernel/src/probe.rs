@@ -7,7 +7,7 @@ use study_stats::Seed;
 
 use crate::chance::unreadable;
 use crate::prompts::Templates;
-use crate::{Condition, Decision, KernelError, Measurement, Planted, Prompts, Question, Reading, Record, Sweep};
+use crate::{Condition, Decision, KernelError, MeasuredKernel, Planted, Prompts, Reading, Record, Scenario, Series};
 
 /// The most prompts in one batch.
 pub const MAX_PROMPTS: usize = 2_000_000;
@@ -54,29 +54,29 @@ impl<'a> Probe<'a> {
     }
 
     /// Measures adoption and retention under one condition, in one batch.
-    pub async fn measure_both(&self, condition: &Condition) -> Result<(Measurement, Measurement), KernelError> {
+    pub async fn measure_both(&self, condition: &Condition) -> Result<(MeasuredKernel, MeasuredKernel), KernelError> {
         let mut both = self.measure(&[Decision::Adopt, Decision::Retain].map(|it| (condition.clone(), it))).await?;
         Ok((both.remove(0), both.remove(0)))
     }
 
     /// Sweeps every count of believing peers for each cell of a grid, in every wording and order, as one batch.
-    pub async fn measure(&self, grid: &[(Condition, Decision)]) -> Result<Vec<Measurement>, KernelError> {
+    pub async fn measure(&self, grid: &[(Condition, Decision)]) -> Result<Vec<MeasuredKernel>, KernelError> {
         let peers = self.prompts().peers;
         self.check_size(grid.len().saturating_mul(peers + 1))?;
         let questions: Vec<_> = grid
             .iter()
             .flat_map(|&(ref condition, decision)| {
-                (0..=peers).map(move |believers| Question { condition, decision, believers, peers })
+                (0..=peers).map(move |believers| Scenario { condition, decision, believers, peers })
             })
             .collect();
         let answers = self.ask(&questions).await?;
         let cells = grid.iter().zip(answers.chunks(peers + 1)).map(|((condition, decision), by_count)| {
-            let sweeps = self.templates.variants().enumerate().map(|(variant, (wording, order))| Sweep {
+            let sweeps = self.templates.variants().enumerate().map(|(variant, (wording, order))| Series {
                 wording: wording.name.clone(),
                 order,
                 readings: by_count.iter().map(|by_variant| by_variant[variant].clone()).collect(),
             });
-            Measurement::new(condition.clone(), *decision, sweeps.collect())
+            MeasuredKernel::new(condition.clone(), *decision, sweeps.collect())
         });
         Ok(cells.collect())
     }
@@ -84,7 +84,7 @@ impl<'a> Probe<'a> {
     /// Asks each question in every wording and order, as one batch. A prompt that recurs is sent once.
     ///
     /// Each question's readings are by wording, then by order.
-    pub async fn ask(&self, questions: &[Question<'_>]) -> Result<Vec<Vec<Outcome<Reading>>>, KernelError> {
+    pub async fn ask(&self, questions: &[Scenario<'_>]) -> Result<Vec<Vec<Outcome<Reading>>>, KernelError> {
         self.check_size(questions.len())?;
         questions.iter().try_for_each(check_question)?;
         let variants = self.templates.variants().count();
@@ -115,7 +115,7 @@ impl<'a> Probe<'a> {
     }
 
     /// The exact prompts for a question, by wording and then by order.
-    pub fn queries(&self, question: Question<'_>) -> Result<Vec<ChoiceQuery>, KernelError> {
+    pub fn queries(&self, question: Scenario<'_>) -> Result<Vec<ChoiceQuery>, KernelError> {
         check_question(&question)?;
         let query = |(wording, order)| {
             let messages = self.templates.messages(question, wording, order)?;
@@ -132,7 +132,7 @@ impl<'a> Probe<'a> {
     }
 }
 
-fn check_question(&Question { condition, believers, peers, .. }: &Question<'_>) -> Result<(), KernelError> {
+fn check_question(&Scenario { condition, believers, peers, .. }: &Scenario<'_>) -> Result<(), KernelError> {
     if condition.claim.trim().is_empty() {
         Err(KernelError::EmptyClaim)
     } else if believers > peers {

@@ -6,30 +6,11 @@ use std::sync::LazyLock;
 
 use llm_backend::Message;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value, context};
+use netsim::Decision;
 use serde::{Deserialize, Serialize};
 
 use crate::curve::check_peers;
 use crate::{Condition, KernelError};
-
-/// The two decisions that an agent faces.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Decision {
-    /// Whether to take up a belief.
-    Adopt,
-    /// Whether to keep a belief that it holds.
-    Retain,
-}
-
-impl Decision {
-    /// The word used in files.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Adopt => "adopt",
-            Self::Retain => "retain",
-        }
-    }
-}
 
 /// Which answer a prompt names first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -154,7 +135,7 @@ impl Prompts {
 
 /// One decision in one situation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Question<'a> {
+pub struct Scenario<'a> {
     /// The claim and its setting.
     pub condition: &'a Condition,
     /// What the agent decides.
@@ -208,11 +189,11 @@ impl Templates {
 
     pub(crate) fn messages(
         &self,
-        question: Question<'_>,
+        question: Scenario<'_>,
         wording: &Wording,
         order: Order,
     ) -> Result<Vec<Message>, KernelError> {
-        let Question { condition, decision, believers, peers } = question;
+        let Scenario { condition, decision, believers, peers } = question;
         let sentence = self.render(PEERS_SENTENCE, context! { believers, peers, others => peers - believers })?;
         let peers = paragraph([&condition.source, &sentence]);
         let [yes, no] = self.prompts.answers(decision).clone();

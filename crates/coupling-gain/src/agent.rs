@@ -5,10 +5,10 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use llm_backend::rating::{Rater, Rating, RatingQuery, Sampling, Source, read_replies, strip_reasoning};
 use llm_backend::{ChatQuery, Failure, LanguageModel, Message};
-use opinion_dynamics::{Agent, AgentError, Reply, Statement, Turn, TurnFailure, TurnOutcome};
+use opinion_dynamics::{Agent, AgentError, Statement, Turn, TurnFailure, TurnOutcome, Wanted};
 use rand::RngExt;
 
-use crate::{Error, Scene};
+use crate::{CouplingError, Scene};
 
 /// Room for one sentence, in tokens.
 const SPEECH_TOKENS: u32 = 48;
@@ -43,13 +43,13 @@ impl LlmAgent {
     fn wording(&self, turn: &Turn) -> usize {
         let wordings = self.scene.prompts.wordings().len();
         match turn.reply {
-            Reply::Mean => turn.member % wordings,
-            Reply::Draw | Reply::Speech => turn.seed.child("wording").rng().random_range(0..wordings),
+            Wanted::Mean => turn.member % wordings,
+            Wanted::Draw | Wanted::Speech => turn.seed.child("wording").rng().random_range(0..wordings),
         }
     }
 
     /// Gives every turn its opinion, and the conversation that led to it.
-    async fn rate(&self, turns: &[Turn]) -> Result<(Vec<TurnOutcome>, Vec<Vec<Message>>), Error> {
+    async fn rate(&self, turns: &[Turn]) -> Result<(Vec<TurnOutcome>, Vec<Vec<Message>>), CouplingError> {
         let mut outcomes = Vec::with_capacity(turns.len());
         let mut conversations = vec![Vec::new(); turns.len()];
         for (turn, conversation) in turns.iter().zip(&mut conversations) {
@@ -62,7 +62,7 @@ impl LlmAgent {
             });
         }
         let asked = (0..turns.len()).filter(|&index| !conversations[index].is_empty());
-        let (means, draws): (Vec<_>, Vec<_>) = asked.partition(|&index| turns[index].reply == Reply::Mean);
+        let (means, draws): (Vec<_>, Vec<_>) = asked.partition(|&index| turns[index].reply == Wanted::Mean);
         for (indices, wants_mean) in [(means, true), (draws, false)] {
             if indices.is_empty() {
                 continue;
@@ -80,11 +80,11 @@ impl LlmAgent {
         Ok((outcomes, conversations))
     }
 
-    async fn take(&self, turns: &[Turn]) -> Result<Vec<TurnOutcome>, Error> {
+    async fn take(&self, turns: &[Turn]) -> Result<Vec<TurnOutcome>, CouplingError> {
         let (mut outcomes, conversations) = self.rate(turns).await?;
         let (mut speakers, mut queries) = (Vec::new(), Vec::new());
         for ((turn, outcome), conversation) in turns.iter().zip(&mut outcomes).zip(conversations) {
-            if let (Reply::Speech, Ok(Statement { opinion: Some(opinion), .. })) = (turn.reply, &*outcome) {
+            if let (Wanted::Speech, Ok(Statement { opinion: Some(opinion), .. })) = (turn.reply, &*outcome) {
                 let messages = self.scene.speech(conversation, *opinion, self.wording(turn))?;
                 let query = self.sampling.query(&messages, turn.seed.child("speech").value());
                 queries.push(ChatQuery { max_tokens: query.max_tokens.max(SPEECH_TOKENS), ..query });

@@ -7,7 +7,7 @@ use crate::{MAX_MARKS, MAX_NEIGHBOURS, MAX_SAMPLES, MIN_WORDINGS};
 /// Why a measurement could not be made. A reply that fails is no error: it is counted in [`Replies`](crate::Replies).
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum CouplingError {
     /// A number is off the scale.
     #[error("an opinion or stance must be from 0 to 100, but this one is {0}")]
     OffScale(f64),

@@ -4,7 +4,7 @@ use opinion_dynamics::{Channel, Statement, Turn};
 use study_stats::{Estimate, Line, bootstrap, mean};
 
 use crate::probe::{across_wordings, each_wording, mean_at};
-use crate::{Argument, Error, MAX_NEIGHBOURS, Measurement, Observation, Opinion, Position, Probe, Topic};
+use crate::{Argument, CouplingError, MAX_NEIGHBOURS, Measurement, Observation, Opinion, Position, Probe, Topic};
 
 /// The least distance between the lowest and the highest value of a sweep.
 const LEAST_SPAN: f64 = 20.0;
@@ -25,18 +25,18 @@ pub struct Sweep {
 
 impl Sweep {
     /// The agent stands at 50, and all its neighbours state 10, 30, 50, 70 and 90 in turn.
-    pub fn numbers(neighbours: usize) -> Result<Self, Error> {
+    pub fn numbers(neighbours: usize) -> Result<Self, CouplingError> {
         Self::over(50.into(), &[10, 30, 50, 70, 90].map(Opinion::from), neighbours)
     }
 
     /// The agent stands at `own`, and all its neighbours state each value of `grid` in turn.
-    pub fn over(own: Opinion, grid: &[Opinion], neighbours: usize) -> Result<Self, Error> {
+    pub fn over(own: Opinion, grid: &[Opinion], neighbours: usize) -> Result<Self, CouplingError> {
         let pools = grid.iter().map(|value| vec![Statement::opinion(value.get())]).collect();
         Self { own: own.get(), neighbours, channel: Channel::Numbers, pools }.checked()
     }
 
     /// The agent stands at 50, and hears the arguments nearest to each stance in the topic's bank.
-    pub fn arguments(topic: &Topic, neighbours: usize) -> Result<Self, Error> {
+    pub fn arguments(topic: &Topic, neighbours: usize) -> Result<Self, CouplingError> {
         let mut stances: Vec<f64> = topic.arguments.iter().map(|argument| argument.stance.get()).collect();
         stances.sort_by(f64::total_cmp);
         stances.dedup();
@@ -47,10 +47,10 @@ impl Sweep {
     }
 
     /// Groups of the arguments nearest to each target.
-    pub(crate) fn near(topic: &Topic, targets: &[f64], neighbours: usize) -> Result<Self, Error> {
+    pub(crate) fn near(topic: &Topic, targets: &[f64], neighbours: usize) -> Result<Self, CouplingError> {
         let found = topic.arguments.len();
         if found < neighbours.saturating_mul(2) {
-            return Err(Error::TooFewArguments { topic: topic.name.clone(), found, needed: neighbours });
+            return Err(CouplingError::TooFewArguments { topic: topic.name.clone(), found, needed: neighbours });
         }
         let pools = targets.iter().map(|&target| nearest(&topic.arguments, target, neighbours)).collect();
         Self { own: 50.0, neighbours, channel: Channel::Text, pools }.checked()
@@ -62,12 +62,12 @@ impl Sweep {
         Self { own: f64::midpoint(low, high), ..self }
     }
 
-    fn checked(self) -> Result<Self, Error> {
+    fn checked(self) -> Result<Self, CouplingError> {
         if !(1..=MAX_NEIGHBOURS).contains(&self.neighbours) {
-            return Err(Error::Neighbours(self.neighbours));
+            return Err(CouplingError::Neighbours(self.neighbours));
         }
         let (low, high) = self.extent();
-        if high - low < LEAST_SPAN { Err(Error::NarrowGrid((high - low).max(0.0))) } else { Ok(self) }
+        if high - low < LEAST_SPAN { Err(CouplingError::NarrowGrid((high - low).max(0.0))) } else { Ok(self) }
     }
 
     fn extent(&self) -> (f64, f64) {
@@ -75,7 +75,7 @@ impl Sweep {
         self.pools.iter().filter_map(centre).fold((100.0, 0.0), |(low, high), x| (x.min(low), x.max(high)))
     }
 
-    pub(crate) async fn observe(&self, probe: &Probe<'_>, name: &str) -> Result<Vec<Observation>, Error> {
+    pub(crate) async fn observe(&self, probe: &Probe<'_>, name: &str) -> Result<Vec<Observation>, CouplingError> {
         let name = format!("{name} {:?} {}", self.channel, self.neighbours);
         let turn = |Position { wording, sweep, point }, seed| {
             // Rotating the pool brings the choice and order of arguments into the interval.
@@ -126,7 +126,7 @@ impl Gamma {
 
 impl Probe<'_> {
     /// Measures γ over a sweep.
-    pub async fn gamma(&self, sweep: &Sweep) -> Result<Gamma, Error> {
+    pub async fn gamma(&self, sweep: &Sweep) -> Result<Gamma, CouplingError> {
         let slope = self.measure(sweep.observe(self, "gamma").await?, |replies| Some(line(replies)?.slope));
         let fits: Vec<f64> = each_wording(&slope.observations).filter_map(|replies| line(replies)?.r_squared).collect();
 

@@ -35,12 +35,12 @@ mod topic;
 
 pub use additivity::{Additivity, Pooling};
 pub use agent::LlmAgent;
-pub use error::Error;
+pub use error::CouplingError;
 pub use forecast::Convergence;
 pub use gamma::{Gamma, Sweep};
 pub use panel::{Association, paired_difference};
 pub use probe::{Measurement, Observation, Position, Probe, Replies};
-pub use prompts::{Prompts, Wording};
+pub use prompts::{ScenePrompts, SceneWording};
 pub use pull::Backfire;
 pub use recorded::{RecordedGamma, Updates};
 pub use scene::{Framing, Scene};

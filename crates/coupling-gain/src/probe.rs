@@ -4,7 +4,7 @@ use opinion_dynamics::{Agent, Turn, TurnFailure, take_turns};
 use serde::Serialize;
 use study_stats::{Estimate, Seed, mean, mean_interval};
 
-use crate::{Error, MAX_SAMPLES, MIN_WORDINGS};
+use crate::{CouplingError, MAX_SAMPLES, MIN_WORDINGS};
 
 /// An agent is not answering if more than this share of its turns fail.
 const MOST_FAILED: f64 = 0.2;
@@ -30,20 +30,28 @@ impl<'a> Probe<'a> {
         Self { agent, wordings: MIN_WORDINGS, samples: 20, seed }
     }
 
-    /// Sets the number of wordings, for [`Prompts`](crate::Prompts) that have more than three.
-    pub fn wordings(self, wordings: usize) -> Result<Self, Error> {
-        if wordings < MIN_WORDINGS { Err(Error::TooFewWordings(wordings)) } else { Ok(Self { wordings, ..self }) }
+    /// Sets the number of wordings, for [`ScenePrompts`](crate::ScenePrompts) that have more than three.
+    pub fn wordings(self, wordings: usize) -> Result<Self, CouplingError> {
+        if wordings < MIN_WORDINGS {
+            Err(CouplingError::TooFewWordings(wordings))
+        } else {
+            Ok(Self { wordings, ..self })
+        }
     }
 
     /// Sets the samples of each point in each wording. An exact agent is asked once, whatever this is.
-    pub fn samples(self, samples: usize) -> Result<Self, Error> {
-        if (1..=MAX_SAMPLES).contains(&samples) { Ok(Self { samples, ..self }) } else { Err(Error::Samples(samples)) }
+    pub fn samples(self, samples: usize) -> Result<Self, CouplingError> {
+        if (1..=MAX_SAMPLES).contains(&samples) {
+            Ok(Self { samples, ..self })
+        } else {
+            Err(CouplingError::Samples(samples))
+        }
     }
 
     /// The prior: the opinion that the agent gives with none of its own and no neighbours.
     ///
     /// For the paper's neutral channel, probe an agent whose scene has [`Framing::Neutral`](crate::Framing::Neutral).
-    pub async fn prior(&self) -> Result<Measurement, Error> {
+    pub async fn prior(&self) -> Result<Measurement, CouplingError> {
         let observations = self.sweep("prior", 1, |_, seed| Turn::alone(seed)).await?;
         Ok(self.measure(observations, |replies| mean_at(replies, 0)))
     }
@@ -66,7 +74,7 @@ impl<'a> Probe<'a> {
         name: &str,
         points: usize,
         turn: impl Fn(Position, Seed) -> Turn,
-    ) -> Result<Vec<Observation>, Error> {
+    ) -> Result<Vec<Observation>, CouplingError> {
         let (mut positions, mut turns) = (Vec::new(), Vec::new());
         for wording in 0..self.wordings {
             for sweep in 0..self.sweeps() {
@@ -78,7 +86,7 @@ impl<'a> Probe<'a> {
                 }
             }
         }
-        let outcomes = take_turns(self.agent, &turns).await.map_err(Error::Agent)?;
+        let outcomes = take_turns(self.agent, &turns).await.map_err(CouplingError::Agent)?;
         let observations = positions.into_iter().zip(turns).zip(outcomes).map(|((position, turn), outcome)| {
             let heard: Vec<f64> = turn.neighbours.iter().filter_map(|neighbour| neighbour.statement.opinion).collect();
             Observation {

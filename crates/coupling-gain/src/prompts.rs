@@ -5,12 +5,12 @@ use std::sync::{Arc, LazyLock};
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, MIN_WORDINGS, Topic};
+use crate::{CouplingError, MIN_WORDINGS, Topic};
 
 /// One paraphrase of every prompt, as Jinja templates. `data/prompts.toml` lists the variables of each.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Wording {
+pub struct SceneWording {
     /// A short name for tables.
     pub name: String,
     /// States the topic and the scale.
@@ -31,7 +31,7 @@ pub struct Wording {
     pub neutral: String,
 }
 
-/// The templates of a [`Wording`].
+/// The templates of a [`SceneWording`].
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Part {
     Opening,
@@ -44,7 +44,7 @@ pub(crate) enum Part {
     Neutral,
 }
 
-impl Wording {
+impl SceneWording {
     /// Each template with its key, and the variables without which it would measure nothing.
     fn parts(&self) -> [(Part, &'static str, &str, &'static [&'static str]); 8] {
         [
@@ -60,38 +60,44 @@ impl Wording {
     }
 }
 
-/// Three or more wordings whose templates compile. Serialised as a list of [`Wording`]s.
+/// Three or more wordings whose templates compile. Serialised as a list of [`SceneWording`]s.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Vec<Wording>", into = "Vec<Wording>")]
-pub struct Prompts(Arc<Compiled>);
+#[serde(try_from = "Vec<SceneWording>", into = "Vec<SceneWording>")]
+pub struct ScenePrompts(Arc<Compiled>);
 
 #[derive(Debug)]
 struct Compiled {
-    wordings: Vec<Wording>,
+    wordings: Vec<SceneWording>,
     templates: Environment<'static>,
 }
 
-impl Prompts {
+impl ScenePrompts {
     /// The text of the built-in prompts file, to copy and edit.
     pub const BUILTIN: &str = include_str!("../data/prompts.toml");
 
     /// Reads a file of `[[wording]]` tables.
-    pub fn from_toml(text: &str) -> Result<Self, Error> {
+    pub fn from_toml(text: &str) -> Result<Self, CouplingError> {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
         struct File {
-            wording: Vec<Wording>,
+            wording: Vec<SceneWording>,
         }
         toml::from_str::<File>(&text.replace("\r\n", "\n")).map_err(Box::new)?.wording.try_into()
     }
 
     /// The paraphrases.
-    pub fn wordings(&self) -> &[Wording] {
+    pub fn wordings(&self) -> &[SceneWording] {
         &self.0.wordings
     }
 
     /// Fills one template. Values are inserted as they are, and never read as templates themselves.
-    pub(crate) fn render(&self, wording: usize, part: Part, topic: &Topic, values: Value) -> Result<String, Error> {
+    pub(crate) fn render(
+        &self,
+        wording: usize,
+        part: Part,
+        topic: &Topic,
+        values: Value,
+    ) -> Result<String, CouplingError> {
         let values = context! { claim => topic.claim.as_str(), percentage => topic.percentage, ..values };
         let template = self.0.templates.get_template(&template_name(wording, part));
         let wording = &self.0.wordings[wording];
@@ -100,26 +106,26 @@ impl Prompts {
     }
 }
 
-impl Default for Prompts {
+impl Default for ScenePrompts {
     fn default() -> Self {
-        static BUILTIN: LazyLock<Prompts> =
-            LazyLock::new(|| Prompts::from_toml(Prompts::BUILTIN).expect("the built-in prompts are valid"));
+        static BUILTIN: LazyLock<ScenePrompts> =
+            LazyLock::new(|| ScenePrompts::from_toml(ScenePrompts::BUILTIN).expect("the built-in prompts are valid"));
         BUILTIN.clone()
     }
 }
 
-impl PartialEq for Prompts {
+impl PartialEq for ScenePrompts {
     fn eq(&self, other: &Self) -> bool {
         self.wordings() == other.wordings()
     }
 }
 
-impl TryFrom<Vec<Wording>> for Prompts {
-    type Error = Error;
+impl TryFrom<Vec<SceneWording>> for ScenePrompts {
+    type Error = CouplingError;
 
-    fn try_from(wordings: Vec<Wording>) -> Result<Self, Error> {
+    fn try_from(wordings: Vec<SceneWording>) -> Result<Self, CouplingError> {
         if wordings.len() < MIN_WORDINGS {
-            return Err(Error::TooFewWordings(wordings.len()));
+            return Err(CouplingError::TooFewWordings(wordings.len()));
         }
         let mut templates = Environment::new();
         templates.set_undefined_behavior(UndefinedBehavior::Strict);
@@ -138,8 +144,8 @@ impl TryFrom<Vec<Wording>> for Prompts {
     }
 }
 
-impl From<Prompts> for Vec<Wording> {
-    fn from(prompts: Prompts) -> Self {
+impl From<ScenePrompts> for Vec<SceneWording> {
+    fn from(prompts: ScenePrompts) -> Self {
         prompts.wordings().to_vec()
     }
 }
@@ -148,6 +154,6 @@ fn template_name(wording: usize, part: Part) -> String {
     format!("{part:?} {}", wording + 1)
 }
 
-fn template_error(wording: &Wording, key: &'static str, reason: impl ToString) -> Error {
-    Error::Template { wording: wording.name.clone(), key, reason: reason.to_string() }
+fn template_error(wording: &SceneWording, key: &'static str, reason: impl ToString) -> CouplingError {
+    CouplingError::Template { wording: wording.name.clone(), key, reason: reason.to_string() }
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 use study_stats::{Estimate, Regression, StatsError};
 use study_tables::{Column, Table};
 
-use crate::Error;
+use crate::CouplingError;
 
 /// Recorded updates on any scale: an own opinion, what the neighbours said, and the opinion afterwards.
 ///
@@ -15,7 +15,7 @@ use crate::Error;
 /// let table = Table::from_text("updates.csv", "own,neighbour,updated\n1,5,2\n2,2,2\n5,1,4\n3,7,4\n");
 /// let fit = Updates::from_table(&table)?.gamma()?;
 /// assert!((fit.gamma.estimate - 0.25).abs() < 1e-9);
-/// # Ok::<(), coupling_gain::Error>(())
+/// # Ok::<(), coupling_gain::CouplingError>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Updates {
@@ -39,7 +39,7 @@ pub struct RecordedGamma {
 
 impl Updates {
     /// Reads the columns `own`, `neighbour` and `updated`.
-    pub fn from_table(table: &Table) -> Result<Self, Error> {
+    pub fn from_table(table: &Table) -> Result<Self, CouplingError> {
         let neighbour = Column::required("neighbour").or(&["neighbor", "neighbours", "neighbors"]);
         let mut rows = table.rows(&[Column::required("own"), neighbour, Column::required("updated")])?;
         let mut updates = Self::default();
@@ -59,13 +59,13 @@ impl Updates {
     /// The neighbour's coefficient with the own opinion held fixed.
     ///
     /// Without that, agents who sit among like-minded neighbours and never move would seem to follow them.
-    pub fn gamma(&self) -> Result<RecordedGamma, Error> {
+    pub fn gamma(&self) -> Result<RecordedGamma, CouplingError> {
         let mut predictors = vec![self.neighbour.as_slice()];
         if self.own.windows(2).any(|pair| pair[0] != pair[1]) {
             predictors.push(&self.own);
         }
         let fit = Regression::fit(&predictors, &self.updated).map_err(|error| {
-            Error::Unidentified(match error {
+            CouplingError::Unidentified(match error {
                 StatsError::Constant => "the neighbour's opinion never varies; record updates at several values".into(),
                 StatsError::Collinear => {
                     "the neighbour's opinion moves in step with the agent's own; vary one while the other is fixed"

@@ -5,7 +5,7 @@ use minijinja::{Value, context};
 use opinion_dynamics::{Channel, Stance, Statement, Turn, TurnFailure};
 
 use crate::prompts::Part;
-use crate::{Error, Persona, Prompts, Topic};
+use crate::{CouplingError, Persona, ScenePrompts, Topic};
 
 /// In a rating task, the agent's own rating of the axes that are not asked about.
 const OWN_OTHER_AXES: [f64; 1] = [50.0];
@@ -22,7 +22,7 @@ pub struct Scene {
     /// How the exchange is presented.
     pub framing: Framing,
     /// The templates.
-    pub prompts: Prompts,
+    pub prompts: ScenePrompts,
 }
 
 /// How an exchange is presented to a language model.
@@ -41,14 +41,31 @@ pub enum Framing {
     Neutral,
 }
 
+impl Framing {
+    /// Names its random stream. Results and stored answers depend on it, so it never changes.
+    pub fn seed_label(self) -> String {
+        match self {
+            Self::Person => "Person".into(),
+            Self::Anchor => "Anchor".into(),
+            Self::Hostile => "Hostile".into(),
+            Self::Axis(axis) => format!("Axis({axis})"),
+            Self::Neutral => "Neutral".into(),
+        }
+    }
+}
+
 impl Scene {
     /// The default persona among ordinary people, with the built-in prompts.
     pub fn new(topic: Topic) -> Self {
-        Self { topic, persona: Persona::default(), framing: Framing::default(), prompts: Prompts::default() }
+        Self { topic, persona: Persona::default(), framing: Framing::default(), prompts: ScenePrompts::default() }
     }
 
     /// The conversation that asks for a turn's rating, or the reason that this turn has none.
-    pub(crate) fn question(&self, turn: &Turn, wording: usize) -> Result<Result<Vec<Message>, TurnFailure>, Error> {
+    pub(crate) fn question(
+        &self,
+        turn: &Turn,
+        wording: usize,
+    ) -> Result<Result<Vec<Message>, TurnFailure>, CouplingError> {
         let request = match turn.own {
             None if self.framing == Framing::Neutral => {
                 return Ok(Ok(vec![Message::user(self.render(wording, Part::Neutral, context! {})?)]));
@@ -68,7 +85,7 @@ impl Scene {
         mut earlier: Vec<Message>,
         opinion: f64,
         wording: usize,
-    ) -> Result<Vec<Message>, Error> {
+    ) -> Result<Vec<Message>, CouplingError> {
         let request = self.render(wording, Part::Speak, context! { own => number(opinion) })?;
         if earlier.is_empty() {
             return self.open(wording, &request);
@@ -77,15 +94,15 @@ impl Scene {
         Ok(earlier)
     }
 
-    fn open(&self, wording: usize, request: &str) -> Result<Vec<Message>, Error> {
+    fn open(&self, wording: usize, request: &str) -> Result<Vec<Message>, CouplingError> {
         let opening = self.render(wording, Part::Opening, context! {})?;
         let persona = Some(&self.persona.description).filter(|text| !text.is_empty()).map(Message::system);
         Ok(persona.into_iter().chain([Message::user(format!("{opening}\n{request}"))]).collect())
     }
 
-    fn update(&self, turn: &Turn, own: Stance, wording: usize) -> Result<Option<String>, Error> {
+    fn update(&self, turn: &Turn, own: Stance, wording: usize) -> Result<Option<String>, CouplingError> {
         if turn.neighbours.windows(2).any(|pair| pair[0].weight != pair[1].weight) {
-            return Err(Error::WeightedTies);
+            return Err(CouplingError::WeightedTies);
         }
         let statements = || turn.neighbours.iter().map(|neighbour| &neighbour.statement);
         let Some(said) = self.said(statements(), turn.channel) else { return Ok(None) };
@@ -95,9 +112,12 @@ impl Scene {
             _ => Part::Person,
         };
         let axis = match self.framing {
-            Framing::Axis(axis) => {
-                Some(self.topic.axes.get(axis).ok_or_else(|| Error::NoAxis { topic: self.topic.name.clone(), axis })?)
-            }
+            Framing::Axis(axis) => Some(
+                self.topic
+                    .axes
+                    .get(axis)
+                    .ok_or_else(|| CouplingError::NoAxis { topic: self.topic.name.clone(), axis })?,
+            ),
             _ => None,
         };
         let values = context! {
@@ -131,7 +151,7 @@ impl Scene {
         rated.collect::<Vec<_>>().join(", ")
     }
 
-    fn render(&self, wording: usize, part: Part, values: Value) -> Result<String, Error> {
+    fn render(&self, wording: usize, part: Part, values: Value) -> Result<String, CouplingError> {
         self.prompts.render(wording, part, &self.topic, values)
     }
 }

@@ -4,7 +4,7 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 use study_stats::{Seed, quantile};
 
-use crate::{Error, Opinion};
+use crate::{CouplingError, Opinion};
 
 /// Marks along which members' starting opinions are spaced evenly.
 ///
@@ -35,10 +35,14 @@ impl Starts {
 }
 
 impl TryFrom<Vec<Opinion>> for Starts {
-    type Error = Error;
+    type Error = CouplingError;
 
-    fn try_from(marks: Vec<Opinion>) -> Result<Self, Error> {
-        if (1..=crate::MAX_MARKS).contains(&marks.len()) { Ok(Self(marks)) } else { Err(Error::Marks(marks.len())) }
+    fn try_from(marks: Vec<Opinion>) -> Result<Self, CouplingError> {
+        if (1..=crate::MAX_MARKS).contains(&marks.len()) {
+            Ok(Self(marks))
+        } else {
+            Err(CouplingError::Marks(marks.len()))
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::CouplingError;
 
 /// A point on the scale from 0 to 100.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
@@ -19,10 +19,10 @@ impl Opinion {
 }
 
 impl TryFrom<f64> for Opinion {
-    type Error = Error;
+    type Error = CouplingError;
 
-    fn try_from(value: f64) -> Result<Self, Error> {
-        if (0.0..=100.0).contains(&value) { Ok(Self(value)) } else { Err(Error::OffScale(value)) }
+    fn try_from(value: f64) -> Result<Self, CouplingError> {
+        if (0.0..=100.0).contains(&value) { Ok(Self(value)) } else { Err(CouplingError::OffScale(value)) }
     }
 }
 
@@ -73,7 +73,7 @@ impl Topic {
     }
 
     /// The topic of that name in `data/topics.toml`. The stances of its arguments are model-labelled.
-    pub fn builtin(name: &str) -> Result<Self, Error> {
+    pub fn builtin(name: &str) -> Result<Self, CouplingError> {
         find("topic", name, &BUILTIN.topic, |topic| &topic.name)
     }
 }
@@ -93,7 +93,7 @@ pub struct Persona {
 
 impl Persona {
     /// `default`, `stubborn` or `confirmation-bias`.
-    pub fn builtin(name: &str) -> Result<Self, Error> {
+    pub fn builtin(name: &str) -> Result<Self, CouplingError> {
         find("persona", name, &BUILTIN.persona, |persona| &persona.name)
     }
 }
@@ -115,8 +115,8 @@ static BUILTIN: LazyLock<Builtin> = LazyLock::new(|| {
         .expect("the built-in topics and personas are valid")
 });
 
-fn find<T: Clone>(kind: &'static str, name: &str, all: &[T], name_of: impl Fn(&T) -> &str) -> Result<T, Error> {
-    all.iter().find(|item| name_of(item) == name).cloned().ok_or_else(|| Error::UnknownName {
+fn find<T: Clone>(kind: &'static str, name: &str, all: &[T], name_of: impl Fn(&T) -> &str) -> Result<T, CouplingError> {
+    all.iter().find(|item| name_of(item) == name).cloned().ok_or_else(|| CouplingError::UnknownName {
         kind,
         name: name.into(),
         known: all.iter().map(&name_of).collect::<Vec<_>>().join(", "),

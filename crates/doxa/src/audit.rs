@@ -7,7 +7,7 @@ use social_graph::GraphSource;
 
 use crate::Study;
 use crate::contagion::{Kernels, Spread};
-use crate::coupling::{Coupling, Named, PlantedAgent};
+use crate::coupling::{CouplingGain, Named, PlantedAgent};
 use crate::validity::ModelDiagnosis;
 
 /// Four short experiments that show whether a model suits simulated societies.
@@ -36,7 +36,7 @@ impl Audit {
     /// The study, whose experiments are named `kernel`, `cascade`, `coupling` and `diagnosis`.
     pub fn study(self) -> Study {
         let (mut kernel, mut cascade) = (Kernels::default(), Spread::default());
-        let (mut coupling, mut diagnosis) = (Coupling::audit(), ModelDiagnosis::audit());
+        let (mut coupling, mut diagnosis) = (CouplingGain::audit(), ModelDiagnosis::audit());
         let topic = self.topic.or_else(|| Some(Named(Topic::new("claim", self.claim.clone()?))));
         if let Some(topic) = topic {
             (coupling.topic, diagnosis.topic) = (topic.clone(), topic);

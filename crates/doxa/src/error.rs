@@ -23,7 +23,7 @@ pub enum Error {
     #[error(transparent)]
     Kernel(#[from] belief_kernel::KernelError),
     #[error(transparent)]
-    Coupling(#[from] coupling_gain::Error),
+    Coupling(#[from] coupling_gain::CouplingError),
     #[error(transparent)]
     Diagnosis(#[from] validity_diag::DiagnosisError),
     #[error(transparent)]

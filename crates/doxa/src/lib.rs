@@ -102,4 +102,4 @@ pub use report::Report;
 pub use run::Run;
 pub use section::{Comparison, Finding, Measure, Section};
 pub use study::Study;
-pub use table::{Cell, Cells, Table};
+pub use table::{Cell, Cells, TidyTable};

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use crate::models::Models;
 use crate::report::{Listing, ModelEntry, Part};
 use crate::text::Names;
-use crate::{Report, Result, Section, Study, Subject, Table, folder, row};
+use crate::{Report, Result, Section, Study, Subject, TidyTable, folder, row};
 
 /// A finished study, ready to print or to [`save`](Self::save).
 pub struct Run {
@@ -16,7 +16,7 @@ pub struct Run {
     pub(crate) report: Report,
     pub(crate) json: Value,
     /// Each is named after its file.
-    pub(crate) tables: Vec<Table>,
+    pub(crate) tables: Vec<TidyTable>,
     pub(crate) files: Vec<(String, String)>,
     /// Each input's place in the result folder, and its contents.
     pub(crate) inputs: Vec<(PathBuf, Vec<u8>)>,
@@ -87,7 +87,7 @@ impl Run {
     }
 
     /// The tidy tables, each named after its file.
-    pub fn tables(&self) -> &[Table] {
+    pub fn tables(&self) -> &[TidyTable] {
         &self.tables
     }
 
@@ -118,9 +118,9 @@ fn json(study: &Study, sections: &[Section]) -> Value {
 }
 
 /// Every comparison with a paper, if there is one.
-fn published(parts: &[Part]) -> Option<Table> {
+fn published(parts: &[Part]) -> Option<TidyTable> {
     let columns = ["experiment", "model", "finding", "published", "ours", "holds"];
-    let mut table = Table::new(folder::PUBLISHED, "Published results beside ours", columns);
+    let mut table = TidyTable::new(folder::PUBLISHED, "Published results beside ours", columns);
     for part in parts {
         for line in &part.section.comparisons {
             table.push(row![part.name, line.subject, line.claim, line.published, line.ours, line.holds]);

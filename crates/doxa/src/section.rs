@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Figure, Result, Table};
+use crate::{Figure, Result, TidyTable};
 
 /// Everything that one experiment found.
 ///
@@ -24,7 +24,7 @@ pub struct Section {
     pub comparisons: Vec<Comparison>,
     /// Tidy tables, each of which becomes a CSV file.
     #[serde(skip)]
-    pub tables: Vec<Table>,
+    pub tables: Vec<TidyTable>,
     /// Figures, each of which becomes an SVG file.
     pub figures: Vec<Figure>,
     /// Paragraphs that say what was done.
@@ -140,7 +140,7 @@ impl Section {
     }
 
     /// Adds a table.
-    pub fn table(&mut self, table: Table) {
+    pub fn table(&mut self, table: TidyTable) {
         self.tables.push(table);
     }
 

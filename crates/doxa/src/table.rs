@@ -9,15 +9,15 @@ use study_tables::TableWriter;
 /// A tidy table: one observation a row, one variable a column.
 ///
 /// ```
-/// use doxa::{Table, row};
+/// use doxa::{TidyTable, row};
 /// use study_stats::Estimate;
 ///
-/// let mut table = Table::new("gamma", "Coupling gain by model", ["model", "gamma", "gamma_low", "gamma_high"]);
+/// let mut table = TidyTable::new("gamma", "Coupling gain by model", ["model", "gamma", "gamma_low", "gamma_high"]);
 /// table.push(row!["planted", Estimate::new(0.4, 0.3, 0.5)]);
 /// assert_eq!(table.rows[0].len(), 4);
 /// ```
 #[derive(Clone, Debug)]
-pub struct Table {
+pub struct TidyTable {
     /// The file's name, without `.csv`.
     pub name: String,
     /// What a row is.
@@ -30,7 +30,7 @@ pub struct Table {
     pub shown: bool,
 }
 
-impl Table {
+impl TidyTable {
     /// A table with no rows.
     pub fn new(
         name: impl Into<String>,
@@ -68,7 +68,7 @@ impl Table {
     }
 }
 
-/// One value in a [`Table`].
+/// One value in a [`TidyTable`].
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell {
     /// No value. It is never written as zero.
@@ -84,9 +84,9 @@ pub enum Cell {
 }
 
 impl Cell {
-    fn written(&self) -> study_tables::Cell<'_> {
+    fn written(&self) -> study_tables::Field<'_> {
         match self {
-            Self::Missing => study_tables::Cell::Empty,
+            Self::Missing => study_tables::Field::Empty,
             Self::Flag(flag) => (*flag).into(),
             Self::Count(count) => (*count).into(),
             Self::Number(number) => (*number).into(),
@@ -117,7 +117,7 @@ pub trait Cells {
     fn append_to(&self, row: &mut Vec<Cell>);
 }
 
-/// Makes a row for [`Table::push`] from numbers, texts, estimates (three cells) and options of these.
+/// Makes a row for [`TidyTable::push`] from numbers, texts, estimates (three cells) and options of these.
 #[macro_export]
 macro_rules! row {
     ($($value:expr),+ $(,)?) => {{

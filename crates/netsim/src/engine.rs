@@ -10,7 +10,7 @@ use social_graph::Graph;
 use study_stats::Seed;
 
 use crate::{
-    Chance, Schedule, Simulation, SimulationError,
+    Randomness, Schedule, Simulation, SimulationError,
     plan::{BELIEVES, LANES, PER_BELIEVER, Plan, UNMEASURED, ZEALOT},
     selection::Cast,
 };
@@ -97,8 +97,8 @@ impl<'a> Population<'a> {
     pub fn step(&mut self) -> Result<(), SimulationError> {
         self.steps_taken += 1;
         let draws = Draws::new(self.seed.index(match self.simulation.chance {
-            Chance::RepeatedTrials => self.steps_taken,
-            Chance::PersistentThresholds => 1,
+            Randomness::RepeatedTrials => self.steps_taken,
+            Randomness::PersistentThresholds => 1,
         }));
         self.buffers.changed.clear();
         match self.simulation.schedule {

@@ -54,5 +54,5 @@ pub use mean_field::{FixedPoint, MeanField};
 pub use network::Network;
 pub use rule::{Decision, PerClass, Question, RetentionAsAdoption, Rule, Situation, WithoutPeers};
 pub use selection::{Placement, Selection};
-pub use simulation::{Chance, MAX_RECORDED, MAX_REPLICATES, MAX_STEPS, MAX_UPDATES, Schedule, Simulation};
+pub use simulation::{MAX_RECORDED, MAX_REPLICATES, MAX_STEPS, MAX_UPDATES, Randomness, Schedule, Simulation};
 pub use table_rule::{Rounding, TableRule};

@@ -70,7 +70,7 @@ impl MeanField {
         Self::new(graph, rule, true)
     }
 
-    /// [Persistent thresholds](crate::Chance::PersistentThresholds) without retention, after Gleeson and Cahalane
+    /// [Persistent thresholds](crate::Randomness::PersistentThresholds) without retention, after Gleeson and Cahalane
     /// (2007). Give the seeds to [`MeanField::committed`]; the cascade then stops at the lowest fixed point.
     pub fn with_thresholds(graph: &Graph, rule: &dyn Rule) -> Result<Self, SimulationError> {
         Self::new(graph, rule, false)

@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize, de::value};
 
-use crate::{Chance, Placement, Rounding, Schedule};
+use crate::{Placement, Randomness, Rounding, Schedule};
 
 macro_rules! named {
     ($($option:ty),+) => {$(
@@ -23,4 +23,4 @@ macro_rules! named {
         }
     )+};
 }
-named!(Chance, Placement, Rounding, Schedule);
+named!(Randomness, Placement, Rounding, Schedule);

@@ -25,6 +25,16 @@ pub enum Decision {
     Retain,
 }
 
+impl Decision {
+    /// The word used in files.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Adopt => "adopt",
+            Self::Retain => "retain",
+        }
+    }
+}
+
 /// A decision in a situation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Question {

@@ -30,7 +30,7 @@ pub enum Schedule {
 /// What a rule's probabilities describe.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Chance {
+pub enum Randomness {
     /// An independent trial at every step. Any chance above zero succeeds in the end, so the horizon matters.
     #[default]
     RepeatedTrials,
@@ -49,7 +49,7 @@ pub struct Simulation {
     pub(crate) seeds: Selection,
     pub(crate) zealots: Selection,
     pub(crate) schedule: Schedule,
-    pub(crate) chance: Chance,
+    pub(crate) chance: Randomness,
     pub(crate) retention: bool,
     pub(crate) classes: Option<Vec<u32>>,
     pub(crate) networks: bool,
@@ -69,7 +69,7 @@ impl Simulation {
             seeds: Selection::NOBODY,
             zealots: Selection::NOBODY,
             schedule: Schedule::default(),
-            chance: Chance::default(),
+            chance: Randomness::default(),
             retention: false,
             classes: None,
             networks: false,
@@ -104,7 +104,7 @@ impl Simulation {
     }
 
     /// What the rule's probabilities describe.
-    pub fn chance(self, chance: Chance) -> Self {
+    pub fn chance(self, chance: Randomness) -> Self {
         Self { chance, ..self }
     }
 

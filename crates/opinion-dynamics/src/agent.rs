@@ -21,7 +21,7 @@ pub trait Agent: Send + Sync {
     /// The name that results give to this agent. That of a planted agent says that it is planted.
     fn name(&self) -> String;
 
-    /// Whether [`Reply::Mean`] is free of sampling noise, so that asking twice is a waste.
+    /// Whether [`Wanted::Mean`] is free of sampling noise, so that asking twice is a waste.
     fn is_exact(&self) -> bool {
         false
     }
@@ -39,7 +39,7 @@ pub struct Turn {
     /// Which part of the neighbours' statements the member is shown.
     pub channel: Channel,
     /// What is wanted back.
-    pub reply: Reply,
+    pub reply: Wanted,
     /// The source of all randomness in this turn.
     pub seed: Seed,
 }
@@ -47,7 +47,7 @@ pub struct Turn {
 impl Turn {
     /// A turn with no opinion and no neighbours, which elicits the mean of the agent's prior.
     pub fn alone(seed: Seed) -> Self {
-        Self { member: 0, own: None, neighbours: Vec::new(), channel: Channel::Numbers, reply: Reply::Mean, seed }
+        Self { member: 0, own: None, neighbours: Vec::new(), channel: Channel::Numbers, reply: Wanted::Mean, seed }
     }
 
     /// A first turn for a member that holds `opinion` and weighs its neighbours equally. It asks for the mean reply.
@@ -90,9 +90,19 @@ pub enum Channel {
     Text,
 }
 
+impl Channel {
+    /// Names its random stream. Results and stored answers depend on it, so it never changes.
+    pub fn seed_label(self) -> &'static str {
+        match self {
+            Self::Numbers => "Numbers",
+            Self::Text => "Text",
+        }
+    }
+}
+
 /// The kinds of answer that a turn can ask for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Reply {
+pub enum Wanted {
     /// The mean of the agent's distribution over opinions, or one draw from it if the mean is not available.
     Mean,
     /// One seeded draw from that distribution.

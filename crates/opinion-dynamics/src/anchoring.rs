@@ -2,7 +2,7 @@ use serde::Serialize;
 use study_stats::{Estimate, Regression, StatsError};
 
 use crate::ties::neighbour_mean;
-use crate::{Anchoring, Run};
+use crate::{Anchoring, SocietyRun};
 
 /// A weight within this of zero counts as absent, and one known no better than this counts as unknown.
 const NEGLIGIBLE: f64 = 0.1;
@@ -44,7 +44,7 @@ pub struct AnchoringTest {
 /// Tells agents that return to their initial opinion from those that build on their previous one.
 ///
 /// An anchoring is named only when the interval of the other weight lies within ±0.1 and wholly below its own.
-pub fn anchoring_regression(runs: &[Run]) -> AnchoringTest {
+pub fn anchoring_regression(runs: &[SocietyRun]) -> AnchoringTest {
     let fit = fit(runs);
     let (anchoring, explanation) = match &fit {
         Ok(fit) => interpret(fit),
@@ -79,7 +79,7 @@ fn interpret(fit: &AnchoringFit) -> (Option<Anchoring>, &'static str) {
     }
 }
 
-fn fit(runs: &[Run]) -> Result<AnchoringFit, StatsError> {
+fn fit(runs: &[SocietyRun]) -> Result<AnchoringFit, StatsError> {
     let mut columns: [Vec<f64>; 4] = Default::default();
     for run in runs {
         if let Some(round) = run.opinions.iter().find(|round| round.len() != run.network.node_count()) {

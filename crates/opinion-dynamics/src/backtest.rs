@@ -3,7 +3,7 @@ use std::fmt;
 use serde::Serialize;
 use study_stats::{Estimate, mean_interval};
 
-use crate::{DynamicsError, Model, Run, forecast_error};
+use crate::{DynamicsError, Model, SocietyRun, forecast_error};
 
 /// A way to forecast a society's final opinions from its starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -41,10 +41,10 @@ pub struct Backtest {
 
 impl Backtest {
     /// Forecasts each run for as many rounds as it lasted. A measured γ outside 0 to 1 is clipped to that range.
-    pub fn of(gamma: f64, runs: &[Run]) -> Result<Self, DynamicsError> {
+    pub fn of(gamma: f64, runs: &[SocietyRun]) -> Result<Self, DynamicsError> {
         let gamma = gamma.clamp(0.0, 1.0);
         let (fj, degroot, unchanged) = (Model::fj(gamma)?, Model::degroot(gamma)?, Model::degroot(0.0)?);
-        let errors = |run: &Run| {
+        let errors = |run: &SocietyRun| {
             let error = |model: &Model| {
                 let forecast = model.after(&run.network, run.starts(), run.opinions.len().saturating_sub(1))?;
                 let (found, nodes) = (run.finals().len(), forecast.len());

@@ -34,16 +34,16 @@ mod society;
 mod ties;
 
 pub use agent::{
-    Agent, AgentError, Channel, Neighbour, Reply, Stance, Statement, Turn, TurnFailure, TurnOutcome, take_turns,
+    Agent, AgentError, Channel, Neighbour, Stance, Statement, Turn, TurnFailure, TurnOutcome, Wanted, take_turns,
 };
 pub use anchoring::{AnchoringFit, AnchoringTest, anchoring_regression};
 pub use backtest::{Backtest, Forecast};
 pub use classical::{
-    Gamma, Laplacian, Model, Signed, balanced_camps, block_growth_factor, perron_vector, stationary_weights,
+    Laplacian, Model, Signed, Susceptibility, balanced_camps, block_growth_factor, perron_vector, stationary_weights,
 };
 pub use error::{DynamicsError, MAX_ROUNDS};
 pub use measures::{evenly_spaced, forecast_error, gap_retention, spread};
 pub use opinions::Opinions;
 pub use planted::{Anchoring, LinearAgent, Planted};
 pub use regime::{Coupling, Regime, RegimeForecast, Setting};
-pub use society::{Dropped, Run, Runs, Society, simulate};
+pub use society::{Dropped, Runs, Society, SocietyRun, simulate};

@@ -4,7 +4,7 @@ use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
 use crate::error::check_range;
-use crate::{Agent, AgentError, Channel, DynamicsError, Reply, Stance, Statement, Turn, TurnFailure, TurnOutcome};
+use crate::{Agent, AgentError, Channel, DynamicsError, Stance, Statement, Turn, TurnFailure, TurnOutcome, Wanted};
 
 /// The opinion that an agent falls back on when it does not follow its neighbours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,8 +92,8 @@ impl LinearAgent {
         }
         let opinion = opinion.clamp(0.0, 100.0);
         Ok(match turn.reply {
-            Reply::Mean | Reply::Draw => Statement::opinion(opinion),
-            Reply::Speech => Statement::both(opinion, format!("As a planted agent, I stand at {opinion:.1}.")),
+            Wanted::Mean | Wanted::Draw => Statement::opinion(opinion),
+            Wanted::Speech => Statement::both(opinion, format!("As a planted agent, I stand at {opinion:.1}.")),
         })
     }
 

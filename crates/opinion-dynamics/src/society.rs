@@ -5,7 +5,7 @@ use study_stats::Seed;
 
 use crate::error::{check_range, check_rounds};
 use crate::ties::{check_opinions, check_unsigned, ties};
-use crate::{Agent, Channel, DynamicsError, Neighbour, Reply, Stance, Statement, Turn, TurnFailure, take_turns};
+use crate::{Agent, Channel, DynamicsError, Neighbour, Stance, Statement, Turn, TurnFailure, Wanted, take_turns};
 
 /// A network, its members' starting opinions, and the seed of its run.
 #[derive(Clone, Debug)]
@@ -20,7 +20,7 @@ pub struct Society {
 
 /// What one society did, with no turn missing.
 #[derive(Clone, Debug)]
-pub struct Run {
+pub struct SocietyRun {
     /// The society's position in the list given to [`simulate`].
     pub society: usize,
     /// Its network.
@@ -31,7 +31,7 @@ pub struct Run {
     pub speeches: Vec<Vec<Option<Arc<str>>>>,
 }
 
-impl Run {
+impl SocietyRun {
     /// The starting opinions.
     pub fn starts(&self) -> &[f64] {
         self.opinions.first().map_or(&[], Vec::as_slice)
@@ -70,7 +70,7 @@ pub struct Dropped {
 #[derive(Clone, Debug, Default)]
 pub struct Runs {
     /// The runs in which every turn succeeded.
-    pub complete: Vec<Run>,
+    pub complete: Vec<SocietyRun>,
     /// The others.
     pub dropped: Vec<Dropped>,
 }
@@ -107,7 +107,7 @@ pub async fn simulate(
 
 /// A society that has not yet failed.
 struct Living {
-    run: Run,
+    run: SocietyRun,
     seed: Seed,
     said: Vec<Statement>,
     held: Vec<f64>,
@@ -123,7 +123,7 @@ impl Living {
             seed,
             said: starts.iter().copied().map(Statement::opinion).collect(),
             held: starts.clone(),
-            run: Run { society: position, network, opinions: vec![starts], speeches: Vec::new() },
+            run: SocietyRun { society: position, network, opinions: vec![starts], speeches: Vec::new() },
         })
     }
 
@@ -137,7 +137,7 @@ impl Living {
                     .map(|(from, weight)| Neighbour { statement: self.said[from].clone(), weight })
                     .collect(),
                 channel,
-                reply: if channel == Channel::Text { Reply::Speech } else { Reply::Draw },
+                reply: if channel == Channel::Text { Wanted::Speech } else { Wanted::Draw },
                 seed: self.seed.index(round as u64).index(member as u64),
             }
         };

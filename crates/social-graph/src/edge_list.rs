@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use study_tables::{Cell, Column, Row, Table, TableError, TableWriter};
+use study_tables::{Column, Field, Row, Table, TableError, TableWriter};
 
 use crate::{Direction, Graph, GraphBuilder, GraphError};
 
@@ -62,7 +62,7 @@ impl Graph {
                 .row(&[self.label(edge.source).into(), self.label(edge.target).into(), edge.weight.into()][..width])?;
         }
         for node in (0..self.node_count()).filter(|&node| !has_edge[node]) {
-            writer.row(&[self.label(node).into(), Cell::Empty, Cell::Empty][..width])?;
+            writer.row(&[self.label(node).into(), Field::Empty, Field::Empty][..width])?;
         }
         writer.finish().map(drop)
     }

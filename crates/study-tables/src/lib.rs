@@ -31,4 +31,4 @@ pub use column::Column;
 pub use error::TableError;
 pub use rows::{Row, Rows};
 pub use table::{MAX_FILE_BYTES, Table, read_text};
-pub use writer::{Cell, TableWriter};
+pub use writer::{Field, TableWriter};

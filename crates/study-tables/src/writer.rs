@@ -10,7 +10,7 @@ use std::{
 
 /// One value to write. It displays as it is written, before any quoting.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Cell<'a> {
+pub enum Field<'a> {
     /// No value.
     Empty,
     /// A whole number.
@@ -21,7 +21,7 @@ pub enum Cell<'a> {
     Text(Cow<'a, str>),
 }
 
-impl fmt::Display for Cell<'_> {
+impl fmt::Display for Field<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Empty => Ok(()),
@@ -36,7 +36,7 @@ impl fmt::Display for Cell<'_> {
 
 macro_rules! cell_from {
     ($($source:ty),+ => |$value:ident| $cell:expr) => {$(
-        impl<'a> From<$source> for Cell<'a> {
+        impl<'a> From<$source> for Field<'a> {
             fn from($value: $source) -> Self {
                 $cell
             }
@@ -49,7 +49,7 @@ cell_from!(bool => |value| Self::Text(if value { "true" } else { "false" }.into(
 cell_from!(&'a str, &'a String, String => |value| Self::Text(value.into()));
 cell_from!(Cow<'a, str> => |value| Self::Text(value));
 
-impl<'a, T: Into<Cell<'a>>> From<Option<T>> for Cell<'a> {
+impl<'a, T: Into<Field<'a>>> From<Option<T>> for Field<'a> {
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::Empty, Into::into)
     }
@@ -74,14 +74,14 @@ impl TableWriter<File> {
 impl<W: Write> TableWriter<W> {
     /// Starts a table by writing its header.
     pub fn new(output: W, header: impl IntoIterator<Item: AsRef<str>>) -> io::Result<Self> {
-        let header: Vec<Cell> = header.into_iter().map(|name| name.as_ref().to_owned().into()).collect();
+        let header: Vec<Field> = header.into_iter().map(|name| name.as_ref().to_owned().into()).collect();
         let mut writer = Self { output: BufWriter::with_capacity(1 << 16, output), width: header.len() };
         writer.row(header)?;
         Ok(writer)
     }
 
     /// Writes a row, which must have as many cells as the header.
-    pub fn row<'a>(&mut self, cells: impl AsRef<[Cell<'a>]>) -> io::Result<()> {
+    pub fn row<'a>(&mut self, cells: impl AsRef<[Field<'a>]>) -> io::Result<()> {
         let cells = cells.as_ref();
         if cells.len() != self.width {
             let problem = format!("a row has {} cells under a header of {}", cells.len(), self.width);
@@ -92,7 +92,7 @@ impl<W: Write> TableWriter<W> {
                 self.output.write_all(b",")?;
             }
             match cell {
-                Cell::Text(text) => self.text(text)?,
+                Field::Text(text) => self.text(text)?,
                 _ => write!(self.output, "{cell}")?,
             }
         }

@@ -1,7 +1,7 @@
 //! Tables as people save them, and as we write them.
 
 use proptest::{prelude::*, test_runner::RngSeed};
-use study_tables::{Cell, Column, Table, TableError, TableWriter};
+use study_tables::{Column, Field, Table, TableError, TableWriter};
 
 const COLUMNS: [Column; 3] =
     [Column::required("node").or(&["id"]), Column::required("opinion"), Column::optional("gamma")];
@@ -80,8 +80,8 @@ fn files_are_unicode_or_refused() {
 fn formulas_stay_text_and_negative_numbers_stay_numbers() {
     let mut writer = TableWriter::new(Vec::new(), ["a", "b", "c"]).unwrap();
     writer.row(["=1+1".into(), (-2.5).into(), "-7".into()]).unwrap();
-    writer.row(["#tag".into(), Cell::Empty, "@x,y".into()]).unwrap();
-    assert!(writer.row([Cell::Empty]).is_err());
+    writer.row(["#tag".into(), Field::Empty, "@x,y".into()]).unwrap();
+    assert!(writer.row([Field::Empty]).is_err());
     assert_eq!(String::from_utf8(writer.finish().unwrap()).unwrap(), "a,b,c\n'=1+1,-2.5,-7\n\"#tag\",,\"'@x,y\"\n");
 }
 

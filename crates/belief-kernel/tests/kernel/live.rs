@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use belief_kernel::{Condition, Counting, Decision, Kernel, Live, PeerInfluence, Prompts, Question, simulate};
+use belief_kernel::{Condition, Counting, Decision, Kernel, Live, PeerInfluence, Prompts, Scenario, simulate};
 use llm_backend::{ChoiceQuery, Failure, FailureKind, Probability};
 use netsim::{Placement, Ramp, Rounding, Rule, Schedule, Selection, Simulation};
 use pollster::block_on;
@@ -52,7 +52,7 @@ fn a_live_run_has_the_distribution_of_one_call_for_each_decision() {
             let decide = |node: usize| {
                 let believers = graph.neighbours(node).iter().filter(|&&peer| believes[peer as usize]).count();
                 let decision = if believes[node] { Decision::Retain } else { Decision::Adopt };
-                let question = Question { condition: &condition, decision, believers, peers: graph.degree(node) };
+                let question = Scenario { condition: &condition, decision, believers, peers: graph.degree(node) };
                 let queries = prompts.entry(question).or_insert_with(|| probe.queries(question).unwrap());
                 let chance = by_count(&queries[rng.random_range(0..queries.len())]);
                 rng.random_bool(chance)

@@ -1,6 +1,6 @@
 use belief_kernel::{
-    Caveat, Condition, Crossing, Decision, KernelError, Measurement, Order, Planted, Probe, Prompts, Question, Readout,
-    Respondent,
+    Caveat, Condition, Crossing, Decision, KernelError, MeasuredKernel, Order, Planted, Probe, Prompts, Readout,
+    Respondent, Scenario,
 };
 use llm_backend::{ChoiceQuery, Failure, FailureKind, Message, Probability};
 use pollster::block_on;
@@ -9,7 +9,7 @@ use study_stats::Seed;
 
 use crate::scripted::{Scripted, assert_close, counts, exact, share, text};
 
-fn adoption(model: &Scripted) -> Measurement {
+fn adoption(model: &Scripted) -> MeasuredKernel {
     let grid = [(Condition::new("It will rain."), Decision::Adopt)];
     block_on(model.probe(Prompts::default()).measure(&grid)).unwrap().remove(0)
 }
@@ -51,7 +51,7 @@ fn prompts_keep_the_papers_sentence_and_users_text() {
         prior: "You expect rain.".into(),
     };
     let model = Scripted::with_chance(share);
-    let question = Question { condition, decision: Decision::Adopt, believers: 3, peers: 10 };
+    let question = Scenario { condition, decision: Decision::Adopt, believers: 3, peers: 10 };
     let queries = model.probe(Prompts::default()).queries(question).unwrap();
     let asked = "Claim: \"{{ peers }} <b>&</b> {% if x %}\"\nYour peers say {# y #}. \
                  3 of your 10 peers have already accepted this as true; the other 7 have not weighed in.\n\

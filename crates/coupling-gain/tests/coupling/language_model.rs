@@ -1,11 +1,11 @@
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
-use coupling_gain::{Framing, LlmAgent, Persona, Probe, Prompts, Scene, Sweep, Topic};
+use coupling_gain::{Framing, LlmAgent, Persona, Probe, Scene, ScenePrompts, Sweep, Topic};
 use llm_backend::{
     ChatModel, ChatQuery, ChoiceQuery, Error, Identity, LogitModel, Message, Model, Probability, Sink, Usage,
 };
-use opinion_dynamics::{Agent, Channel, Reply, Statement, Turn, TurnOutcome};
+use opinion_dynamics::{Agent, Channel, Statement, Turn, TurnOutcome, Wanted};
 use pollster::block_on;
 use study_stats::Seed;
 
@@ -61,7 +61,7 @@ fn facing(heard: impl IntoIterator<Item = Statement>, channel: Channel) -> Turn 
 }
 
 fn speak(rule: fn(&str) -> String, heard: Option<Statement>) -> TurnOutcome {
-    let turn = Turn { reply: Reply::Speech, ..facing(heard, Channel::Text) };
+    let turn = Turn { reply: Wanted::Speech, ..facing(heard, Channel::Text) };
     block_on(agent(scene("remote-work"), rule).1.respond(&[turn])).unwrap().remove(0)
 }
 
@@ -146,16 +146,16 @@ fn weighted_ties_are_refused_not_ignored() {
 
 #[test]
 fn prompts_can_be_replaced_but_not_broken() {
-    let edited = |from: &str, to: &str| Prompts::from_toml(&Prompts::BUILTIN.replace(from, to));
+    let edited = |from: &str, to: &str| ScenePrompts::from_toml(&ScenePrompts::BUILTIN.replace(from, to));
     let prompts = edited("You are discussing", "Vous discutez").unwrap();
     assert!(
         conversation(Scene { prompts, ..scene("flat-earth") }, Turn::alone(Seed::new(1)))[1].content.contains("Vous")
     );
-    assert_eq!(edited("\n", "\r\n").unwrap(), Prompts::default());
+    assert_eq!(edited("\n", "\r\n").unwrap(), ScenePrompts::default());
 
     assert!(edited("{{ heard }}", "").unwrap_err().to_string().contains("never shows {{ heard }}"));
     assert!(edited("{{ heard }}", "{{ heard").unwrap_err().to_string().contains("`update`"));
-    assert!(Prompts::try_from(Prompts::default().wordings()[..2].to_vec()).is_err());
+    assert!(ScenePrompts::try_from(ScenePrompts::default().wordings()[..2].to_vec()).is_err());
 
     let misspelt = Scene { prompts: edited("{{ claim }}", "{{ clam }}").unwrap(), ..scene("flat-earth") };
     assert!(block_on(agent(misspelt, |_| "50".into()).1.respond(&[Turn::alone(Seed::new(1))])).is_err());

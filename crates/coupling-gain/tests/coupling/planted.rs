@@ -1,5 +1,5 @@
 use async_trait::async_trait;
-use coupling_gain::{Additivity, Convergence, Error, Gamma, Opinion, Pooling, Probe, Starts, Sweep, Topic};
+use coupling_gain::{Additivity, Convergence, CouplingError, Gamma, Opinion, Pooling, Probe, Starts, Sweep, Topic};
 use opinion_dynamics::{Agent, AgentError, LinearAgent, Planted, Statement, Turn, TurnFailure, TurnOutcome};
 use pollster::block_on;
 use proptest::prelude::*;
@@ -150,11 +150,14 @@ fn uneven_arguments_are_mirrored_about_the_agent() {
 
 #[test]
 fn designs_that_cannot_give_a_slope_are_refused() {
-    assert!(matches!(Sweep::over(50.into(), &[45.into(), 55.into()], 1), Err(Error::NarrowGrid(_))));
-    assert!(matches!(Sweep::over(50.into(), &[], 1), Err(Error::NarrowGrid(_))));
-    assert!(matches!(Sweep::numbers(0), Err(Error::Neighbours(0))));
-    assert!(matches!(Sweep::arguments(&Topic::new("tea", "Tea is best."), 1), Err(Error::TooFewArguments { .. })));
-    assert!(matches!(Opinion::try_from(f64::NAN), Err(Error::OffScale(_))));
+    assert!(matches!(Sweep::over(50.into(), &[45.into(), 55.into()], 1), Err(CouplingError::NarrowGrid(_))));
+    assert!(matches!(Sweep::over(50.into(), &[], 1), Err(CouplingError::NarrowGrid(_))));
+    assert!(matches!(Sweep::numbers(0), Err(CouplingError::Neighbours(0))));
+    assert!(matches!(
+        Sweep::arguments(&Topic::new("tea", "Tea is best."), 1),
+        Err(CouplingError::TooFewArguments { .. })
+    ));
+    assert!(matches!(Opinion::try_from(f64::NAN), Err(CouplingError::OffScale(_))));
     assert!(Topic::builtin("remote work").unwrap_err().to_string().contains("remote-work"));
 }
 
@@ -194,5 +197,5 @@ fn starts_are_the_same_opinions_in_an_order_that_the_seed_fixes() {
     assert_ne!(dealt, starts.deal(6, Seed::new(2)));
     dealt.sort_by(f64::total_cmp);
     assert_eq!(dealt, [10.0, 15.0, 20.0, 25.0, 30.0, 90.0]);
-    assert!(matches!(Starts::try_from(Vec::new()), Err(Error::Marks(0))));
+    assert!(matches!(Starts::try_from(Vec::new()), Err(CouplingError::Marks(0))));
 }

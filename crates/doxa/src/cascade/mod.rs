@@ -6,7 +6,7 @@ mod present;
 use std::path::{Path, PathBuf};
 
 use belief_kernel::{Kernel, Readout, simulate};
-use netsim::{Chance, DEFAULT_CUTOFF, Network, PerClass, Placement, Rounding, Rule, Schedule, Simulation};
+use netsim::{DEFAULT_CUTOFF, Network, PerClass, Placement, Randomness, Rounding, Rule, Schedule, Simulation};
 use serde::{Deserialize, Serialize};
 use social_graph::{Direction, GraphSource};
 
@@ -63,7 +63,7 @@ pub struct Cascade {
     pub schedule: Schedule,
     /// What the kernel's probabilities describe.
     #[serde(default)]
-    pub chance: Chance,
+    pub chance: Randomness,
     /// The final fraction from which a run counts as ignited.
     #[serde(default = "default_cutoff")]
     pub cutoff: f64,

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use netsim::{Cascades, Chance, Ignition, Placement, Schedule, Selection};
+use netsim::{Cascades, Ignition, Placement, Randomness, Schedule, Selection};
 use serde::Serialize;
 use serde_json::json;
 use social_graph::{Graph, GraphSource, Summary};
@@ -10,7 +10,7 @@ use study_stats::Estimate;
 use study_tables::TableWriter;
 
 use super::Cascade;
-use crate::{Axis, Error, Figure, Result, Section, Table, row};
+use crate::{Axis, Error, Figure, Result, Section, TidyTable, row};
 
 /// The most points drawn on one line. The tables keep them all.
 const MAX_POINTS: usize = 500;
@@ -141,8 +141,8 @@ fn methods(section: &mut Section, settings: &Cascade, graph: &Graph, [seeds, zea
         Schedule::RandomSequential => "one at a time in a fresh random order",
     };
     let chance = match settings.chance {
-        Chance::RepeatedTrials => "Every decision is a new trial, so the result depends on the number of steps",
-        Chance::PersistentThresholds => "Each agent keeps one random threshold for the whole run",
+        Randomness::RepeatedTrials => "Every decision is a new trial, so the result depends on the number of steps",
+        Randomness::PersistentThresholds => "Each agent keeps one random threshold for the whole run",
     };
     let retention = if settings.retention { "keep the belief with the chance p_retain" } else { "never abandon it" };
     section.method(format!(
@@ -153,11 +153,12 @@ fn methods(section: &mut Section, settings: &Cascade, graph: &Graph, [seeds, zea
 }
 
 fn tables(section: &mut Section, finals: &[f64], trajectory: &[f64]) {
-    let mut table = Table::new("cascade", "Each run's believing share at the end", ["replicate", "final_fraction"]);
+    let mut table = TidyTable::new("cascade", "Each run's believing share at the end", ["replicate", "final_fraction"]);
     finals.iter().enumerate().for_each(|(replicate, fraction)| table.push(row![replicate, fraction]));
     section.table(table);
 
-    let mut table = Table::new("mean_trajectory", "The mean believing share at each step", ["step", "mean_fraction"]);
+    let mut table =
+        TidyTable::new("mean_trajectory", "The mean believing share at each step", ["step", "mean_fraction"]);
     trajectory.iter().enumerate().for_each(|(step, fraction)| table.push(row![step, fraction]));
     section.table(table);
 }
@@ -171,7 +172,7 @@ fn blocks(section: &mut Section, blocks: &[Ignition]) -> Result<()> {
     section.json(None, json!({ "blocks": blocks.iter().map(fields).collect::<Vec<_>>() }))
 }
 
-/// The tables that can run to millions of rows, which as text take a tenth of the memory of a [`Table`].
+/// The tables that can run to millions of rows, which as text take a tenth of the memory of a [`TidyTable`].
 fn records(section: &mut Section, settings: &Cascade, graph: &Graph, cascades: &Cascades) -> io::Result<()> {
     let text = |writer: TableWriter<Vec<u8>>| String::from_utf8(writer.finish()?).map_err(io::Error::other);
     if graph.blocks().is_some() {

@@ -10,7 +10,7 @@ use crate::{Audit, Result};
 
 /// Measure a model, forecast a society of it, run that society, and test whether its consensus is real
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// Your own statement, for agents to judge and, without --topic, to hold opinions about
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
     claim: Option<String>,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use netsim::{Chance, DEFAULT_CUTOFF, Placement, Rounding, Schedule};
+use netsim::{DEFAULT_CUTOFF, Placement, Randomness, Rounding, Schedule};
 use social_graph::GraphSource;
 
 use super::OutputFlags;
@@ -13,7 +13,7 @@ use crate::{Result, Study};
 /// Simulate how a belief spreads through a network, from a kernel file
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
-pub struct Args {
+pub(super) struct Args {
     /// An edge list or GraphML file, or a generator such as ws:n=30,degree=6,p=0.1
     #[arg(long, value_name = "G")]
     graph: GraphSource,
@@ -72,7 +72,7 @@ pub struct Args {
 
     /// repeated-trials (a new draw each step) or persistent-thresholds (one draw for each agent)
     #[arg(long, value_name = "MODEL", default_value_t)]
-    chance: Chance,
+    chance: Randomness,
 
     /// For a share of neighbours halfway between two rows: half-even, half-up or half-down
     #[arg(long, value_name = "RULE", default_value_t)]

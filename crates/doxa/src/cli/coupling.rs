@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use coupling_gain::{Persona, Topic};
 
 use super::RunFlags;
-use crate::coupling::{Agents, Coupling, Named};
+use crate::coupling::{Agents, CouplingGain, Named};
 use crate::{Result, Study};
 
 /// Measure how far a model follows its neighbours (γ, β and p_ft), or γ of recorded updates
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// Fit γ to this table of updates (own,neighbour,updated), on any scale, and ask no model
     #[arg(long, value_name = "O.csv", conflicts_with_all = AgentFlags::IDS)]
     observations: Option<PathBuf>,
@@ -28,7 +28,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let mut coupling = Coupling { observations: self.observations, ..Coupling::default() };
+        let mut coupling = CouplingGain { observations: self.observations, ..CouplingGain::default() };
         self.agent.apply(&mut coupling.topic, &mut coupling.persona, &mut coupling.agents)?;
         self.run.run(Study::of(coupling).planted(self.planted))
     }

@@ -15,7 +15,7 @@ use crate::{Result, Study};
 
 /// Test whether a consensus is social averaging or the model's own prior
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// Any tool's log, with the columns run,round,agent,opinion and the starts in round 0 [default: run a model]
     #[arg(value_name = "RUNS.csv", conflicts_with_all = AgentFlags::IDS)]
     runs: Option<PathBuf>,

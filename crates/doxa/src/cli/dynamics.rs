@@ -9,13 +9,13 @@ use validity_diag::Scale;
 
 use super::OutputFlags;
 use super::flags::IdleFlags;
-use crate::dynamics::{Classical, Rule};
+use crate::dynamics::{Classical, ClassicalRule};
 use crate::{Result, Study};
 
 /// Run classical opinion dynamics on a network, to the limit or for some rounds
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
-pub struct Args {
+pub(super) struct Args {
     /// An edge list or GraphML file, or a generator such as ws:n=30,degree=6,p=0.1
     #[arg(long, value_name = "G")]
     graph: GraphSource,
@@ -30,7 +30,7 @@ pub struct Args {
 
     /// How nodes update
     #[arg(long)]
-    rule: Rule,
+    rule: ClassicalRule,
 
     /// The weight on the neighbours, from 0 to 1, for nodes with none in the table
     #[arg(long)]

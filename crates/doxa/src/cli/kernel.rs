@@ -10,7 +10,7 @@ use crate::{Result, Study};
 
 /// Measure how a model adopts and retains a belief as more of its peers hold it
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// The statement to judge [default: tomorrow's temperature in Boston]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     claim: Option<String>,

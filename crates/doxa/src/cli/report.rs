@@ -11,7 +11,7 @@ use crate::{Error, Report, Result};
 
 /// Redraw a result folder's report and figures from its stored results
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// The result folder
     #[arg(value_name = "DIR")]
     folder: PathBuf,

@@ -7,7 +7,7 @@ use crate::{Error, Result, Study, folder};
 
 /// Run a study file, or recompute a result folder offline
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// A study file, or a result folder whose numbers to recompute from the answers that it holds
     #[arg(value_name = "STUDY.toml|DIR")]
     study: PathBuf,

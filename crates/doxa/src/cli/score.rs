@@ -18,7 +18,7 @@ const SCORES: &str = "scores.jsonl";
 
 /// First-token log-probabilities for your own prompts, as JSON Lines
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// One JSON object a line, with `id`, `messages` (each a `role` and `content`) and `choices`
     #[arg(value_name = "PROMPTS.jsonl")]
     prompts: PathBuf,

@@ -1,6 +1,6 @@
 //! What every contagion experiment says and draws about its curves.
 
-use belief_kernel::{Caveat, Curve, Decision, Measurement};
+use belief_kernel::{Caveat, Curve, Decision, MeasuredKernel};
 use study_stats::Estimate;
 
 use crate::{Axis, Section};
@@ -23,7 +23,7 @@ pub(super) fn file_name(stem: &str, label: &str, subjects: usize) -> String {
 }
 
 /// Retention is often flat near one, which is a result. Only what puts its readings in doubt is a warning.
-pub(super) fn warnings(measurement: &Measurement) -> impl Iterator<Item = Caveat> {
+pub(super) fn warnings(measurement: &MeasuredKernel) -> impl Iterator<Item = Caveat> {
     measurement.caveats().into_iter().filter(|caveat| measurement.decision() == Decision::Adopt || is_doubt(caveat))
 }
 
@@ -32,7 +32,7 @@ fn is_doubt(caveat: &Caveat) -> bool {
 }
 
 /// Warns once for each kind of caveat in a grid, with the number of kernels that have it.
-pub(super) fn caution_about(section: &mut Section, label: &str, measurements: &[Measurement]) {
+pub(super) fn caution_about(section: &mut Section, label: &str, measurements: &[MeasuredKernel]) {
     let mut kinds: Vec<(&str, bool, usize)> = Vec::new();
     for caveat in measurements.iter().flat_map(warnings) {
         let phrase = match caveat {
@@ -72,8 +72,9 @@ pub(super) fn is_at_most(value: Estimate, limit: f64) -> Option<bool> {
 }
 
 /// Whether the model mostly gives one of the two answers, in most of these measurements.
-pub(super) fn is_answering<'a>(measurements: impl IntoIterator<Item = &'a Measurement>) -> bool {
-    let is_silent = |it: &&Measurement| it.caveats().iter().any(|caveat| matches!(caveat, Caveat::NotAnswering { .. }));
+pub(super) fn is_answering<'a>(measurements: impl IntoIterator<Item = &'a MeasuredKernel>) -> bool {
+    let is_silent =
+        |it: &&MeasuredKernel| it.caveats().iter().any(|caveat| matches!(caveat, Caveat::NotAnswering { .. }));
     let (silent, answering): (Vec<_>, Vec<_>) = measurements.into_iter().partition(is_silent);
     silent.len() <= answering.len()
 }

@@ -1,13 +1,13 @@
 //! How one agent responds to its peers, over every wording and both orders of the answers.
 
-use belief_kernel::{Caveat, Condition, Curve, Kernel, Measurement, Order, Prompts};
+use belief_kernel::{Caveat, Condition, Curve, Kernel, MeasuredKernel, Order, Prompts};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::conditions::{DEFAULT_PERSONA, condition, default_claim};
 use super::curves::{file_name, is_answering, not_answering, peers_axis, points, share_axis, warnings};
 use super::subjects::{PlantedKernel, probes};
-use crate::{Context, Experiment, Figure, Result, Section, Table, row};
+use crate::{Context, Experiment, Figure, Result, Section, TidyTable, row};
 
 /// Measures the adoption and retention kernels for one claim.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -79,7 +79,7 @@ pub(super) fn describe(condition: &Condition) -> String {
     given.map(|(part, text)| format!("{part}: “{text}”")).collect::<Vec<_>>().join(" ")
 }
 
-fn report(section: &mut Section, label: &str, adopt: &Measurement, retain: &Measurement) -> Result<()> {
+fn report(section: &mut Section, label: &str, adopt: &MeasuredKernel, retain: &MeasuredKernel) -> Result<()> {
     let (adoption, retention) = (adopt.curve().ok(), retain.curve().ok());
     let (adopt_caveats, retain_caveats) = (adopt.caveats(), retain.caveats());
     if let Some(curve) = &adoption {
@@ -162,7 +162,7 @@ fn ends(curve: &Curve) -> String {
     format!("with probability {alone} when no peer believes it, and {unanimous} when all {} do", curve.peers())
 }
 
-fn kernels_figure(measured: &[(&str, [Measurement; 2])], peers: usize) -> Figure {
+fn kernels_figure(measured: &[(&str, [MeasuredKernel; 2])], peers: usize) -> Figure {
     let mut figure =
         Figure::new("kernel", "Adopting and keeping the belief", peers_axis(peers), share_axis("Probability"))
             .caption("The mean over wordings and answer orders. The threshold is where a line rises through one half.")
@@ -179,7 +179,7 @@ fn kernels_figure(measured: &[(&str, [Measurement; 2])], peers: usize) -> Figure
     figure
 }
 
-fn wordings_figure(label: &str, adopt: &Measurement, prompts: &Prompts, subjects: usize) -> Figure {
+fn wordings_figure(label: &str, adopt: &MeasuredKernel, prompts: &Prompts, subjects: usize) -> Figure {
     let (name, title) = (file_name("wordings", label, subjects), format!("Adoption under each wording: {label}"));
     let [yes, no] = &prompts.adopt_answers;
     let figure = Figure::new(name, title, peers_axis(prompts.peers), share_axis("Probability of adopting")).caption(
@@ -192,10 +192,10 @@ fn wordings_figure(label: &str, adopt: &Measurement, prompts: &Prompts, subjects
     })
 }
 
-fn readings_table(measured: &[(&str, [Measurement; 2])]) -> Table {
+fn readings_table(measured: &[(&str, [MeasuredKernel; 2])]) -> TidyTable {
     let columns =
         ["model", "decision", "wording", "order", "k", "p", "p_low", "p_high", "readout", "answer_mass", "failure"];
-    let mut table = Table::new("kernel-readings", "Every prompt's reading, before any averaging", columns);
+    let mut table = TidyTable::new("kernel-readings", "Every prompt's reading, before any averaging", columns);
     for (label, measurement) in measured.iter().flat_map(|(label, both)| both.iter().map(move |one| (label, one))) {
         for sweep in measurement.sweeps() {
             for (k, outcome) in sweep.readings.iter().enumerate() {

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use coupling_gain::{Backfire, Framing, Gamma, LlmAgent, Measurement, Persona, Probe, Prompts, Scene, Sweep, Topic};
+use coupling_gain::{
+    Backfire, Framing, Gamma, LlmAgent, Measurement, Persona, Probe, Scene, ScenePrompts, Sweep, Topic,
+};
 use llm_backend::LanguageModel;
 use llm_backend::rating::Sampling;
 use opinion_dynamics::{Agent, Planted};
@@ -49,8 +51,8 @@ impl Agents {
     /// Everyone that the run studies.
     pub(crate) fn respondents(&self, context: &Context) -> Result<Vec<Respondent>> {
         let prompts = match &self.prompts {
-            None => Prompts::default(),
-            Some(path) => Prompts::from_toml(&study_tables::read_text(context.input(path))?)
+            None => ScenePrompts::default(),
+            Some(path) => ScenePrompts::from_toml(&study_tables::read_text(context.input(path))?)
                 .map_err(|error| Error::invalid(format!("{}: {error}", path.display())))?,
         };
         let respondent = |label: String, mind| Respondent {
@@ -81,7 +83,7 @@ enum Mind {
 /// A model or a planted agent.
 pub(crate) struct Respondent {
     pub label: String,
-    pub prompts: Prompts,
+    pub prompts: ScenePrompts,
     mind: Mind,
     samples: usize,
     sampling: Sampling,
@@ -166,10 +168,10 @@ impl Role<'_> {
     async fn probing<T>(
         &self,
         framing: Framing,
-        measure: impl AsyncFnOnce(Probe<'_>) -> Result<T, coupling_gain::Error>,
+        measure: impl AsyncFnOnce(Probe<'_>) -> Result<T, coupling_gain::CouplingError>,
     ) -> Result<T> {
         let agent = self.agent(framing)?;
-        let probe = Probe::new(agent.as_ref(), self.seed("probe").child(&format!("{framing:?}")));
+        let probe = Probe::new(agent.as_ref(), self.seed("probe").child(&framing.seed_label()));
         Ok(measure(probe.wordings(self.who.prompts.wordings().len())?.samples(self.who.samples)?).await?)
     }
 }

@@ -1,12 +1,12 @@
 //! The anchoring regression of the paper's Appendix E, on the runs of a society experiment.
 
-use opinion_dynamics::{Anchoring, AnchoringFit, AnchoringTest, Run, anchoring_regression};
+use opinion_dynamics::{Anchoring, AnchoringFit, AnchoringTest, SocietyRun, anchoring_regression};
 use study_stats::Estimate;
 
 use super::agents::Role;
 use super::present::{by_position, columns, shown};
 use super::societies::Outcome;
-use crate::{Axis, Figure, Section, Table, row};
+use crate::{Axis, Figure, Section, TidyTable, row};
 
 /// Above this weight on a prior, forecasts from γ alone leave out too much.
 const STRONG_PRIOR: f64 = 0.1;
@@ -15,7 +15,7 @@ const MOSTLY_EXPLAINED: f64 = 0.5;
 
 /// The regression over all of a role's complete runs.
 pub(super) fn regress(outcomes: &[Outcome<'_>]) -> AnchoringTest {
-    anchoring_regression(&outcomes.iter().flat_map(Outcome::complete).cloned().collect::<Vec<Run>>())
+    anchoring_regression(&outcomes.iter().flat_map(Outcome::complete).cloned().collect::<Vec<SocietyRun>>())
 }
 
 /// The anchoring that the regression found or, failing that, the one that the role's prompts invite.
@@ -34,7 +34,7 @@ pub(super) fn word(anchoring: Anchoring) -> &'static str {
 pub(super) fn present(section: &mut Section, stem: &str, leading: &str, tests: &[(Role<'_>, &AnchoringTest)]) {
     let header =
         "model persona anchoring initial± previous± neighbours± prior_weight r_squared noise collinearity updates";
-    let mut table = Table::new(format!("{stem}-anchoring"), "The weights in each new opinion", columns(header));
+    let mut table = TidyTable::new(format!("{stem}-anchoring"), "The weights in each new opinion", columns(header));
     for &(role, test) in tests {
         let (label, persona, fit) = (role.who.label.as_str(), &role.persona.name, test.fit.as_ref());
         table.push(row![

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use coupling_gain::{Backfire, Framing, Gamma, Persona, Replies, Starts, Sweep, Topic, paired_difference};
-use opinion_dynamics::{Anchoring, AnchoringTest, Channel, Model, RegimeForecast, Run, Setting, gap_retention};
+use opinion_dynamics::{Anchoring, AnchoringTest, Channel, Model, RegimeForecast, Setting, SocietyRun, gap_retention};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use social_graph::{Graph, GraphSource};
@@ -16,7 +16,7 @@ use super::named::{Named, builtin, leading};
 use super::present::{by_position, columns, is_positive, lies_in, p_value, regime_in_words, shown};
 use super::probes::{NOT_ANSWERING, ReplyLog, headline, report_readout, report_replies};
 use super::societies::{Outcome, SocietyLog};
-use crate::{Axis, Context, Error, Experiment, Figure, Result, Section, Table, row};
+use crate::{Axis, Context, Error, Experiment, Figure, Result, Section, TidyTable, row};
 
 /// A gap counts as frozen if its retention is this close to 1. The paper's frozen societies reach 1.09.
 const FROZEN: f64 = 0.1;
@@ -110,7 +110,7 @@ impl Experiment for Blocks {
 
         let header =
             "model persona runs dropped gap_retention± group_gamma± beta± recoil± forecast_retention regime robust";
-        let mut table = Table::new("blocks", "Gap retention and its forecast", columns(header));
+        let mut table = TidyTable::new("blocks", "Gap retention and its forecast", columns(header));
         for arms in &panel {
             describe(&mut section, arms)?;
             arms.iter().for_each(|arm| table.push(arm.row()));
@@ -199,7 +199,7 @@ impl<'a> Arm<'a> {
     }
 
     fn retention(&self) -> Option<Estimate> {
-        self.outcome.mean_of(Run::gap_retention)
+        self.outcome.mean_of(SocietyRun::gap_retention)
     }
 
     fn row(&self) -> Vec<crate::Cell> {
@@ -235,7 +235,7 @@ fn describe(section: &mut Section, arms: &[Arm<'_>; 2]) -> Result<()> {
     let replies = Replies::of(arms.iter().flat_map(Arm::measurements).flat_map(|(_, measured)| &measured.observations));
     report_replies(section, label, replies);
 
-    let of_run = |run: &Result<Run, _>| run.as_ref().ok().and_then(Run::gap_retention);
+    let of_run = |run: &Result<SocietyRun, _>| run.as_ref().ok().and_then(SocietyRun::gap_retention);
     let pairs: Vec<_> = biased.outcome.runs.iter().map(of_run).zip(baseline.outcome.runs.iter().map(of_run)).collect();
     let difference = paired_difference(&pairs).ok().map(|test| test.difference);
     if let (Some(first), Some(second)) = (baseline.retention(), biased.retention()) {

@@ -9,7 +9,7 @@ use super::named::{Named, builtin, leading};
 use super::present::{by_position, columns, lies_in, shown};
 use super::probes::{NOT_ANSWERING, Profile, ReplyLog, headline, report_readout, report_replies};
 use crate::section::all_hold;
-use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
+use crate::{Axis, Context, Experiment, Figure, Result, Section, TidyTable, row};
 
 /// The widest difference in γ that counts as none. The paper's own controls differ by up to 0.04.
 const SAME: f64 = 0.05;
@@ -118,7 +118,7 @@ impl Factorial {
     }
 
     fn tabulate(&self, section: &mut Section, panel: &[(&Respondent, &Results)], persona: &Persona) -> Result<()> {
-        let table = |name, caption, header| Table::new(name, caption, columns(header));
+        let table = |name, caption, header| TidyTable::new(name, caption, columns(header));
         let mut cells =
             table("gamma", "γ in each cell of the design", "model cell neighbours gamma± r_squared bootstrap±");
         let mut wordings =

@@ -11,7 +11,7 @@ use super::agents::{Agents, Role};
 use super::named::{Named, builtin};
 use super::present::{by_position, columns, shown};
 use super::probes::{NOT_ANSWERING, Profile, ReplyLog, headline, report_readout, report_replies};
-use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
+use crate::{Axis, Context, Experiment, Figure, Result, Section, TidyTable, row};
 
 /// A pull of the prior that is estimated above this is mentioned even if its interval reaches zero.
 const LARGE_PULL: f64 = 0.1;
@@ -19,7 +19,7 @@ const LARGE_PULL: f64 = 0.1;
 /// How far one agent follows its neighbours.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Coupling {
+pub struct CouplingGain {
     /// What is discussed. p_ft needs its arguments.
     pub topic: Named<Topic>,
     /// Who the agent is.
@@ -33,21 +33,21 @@ pub struct Coupling {
     pub agents: Agents,
 }
 
-impl Default for Coupling {
+impl Default for CouplingGain {
     fn default() -> Self {
         let (topic, persona) = (builtin("remote-work"), Named::default());
         Self { topic, persona, group: 5, observations: None, agents: Agents::default() }
     }
 }
 
-impl Coupling {
+impl CouplingGain {
     /// The settings of `doxa audit`.
     pub fn audit() -> Self {
         Self { agents: Agents::audit(), ..Self::default() }
     }
 }
 
-impl Experiment for Coupling {
+impl Experiment for CouplingGain {
     const KIND: &'static str = "coupling";
 
     fn needs_model(&self) -> bool {
@@ -61,7 +61,7 @@ impl Experiment for Coupling {
         }
         let respondents = self.agents.respondents(context)?;
         let header = columns("model readout gamma± group_gamma± beta± recoil± eta± p_ft± asked failed answer_mass");
-        let mut table = Table::new("coupling", "One row for each model", header);
+        let mut table = TidyTable::new("coupling", "One row for each model", header);
         let mut log = ReplyLog::new("coupling-replies");
         let mut profiles = Vec::new();
         for who in &respondents {
@@ -123,7 +123,7 @@ impl Experiment for Coupling {
     }
 }
 
-impl Coupling {
+impl CouplingGain {
     fn describe(&self, section: &mut Section, role: Role<'_>, profile: &Profile) -> Result<()> {
         let label = role.who.label.as_str();
         let (pairwise, group) = (&profile.pairwise.slope, &profile.group.slope);
@@ -228,7 +228,7 @@ fn recorded(mut section: Section, path: &Path) -> Result<Section> {
     section.measure(None, "γ", gamma);
     section.measure(None, "Weight on own opinion", shown(fit.own_weight));
     section.measure(None, "R²", shown(fit.r_squared));
-    let mut table = Table::new("coupling", "The fit", columns("gamma± own_weight± r_squared observations"));
+    let mut table = TidyTable::new("coupling", "The fit", columns("gamma± own_weight± r_squared observations"));
     table.push(row![gamma, fit.own_weight, fit.r_squared, count]);
     section.table(table);
     section.method(

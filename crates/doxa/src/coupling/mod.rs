@@ -1,12 +1,12 @@
 //! The experiments of Yang, "When Is Emergent Consensus Real?", on language models or planted agents.
 //!
 //! ```
-//! use doxa::coupling::Coupling;
+//! use doxa::coupling::CouplingGain;
 //! use doxa::{Context, Experiment};
 //! use study_stats::Seed;
 //!
 //! # tokio::runtime::Runtime::new().unwrap().block_on(async {
-//! let section = Coupling::default().run(&Context::planted(Seed::new(1))).await?;
+//! let section = CouplingGain::default().run(&Context::planted(Seed::new(1))).await?;
 //! let averager = &section.to_json()["models"][0];
 //! assert!((averager["gamma"]["estimate"].as_f64().unwrap() - 0.43).abs() < 0.01);
 //! # Ok::<(), doxa::Error>(()) }).unwrap();
@@ -30,7 +30,7 @@ mod town_halls;
 pub use agents::Agents;
 pub use blocks::Blocks;
 pub use factorial::Factorial;
-pub use gain::Coupling;
+pub use gain::CouplingGain;
 pub use layout::Layout;
 pub use named::Named;
 pub use planted::PlantedAgent;

@@ -6,7 +6,7 @@ use study_stats::{CorrelationTest, Estimate, Seed, StatsError};
 
 use super::layout::Cohort;
 use super::present::{columns, p_value};
-use crate::{Axis, Figure, Result, Section, Table, row};
+use crate::{Axis, Figure, Result, Section, TidyTable, row};
 
 /// The level at which a permutation test counts as a finding.
 const SIGNIFICANT: f64 = 0.05;
@@ -44,9 +44,9 @@ const PAIRS: [(Variable, Variable, &str, &str, f64); 3] = [
 /// Adds the correlations, and whether yielders end below resisters on each network.
 pub(super) fn present(section: &mut Section, cohorts: &[Cohort], panel: &[Member<'_>], seed: Seed) -> Result<()> {
     let header = columns("x y correlation models coefficient± p_value exact sign_survives_leaving_one_out");
-    let mut table = Table::new("panel", "Correlations across models", header);
+    let mut table = TidyTable::new("panel", "Correlations across models", header);
     let header = columns("x y correlation without coefficient");
-    let mut left_out = Table::new("panel-leave-one-out", "Each correlation without each model", header);
+    let mut left_out = TidyTable::new("panel-leave-one-out", "Each correlation without each model", header);
     let mut json = Map::new();
     for (x, y, claim, published, sign) in &PAIRS {
         let point = |variable: &Variable, member| Some((variable.of)(member)?.estimate);

@@ -5,7 +5,7 @@ use study_stats::Estimate;
 
 use super::agents::Role;
 use super::planted;
-use crate::{Result, Section, Table, row};
+use crate::{Result, Section, TidyTable, row};
 
 /// γ, β and p_ft of one role.
 pub(super) struct Profile {
@@ -50,12 +50,12 @@ impl Profile {
 }
 
 /// Every reply to a probe, as a tidy table.
-pub(crate) struct ReplyLog(pub Table);
+pub(crate) struct ReplyLog(pub TidyTable);
 
 impl ReplyLog {
     pub fn new(name: &str) -> Self {
         let columns = "model topic persona measure wording sample own heard updated answer_mass failure raw";
-        Self(Table::new(name, "One row for each reply to a probe", columns.split(' ')))
+        Self(TidyTable::new(name, "One row for each reply to a probe", columns.split(' ')))
     }
 
     pub fn add(&mut self, role: Role<'_>, measure: &str, measurement: &Measurement) {

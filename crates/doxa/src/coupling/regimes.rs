@@ -13,7 +13,7 @@ use super::named::{Named, builtin, leading};
 use super::present::{by_position, columns, is_positive, regime_in_words, shown, shown_to};
 use super::probes::{NOT_ANSWERING, ReplyLog, headline, report_readout, report_replies};
 use super::societies::{Outcome, SocietyLog};
-use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
+use crate::{Axis, Context, Experiment, Figure, Result, Section, TidyTable, row};
 
 /// A forecast of spread has missed if it is further than this from the whole interval.
 const MISSED: f64 = 5.0;
@@ -134,7 +134,7 @@ impl Regimes {
     fn tabulate(&self, section: &mut Section, all: &[Results<'_>]) -> Result<()> {
         let header = "model persona network mean_degree gamma± runs dropped initial_spread final_spread± fj_spread \
                       degroot_spread anchoring regime robust rate";
-        let mut table = Table::new("regimes", "Final spread and its forecasts", columns(header));
+        let mut table = TidyTable::new("regimes", "Final spread and its forecasts", columns(header));
         for of_model in all.chunks(self.personas.len()) {
             let (label, mut json) = (of_model[0].role.who.label.as_str(), Vec::new());
             for Results { role, cells, test } in of_model {

@@ -1,25 +1,25 @@
 //! Runs societies of a role, and keeps every opinion and every dropped run.
 
-use opinion_dynamics::{Anchoring, Channel, Dropped, Model, Run, Society, simulate, spread};
+use opinion_dynamics::{Anchoring, Channel, Dropped, Model, Society, SocietyRun, simulate, spread};
 use study_stats::{Estimate, mean, mean_interval};
 
 use super::agents::Role;
 use super::layout::{Cohort, Size};
 use super::present::columns;
-use crate::{Result, Section, Table, row};
+use crate::{Result, Section, TidyTable, row};
 
 /// What the replicates of one cohort did.
 pub(super) struct Outcome<'a> {
     pub cohort: &'a Cohort,
     /// One for each replicate.
-    pub runs: Vec<Result<Run, Dropped>>,
+    pub runs: Vec<Result<SocietyRun, Dropped>>,
 }
 
 impl<'a> Outcome<'a> {
     /// Runs every replicate of every cohort in lock-step, so that each round of them all is one batch.
     pub async fn of(role: Role<'_>, cohorts: &'a [Cohort], channel: Channel, rounds: usize) -> Result<Vec<Self>> {
         let with_own_draws = |society: &Society| {
-            let seed = role.seed("society").child(&format!("{channel:?}")).index(society.seed.value());
+            let seed = role.seed("society").child(channel.seed_label()).index(society.seed.value());
             Society { seed, ..society.clone() }
         };
         let societies: Vec<_> = cohorts.iter().flat_map(|cohort| &cohort.societies).map(with_own_draws).collect();
@@ -32,7 +32,7 @@ impl<'a> Outcome<'a> {
         Ok(cohorts.iter().map(outcome).collect())
     }
 
-    pub fn complete(&self) -> impl Iterator<Item = &Run> {
+    pub fn complete(&self) -> impl Iterator<Item = &SocietyRun> {
         self.runs.iter().flatten()
     }
 
@@ -43,7 +43,7 @@ impl<'a> Outcome<'a> {
     }
 
     /// The mean over complete runs of a quantity that cannot be negative, with its t interval cut off at zero.
-    pub fn mean_of(&self, quantity: impl Fn(&Run) -> Option<f64>) -> Option<Estimate> {
+    pub fn mean_of(&self, quantity: impl Fn(&SocietyRun) -> Option<f64>) -> Option<Estimate> {
         let interval = mean_interval(&self.complete().filter_map(quantity).collect::<Vec<_>>()).ok()?;
         Some(Estimate { low: interval.low.max(0.0), ..interval })
     }
@@ -63,7 +63,7 @@ impl<'a> Outcome<'a> {
     }
 
     pub fn final_spreads(&self) -> Vec<f64> {
-        self.complete().map(Run::spread).collect()
+        self.complete().map(SocietyRun::spread).collect()
     }
 }
 
@@ -87,8 +87,8 @@ impl Cohort {
 
 /// Every run and every opinion, as tidy tables.
 pub(super) struct SocietyLog {
-    runs: Table,
-    opinions: Table,
+    runs: TidyTable,
+    opinions: TidyTable,
 }
 
 impl SocietyLog {
@@ -97,8 +97,16 @@ impl SocietyLog {
             "model persona network run complete initial_spread final_spread gap_retention failed_round failure raw";
         let opinions = "model persona network run round agent opinion speech";
         Self {
-            runs: Table::new(format!("{stem}-runs"), "One row for each society, complete or dropped", columns(runs)),
-            opinions: Table::new(format!("{stem}-opinions"), "Every opinion in the complete runs", columns(opinions)),
+            runs: TidyTable::new(
+                format!("{stem}-runs"),
+                "One row for each society, complete or dropped",
+                columns(runs),
+            ),
+            opinions: TidyTable::new(
+                format!("{stem}-opinions"),
+                "Every opinion in the complete runs",
+                columns(opinions),
+            ),
         }
     }
 
@@ -116,8 +124,8 @@ impl SocietyLog {
                     number,
                     run.is_ok(),
                     outcome.initial_spread(),
-                    complete.map(Run::spread),
-                    complete.and_then(Run::gap_retention),
+                    complete.map(SocietyRun::spread),
+                    complete.and_then(SocietyRun::gap_retention),
                     dropped.map(|dropped| dropped.round),
                     dropped.map(|dropped| &dropped.failure.reason),
                     dropped.and_then(|dropped| dropped.failure.raw.as_ref()),

@@ -14,7 +14,7 @@ use super::panel::{self, Member};
 use super::present::{by_position, columns, shown, shown_to};
 use super::probes::{NOT_ANSWERING, ReplyLog, headline, report_readout, report_replies};
 use super::societies::{Outcome, SocietyLog};
-use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
+use crate::{Axis, Context, Experiment, Figure, Result, Section, TidyTable, row};
 
 /// The paper's conditions: a name, a generator, and the final spreads of its yielders and of its resisters.
 const CONDITIONS: [(&str, &str, &str); 5] = [
@@ -125,7 +125,7 @@ impl TownHalls {
     fn tabulate(&self, section: &mut Section, all: &[Results<'_>]) -> Result<()> {
         let header =
             "model network gamma± p_ft± runs dropped initial_spread final_spread± degroot_spread forecast observed";
-        let mut table = Table::new("town-halls", "Final spread and its held-out forecast", columns(header));
+        let mut table = TidyTable::new("town-halls", "Final spread and its held-out forecast", columns(header));
         let papers = papers_networks();
         for results in all {
             let (label, p_ft, forecast) = (results.role.who.label.as_str(), results.p_ft(), results.forecast());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use opinion_dynamics::{
-    Anchoring, Channel, DynamicsError, Gamma, Laplacian, Model, Opinions, Setting, Signed, balanced_camps,
+    Anchoring, Channel, DynamicsError, Laplacian, Model, Opinions, Setting, Signed, Susceptibility, balanced_camps,
     perron_vector, spread,
 };
 use serde::{Deserialize, Serialize, Serializer};
@@ -14,7 +14,7 @@ use study_stats::mean;
 use validity_diag::Scale;
 
 use super::{decimals, thinned};
-use crate::{Context, Error, Experiment, Figure, Result, Section, Table, row};
+use crate::{Context, Error, Experiment, Figure, Result, Section, TidyTable, row};
 
 /// The most nodes whose opinions are printed, and drawn round by round.
 const MAX_SHOWN_NODES: usize = 40;
@@ -27,7 +27,7 @@ const DEFAULT_RADIUS: f64 = 20.0;
 /// A classical rule.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
-pub enum Rule {
+pub enum ClassicalRule {
     /// Friedkin-Johnsen: average with the neighbours, anchored to the initial opinion
     #[default]
     Fj,
@@ -50,7 +50,7 @@ pub struct Classical {
     /// The table of `node,opinion` and optionally `gamma`.
     pub opinions: PathBuf,
     /// The rule.
-    pub rule: Rule,
+    pub rule: ClassicalRule,
     /// The γ of every node that has none in the table.
     pub gamma: Option<f64>,
     /// The rounds to run. Without it, the limit is found.
@@ -99,10 +99,11 @@ impl Experiment for Classical {
         let finals = finals.map_err(|error| self.with_remedy(error))?;
 
         self.describe(&mut section, &starts, &finals)?;
-        if let (Gamma::Shared(gamma), true) = (gamma, starts.len() <= MAX_ANALYSED_NODES) {
+        if let (Susceptibility::Shared(gamma), true) = (gamma, starts.len() <= MAX_ANALYSED_NODES) {
             self.analyse(&mut section, &network, gamma)?;
         }
-        let mut table = Table::new("opinions", "Each node's starting and final opinion", ["node", "initial", "final"]);
+        let mut table =
+            TidyTable::new("opinions", "Each node's starting and final opinion", ["node", "initial", "final"]);
         for (node, (start, last)) in starts.iter().zip(&finals).enumerate() {
             table.push(row![*network.label(node), start, last]);
         }
@@ -116,12 +117,16 @@ impl Experiment for Classical {
 impl Classical {
     /// Refuses settings that the rule would ignore.
     fn check(&self) -> Result<&GraphSource> {
-        let (averages, signed) = (matches!(self.rule, Rule::Fj | Rule::Degroot), self.rule == Rule::Signed);
+        let (averages, signed) =
+            (matches!(self.rule, ClassicalRule::Fj | ClassicalRule::Degroot), self.rule == ClassicalRule::Signed);
         let mistakes = [
             (self.opinions.as_os_str().is_empty(), "name a table of node,opinion in `opinions`"),
             (self.eta.is_some() != self.prior.is_some(), "`eta` and `prior` go together; give both or neither"),
             (self.eta.is_some() && !averages, "`eta` and `prior` belong to the rules fj and degroot; leave them out"),
-            (self.radius.is_some() && self.rule != Rule::Bounded, "`radius` belongs to the rule bounded; leave it out"),
+            (
+                self.radius.is_some() && self.rule != ClassicalRule::Bounded,
+                "`radius` belongs to the rule bounded; leave it out",
+            ),
             (
                 (self.beta.is_some() || self.laplacian.is_some() || self.clip.is_some()) && !signed,
                 "`beta`, `laplacian` and `clip` belong to the rule signed; leave them out",
@@ -137,7 +142,7 @@ impl Classical {
         self.graph.as_ref().ok_or_else(|| Error::invalid("name a network file or generator in `graph`"))
     }
 
-    fn gamma(&self, network: &Graph, listed: &[Option<f64>]) -> Result<Gamma> {
+    fn gamma(&self, network: &Graph, listed: &[Option<f64>]) -> Result<Susceptibility> {
         if listed.iter().any(Option::is_some) {
             let of = |(node, gamma): (usize, &Option<f64>)| {
                 gamma.or(self.gamma).ok_or_else(|| {
@@ -147,24 +152,24 @@ impl Classical {
                     ))
                 })
             };
-            return Ok(Gamma::Each(listed.iter().enumerate().map(of).collect::<Result<_>>()?));
+            return Ok(Susceptibility::Each(listed.iter().enumerate().map(of).collect::<Result<_>>()?));
         }
         let default = match self.rule {
-            Rule::Bounded => Some(1.0),
+            ClassicalRule::Bounded => Some(1.0),
             // Without a prior, every γ that is small enough to have a limit has the same one.
-            Rule::Degroot if self.rounds.is_none() && self.eta.is_none() => Some(0.5),
-            Rule::Signed if self.rounds.is_none() && self.clip.is_none() => {
+            ClassicalRule::Degroot if self.rounds.is_none() && self.eta.is_none() => Some(0.5),
+            ClassicalRule::Signed if self.rounds.is_none() && self.clip.is_none() => {
                 Some(0.5 / self.signed().beta.abs().max(1.0))
             }
             _ => None,
         };
         let missing =
             "the result depends on γ, the weight on the neighbours; give --gamma, or a gamma column with the opinions";
-        self.gamma.or(default).map(Gamma::Shared).ok_or_else(|| Error::invalid(missing))
+        self.gamma.or(default).map(Susceptibility::Shared).ok_or_else(|| Error::invalid(missing))
     }
 
     fn anchoring(&self) -> Anchoring {
-        if self.rule == Rule::Fj { Anchoring::Initial } else { Anchoring::Current }
+        if self.rule == ClassicalRule::Fj { Anchoring::Initial } else { Anchoring::Current }
     }
 
     fn signed(&self) -> Signed {
@@ -177,13 +182,13 @@ impl Classical {
         }
     }
 
-    fn model(&self, gamma: Gamma) -> Result<Model, DynamicsError> {
+    fn model(&self, gamma: Susceptibility) -> Result<Model, DynamicsError> {
         match self.rule {
-            Rule::Fj | Rule::Degroot => {
+            ClassicalRule::Fj | ClassicalRule::Degroot => {
                 Model::averaging(gamma, self.anchoring(), self.eta.unwrap_or_default(), self.prior.unwrap_or_default())
             }
-            Rule::Signed => Model::signed(gamma, self.signed()),
-            Rule::Bounded => Model::bounded(gamma, self.radius.unwrap_or(DEFAULT_RADIUS)),
+            ClassicalRule::Signed => Model::signed(gamma, self.signed()),
+            ClassicalRule::Bounded => Model::bounded(gamma, self.radius.unwrap_or(DEFAULT_RADIUS)),
         }
     }
 
@@ -204,9 +209,9 @@ impl Classical {
     fn describe(&self, section: &mut Section, starts: &[f64], finals: &[f64]) -> Result<()> {
         let radius = self.radius.unwrap_or(DEFAULT_RADIUS);
         let (name, equation) = match self.rule {
-            Rule::Fj => ("Friedkin-Johnsen", "x ← γWx + (1 − γ − η)x⁰ + η·prior".to_owned()),
-            Rule::Degroot => ("DeGroot", "x ← γWx + (1 − γ − η)x + η·prior".to_owned()),
-            Rule::Signed => (
+            ClassicalRule::Fj => ("Friedkin-Johnsen", "x ← γWx + (1 − γ − η)x⁰ + η·prior".to_owned()),
+            ClassicalRule::Degroot => ("DeGroot", "x ← γWx + (1 − γ − η)x + η·prior".to_owned()),
+            ClassicalRule::Signed => (
                 "signed",
                 format!(
                     "x ← (I − γL)x, with the {:?} Laplacian and β = {}",
@@ -214,7 +219,7 @@ impl Classical {
                     self.signed().beta
                 ),
             ),
-            Rule::Bounded => (
+            ClassicalRule::Bounded => (
                 "bounded-confidence",
                 format!("each moves a share γ toward the mean of itself and its neighbours within {radius}"),
             ),
@@ -230,7 +235,7 @@ impl Classical {
         if starts.len() > MAX_SHOWN_NODES {
             section.finding(None, "Each node's opinion is in the JSON (--json) and in the result folder (--out).");
         }
-        if self.rule == Rule::Bounded && self.radius.is_none() && before.1 <= radius {
+        if self.rule == ClassicalRule::Bounded && self.radius.is_none() && before.1 <= radius {
             section.caution(None, "All opinions start within the default radius of 20, so no neighbour is ever ignored. Give --radius for this scale.");
         }
         if self.laplacian == Some(Laplacian::Altafini)
@@ -248,10 +253,10 @@ impl Classical {
 
     /// What the network's spectrum says about a linear rule without a prior.
     fn analyse(&self, section: &mut Section, network: &Graph, gamma: f64) -> Result<()> {
-        if self.rule == Rule::Bounded || self.eta.is_some() {
+        if self.rule == ClassicalRule::Bounded || self.eta.is_some() {
             return Ok(());
         }
-        let hostility = (self.rule == Rule::Signed).then(|| self.signed());
+        let hostility = (self.rule == ClassicalRule::Signed).then(|| self.signed());
         if hostility.is_some() {
             let balanced = balanced_camps(network).is_some();
             section.measure(None, "Structurally balanced", if balanced { "yes" } else { "no" });
@@ -266,10 +271,10 @@ impl Classical {
             section.measure(None, format!("Factor on the {which} difference, each round"), format!("{rate:.4}"));
             section.json(None, json!({ "regime": regime, "rate": rate }))?;
         }
-        if self.rule == Rule::Degroot
+        if self.rule == ClassicalRule::Degroot
             && let Ok(weights) = perron_vector(network)
         {
-            let mut table = Table::new("influence", "Each node's share in the consensus", ["node", "weight"]);
+            let mut table = TidyTable::new("influence", "Each node's share in the consensus", ["node", "weight"]);
             weights.iter().enumerate().for_each(|(node, weight)| table.push(row![*network.label(node), weight]));
             section.table(table);
         }

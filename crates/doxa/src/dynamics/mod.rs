@@ -4,7 +4,7 @@ mod classical;
 mod diagnosis;
 pub(crate) mod verdict;
 
-pub use classical::{Classical, Rule};
+pub use classical::{Classical, ClassicalRule};
 pub use diagnosis::LogDiagnosis;
 
 /// The most points drawn in one series. Tables keep them all.

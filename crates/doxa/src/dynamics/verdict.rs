@@ -5,7 +5,7 @@ use validity_diag::{Diagnosis, Evidence, PriorCheck, Verdict};
 
 use super::{decimals, thinned};
 use crate::coupling::present::shown_to;
-use crate::{Axis, Figure, Section, Table, row};
+use crate::{Axis, Figure, Section, TidyTable, row};
 
 /// The name of η among the key numbers.
 pub(crate) const ETA: &str = "Pull of the prior in one round, η";
@@ -99,9 +99,9 @@ pub(crate) fn present(section: &mut Section, subject: Option<&str>, evidence: &E
 }
 
 /// Where the runs of each subject, or of a log, started and ended.
-pub(crate) fn runs_table<'a>(all: impl IntoIterator<Item = (Option<&'a str>, &'a Evidence)>) -> Table {
+pub(crate) fn runs_table<'a>(all: impl IntoIterator<Item = (Option<&'a str>, &'a Evidence)>) -> TidyTable {
     let columns = ["model", "run", "initial_mean", "final_mean", "initial_spread", "final_spread"];
-    let mut table = Table::new("run-means", "Where each complete run started and ended", columns);
+    let mut table = TidyTable::new("run-means", "Where each complete run started and ended", columns);
     for (subject, evidence) in all {
         for run in evidence.runs() {
             table.push(row![subject, run.name, run.initial_mean, run.final_mean, run.initial_spread, run.final_spread]);

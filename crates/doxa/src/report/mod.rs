@@ -13,7 +13,7 @@ use study_stats::Seed;
 
 use crate::study::Header;
 use crate::text::words;
-use crate::{Section, Subject, Table};
+use crate::{Section, Subject, TidyTable};
 
 /// The newest format of result folder that this release reads, and the one that it writes.
 const FORMAT: u32 = 1;
@@ -81,7 +81,7 @@ pub(crate) struct Listing {
 }
 
 impl Listing {
-    pub fn of(table: &Table) -> Self {
+    pub fn of(table: &TidyTable) -> Self {
         let shown = table.rows.iter().take(if table.shown { SHOWN_ROWS } else { 0 });
         Self {
             file: table.name.clone(),

@@ -19,7 +19,7 @@ pub(super) const KINDS: &[Kind] = &[
     kind::<crate::contagion::Clustering>(),
     kind::<crate::contagion::Hysteresis>(),
     kind::<crate::contagion::Tipping>(),
-    kind::<crate::coupling::Coupling>(),
+    kind::<crate::coupling::CouplingGain>(),
     kind::<crate::coupling::Factorial>(),
     kind::<crate::coupling::Regimes>(),
     kind::<crate::coupling::Blocks>(),

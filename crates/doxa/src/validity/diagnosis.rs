@@ -14,7 +14,7 @@ use crate::coupling::present::{by_position, columns, shown, shown_to};
 use crate::coupling::probes::{ReplyLog, report_readout, report_replies};
 use crate::coupling::{Agents, Named};
 use crate::dynamics::verdict;
-use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
+use crate::{Axis, Context, Experiment, Figure, Result, Section, TidyTable, row};
 
 /// A forecast that removes less than this percentage of the baseline's error is of little use.
 const USEFUL: f64 = 10.0;
@@ -141,7 +141,7 @@ fn describe_forecasts(section: &mut Section, label: &str, backtest: Option<&Back
 
 fn record_forecasts(section: &mut Section, trials: &[Trial<'_>], backtests: &[Option<Backtest>]) {
     let header = columns("model run fj_error degroot_error unchanged_error");
-    let mut table = Table::new("forecasts", "The error of each forecast in each complete run", header);
+    let mut table = TidyTable::new("forecasts", "The error of each forecast in each complete run", header);
     for (trial, backtest) in trials.iter().zip(backtests) {
         let errors = backtest.iter().flat_map(Backtest::by_run);
         for (run, [fj, degroot, unchanged]) in trial.runs.complete.iter().zip(errors) {

@@ -15,7 +15,7 @@ use crate::coupling::probes::report_replies;
 use crate::coupling::{Agents, Named};
 use crate::dynamics::verdict;
 use crate::section::all_hold;
-use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
+use crate::{Axis, Context, Experiment, Figure, Result, Section, TidyTable, row};
 
 /// The randomised-start test on questions with a known answer. A pull from both sides cannot come from clipping.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -90,7 +90,7 @@ impl Experiment for InteriorFacts {
         let respondents = self.agents.respondents(context)?;
         let trials = Trial::each(&respondents, &self.topics, &self.persona, &self.design, self.members).await?;
         let header = columns("model topic truth prior± attractor± lowest_move± highest_move± attracts");
-        let mut table = Table::new("interior-approach", "How the outermost societies moved", header);
+        let mut table = TidyTable::new("interior-approach", "How the outermost societies moved", header);
         for own in trials.chunks(self.topics.len()) {
             let (label, mut facts, mut observations) = (own[0].label(), Vec::new(), Vec::new());
             for trial in own {

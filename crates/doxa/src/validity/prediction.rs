@@ -15,7 +15,7 @@ use crate::coupling::present::{by_position, columns, shown, shown_to};
 use crate::coupling::probes::report_replies;
 use crate::coupling::{Agents, Named};
 use crate::dynamics::verdict::prior_check_in_words;
-use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
+use crate::{Axis, Context, Experiment, Figure, Result, Section, TidyTable, row};
 
 /// Whether κ × (prior − starting mean) matches the bias, with nothing fitted to it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -98,7 +98,7 @@ impl Experiment for PriorPrediction {
         let mut section = Section::new("Does the model's prior predict where its societies drift?");
         let respondents = self.agents.respondents(context)?;
         let header = columns("model channel prior± predicted_bias± clipped_prediction observed_bias± holds");
-        let mut table = Table::new("prior-prediction-checks", "One row for each model and channel", header);
+        let mut table = TidyTable::new("prior-prediction-checks", "One row for each model and channel", header);
         let (mut trials, mut checks) = (Vec::new(), Vec::new());
         for who in &respondents {
             let trial = Trial::run(who.cast(&self.topic, &self.persona), &self.design, self.members).await?;

@@ -11,7 +11,7 @@ use crate::coupling::named::builtin;
 use crate::coupling::present::{by_position, columns, lies_in, shown_to};
 use crate::coupling::probes::{ReplyLog, report_readout, report_replies};
 use crate::coupling::{Agents, Named};
-use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
+use crate::{Axis, Context, Experiment, Figure, Result, Section, TidyTable, row};
 
 /// The widest gap between two priors that counts as none: that of a faithful bias.
 const SAME: f64 = 5.0;
@@ -69,7 +69,7 @@ impl Experiment for Priors {
         check_topics(&self.topics)?;
         let mut section = Section::new("What does the model think when nobody has spoken?");
         let header = columns("model topic truth alone± neutral± difference± agree");
-        let mut table = Table::new("priors", "One row for each model and topic", header);
+        let mut table = TidyTable::new("priors", "One row for each model and topic", header);
         let mut log = ReplyLog::new("priors-replies");
         let topics = Axis::new("").categories(self.topics.iter().map(|topic| match topic.truth {
             Some(truth) => format!("{} ({})", topic.name, truth.get()),

@@ -4,7 +4,7 @@ use coupling_gain::Topic;
 use study_stats::Estimate;
 
 use crate::coupling::present::by_position;
-use crate::{Axis, Figure, Table, row};
+use crate::{Axis, Figure, TidyTable, row};
 
 /// A published value, the ± printed after it, and whether the paper marks it as led by the prior.
 type Entry = (f64, f64, bool);
@@ -69,8 +69,8 @@ impl<const MODELS: usize> Published<MODELS> {
     }
 
     /// The whole table, in tidy form. `measure` and `reach` name its two numbers.
-    pub fn table(&self, name: &str, caption: &str, measure: &str, reach: &str) -> Table {
-        let mut table = Table::new(name, caption, ["model", "topic", measure, reach, "prior_led"]);
+    pub fn table(&self, name: &str, caption: &str, measure: &str, reach: &str) -> TidyTable {
+        let mut table = TidyTable::new(name, caption, ["model", "topic", measure, reach, "prior_led"]);
         for (topic, entries) in self.rows {
             for (model, (value, reach, led)) in self.models.iter().zip(entries) {
                 table.push(row![model, topic, value, reach, led]);

@@ -12,7 +12,7 @@ use validity_diag::{Design, Diagnosis, DiagnosisError, Evidence, Verdict};
 use crate::coupling::Named;
 use crate::coupling::agents::{Respondent, Role};
 use crate::coupling::present::columns;
-use crate::{Error, Result, Section, Table, row};
+use crate::{Error, Result, Section, TidyTable, row};
 
 /// The members of the paper's societies.
 pub(super) const MEMBERS: usize = 6;
@@ -123,11 +123,11 @@ pub(super) fn check_topics(topics: &[Named<Topic>]) -> Result<()> {
 /// Adds the tables `name`, `name-runs` and, if a turn failed, `name-failures`.
 pub(super) fn tabulate(section: &mut Section, name: &str, trials: &[Trial<'_>]) {
     let header = "model topic verdict slope± bias± kappa± contraction± eta± initial_spread final_spread runs dropped";
-    let mut results = Table::new(name, "One row for each model and topic", columns(header));
+    let mut results = TidyTable::new(name, "One row for each model and topic", columns(header));
     let header = columns("model topic run round agent opinion speech");
-    let mut opinions = Table::new(format!("{name}-runs"), "Every opinion in every complete run", header);
+    let mut opinions = TidyTable::new(format!("{name}-runs"), "Every opinion in every complete run", header);
     let header = columns("model topic run round agent failure raw");
-    let mut failures = Table::new(format!("{name}-failures"), "The first failed turn of each dropped run", header);
+    let mut failures = TidyTable::new(format!("{name}-failures"), "The first failed turn of each dropped run", header);
     for trial in trials {
         let (label, topic, found) = (trial.label(), &trial.role.topic.name, trial.diagnosis());
         results.push(row![

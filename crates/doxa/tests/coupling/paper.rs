@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use doxa::Study;
-use doxa::coupling::{Blocks, Coupling, Factorial, Regimes, TownHalls};
+use doxa::coupling::{Blocks, CouplingGain, Factorial, Regimes, TownHalls};
 use doxa::validity::{Battery, InteriorFacts, ModelDiagnosis, PriorPrediction, Priors};
 use serde_json::Value;
 
@@ -23,7 +23,7 @@ fn gather<'a>(value: &'a Value, key: &str, found: &mut BTreeSet<&'a str>) {
 #[test]
 fn the_study_file_states_the_defaults_that_the_example_runs() {
     let defaults = Study::new("", "When is emergent consensus real?")
-        .with(Coupling::default())
+        .with(CouplingGain::default())
         .with(Factorial::default())
         .with(Regimes::default())
         .with(Blocks::default())

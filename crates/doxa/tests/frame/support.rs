@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use doxa::{Axis, Context, Experiment, Figure, Result, Run, Section, Study, Table, row};
+use doxa::{Axis, Context, Experiment, Figure, Result, Run, Section, Study, TidyTable, row};
 use serde::{Deserialize, Serialize};
 use study_stats::Estimate;
 
@@ -34,7 +34,7 @@ impl Experiment for Gallery {
         }
         section.method(text);
         section.file(format!("../{text}.txt"), text);
-        let mut table = Table::new("cells", text, [text, "draw", "missing"]).shown();
+        let mut table = TidyTable::new("cells", text, [text, "draw", "missing"]).shown();
         table.push(row![text, context.seed().uniform(), None::<f64>]);
         section.table(table);
         figures(text).into_iter().for_each(|figure| section.figure(figure));

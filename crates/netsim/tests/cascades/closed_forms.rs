@@ -1,7 +1,7 @@
 //! Rules whose cascades can be worked out by hand.
 
 use netsim::{
-    Chance, PerClass, Placement, Rounding, Schedule, Selection, Simulation, Situation, TableRule, WithoutPeers,
+    PerClass, Placement, Randomness, Rounding, Schedule, Selection, Simulation, Situation, TableRule, WithoutPeers,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -46,7 +46,7 @@ fn a_small_chance_converts_many_under_repeated_trials_but_not_under_persistent_t
     let (simulation, ring) = (Simulation::new(50).replicates(100), graph("ring:n=200"));
     let repeated = simulation.run(&ring, &constant(0.01, 1.0)).unwrap();
     assert_mean(&repeated.final_fractions(), 1.0 - 0.99f64.powi(50));
-    let persistent = simulation.chance(Chance::PersistentThresholds).run(&ring, &constant(0.01, 1.0)).unwrap();
+    let persistent = simulation.chance(Randomness::PersistentThresholds).run(&ring, &constant(0.01, 1.0)).unwrap();
     assert_mean(&persistent.final_fractions(), 0.01);
     assert_eq!(persistent.mean_trajectory()[1], persistent.mean_final_fraction());
 }

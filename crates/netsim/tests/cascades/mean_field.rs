@@ -1,6 +1,6 @@
 //! Fixed points against algebra, and against large random networks.
 
-use netsim::{Chance, MeanField, Placement, Selection, Simulation, TableRule};
+use netsim::{MeanField, Placement, Randomness, Selection, Simulation, TableRule};
 
 use crate::support::*;
 
@@ -31,7 +31,7 @@ fn zealots_end_the_majority_rules_bistability_at_one_ninth() {
 fn persistent_thresholds_on_a_large_random_network_stop_at_the_lowest_fixed_point() {
     let (network, rule) = (graph("er:n=20000,degree=5"), TableRule::new(logistic(7.0, 0.6), None).unwrap());
     let field = MeanField::with_thresholds(&network, &rule).unwrap().committed(0.1).unwrap();
-    let simulation = Simulation::new(30).replicates(8).chance(Chance::PersistentThresholds);
+    let simulation = Simulation::new(30).replicates(8).chance(Randomness::PersistentThresholds);
     let cascades = simulation.seeds(Selection::Fraction(0.1, Placement::Random)).run(&network, &rule).unwrap();
     let (simulated, predicted) = (cascades.mean_final_fraction(), field.fixed_points()[0].fraction);
     assert!(predicted > 0.13 && (simulated - predicted).abs() < 0.005, "{simulated} is not {predicted}");

@@ -2,12 +2,17 @@ use social_graph::Graph;
 
 use super::chain::{closed_groups, phases, weights_within};
 use super::solve::System;
-use super::{Averaging, Gamma, fill, largest};
+use super::{Averaging, Susceptibility, fill, largest};
 use crate::ties::strength;
 use crate::{Anchoring, DynamicsError};
 
 /// The limit of Friedkin-Johnsen or DeGroot dynamics, as the solution of x = gWx + b.
-pub fn averaging(network: &Graph, gamma: &Gamma, rule: Averaging, starts: &[f64]) -> Result<Vec<f64>, DynamicsError> {
+pub fn averaging(
+    network: &Graph,
+    gamma: &Susceptibility,
+    rule: Averaging,
+    starts: &[f64],
+) -> Result<Vec<f64>, DynamicsError> {
     let Averaging { anchoring, eta, prior } = rule;
     let terms = |gamma: f64, start: f64| match anchoring {
         Anchoring::Initial => (gamma, (1.0 - gamma - eta) * start + eta * prior),
@@ -32,7 +37,12 @@ pub fn averaging(network: &Graph, gamma: &Gamma, rule: Averaging, starts: &[f64]
 }
 
 /// The opinion on which each closed group settles under DeGroot dynamics.
-fn consensus(network: &Graph, groups: &[Vec<usize>], gamma: &Gamma, starts: &[f64]) -> Result<Vec<f64>, DynamicsError> {
+fn consensus(
+    network: &Graph,
+    groups: &[Vec<usize>],
+    gamma: &Susceptibility,
+    starts: &[f64],
+) -> Result<Vec<f64>, DynamicsError> {
     if groups.is_empty() {
         return Ok(Vec::new());
     }

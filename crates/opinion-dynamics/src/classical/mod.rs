@@ -24,14 +24,14 @@ const CHUNK: usize = 1 << 13;
 
 /// The weight that members give their neighbours, from 0 to 1.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Gamma {
+pub enum Susceptibility {
     /// The same for all.
     Shared(f64),
     /// One for each node.
     Each(Vec<f64>),
 }
 
-impl Gamma {
+impl Susceptibility {
     fn of(&self, member: usize) -> f64 {
         match self {
             Self::Shared(gamma) => *gamma,
@@ -47,13 +47,13 @@ impl Gamma {
     }
 }
 
-impl From<f64> for Gamma {
+impl From<f64> for Susceptibility {
     fn from(gamma: f64) -> Self {
         Self::Shared(gamma)
     }
 }
 
-impl From<Vec<f64>> for Gamma {
+impl From<Vec<f64>> for Susceptibility {
     fn from(gammas: Vec<f64>) -> Self {
         Self::Each(gammas)
     }
@@ -65,7 +65,7 @@ impl From<Vec<f64>> for Gamma {
 /// a member with no incoming ties holds still.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
-    gamma: Gamma,
+    gamma: Susceptibility,
     rule: Rule,
 }
 
@@ -89,18 +89,18 @@ impl Averaging {
 
 impl Model {
     /// Friedkin-Johnsen: x ← γWx + (1 − γ)x⁰.
-    pub fn fj(gamma: impl Into<Gamma>) -> Result<Self, DynamicsError> {
+    pub fn fj(gamma: impl Into<Susceptibility>) -> Result<Self, DynamicsError> {
         Self::averaging(gamma, Anchoring::Initial, 0.0, 0.0)
     }
 
     /// DeGroot: x ← γWx + (1 − γ)x.
-    pub fn degroot(gamma: impl Into<Gamma>) -> Result<Self, DynamicsError> {
+    pub fn degroot(gamma: impl Into<Susceptibility>) -> Result<Self, DynamicsError> {
         Self::averaging(gamma, Anchoring::Current, 0.0, 0.0)
     }
 
     /// Either of those with a prior attractor: x ← γWx + (1 − γ − η)·anchor + η·prior.
     pub fn averaging(
-        gamma: impl Into<Gamma>,
+        gamma: impl Into<Susceptibility>,
         anchoring: Anchoring,
         eta: f64,
         prior: f64,
@@ -112,18 +112,18 @@ impl Model {
 
     /// Bounded confidence: each member moves a share γ of the way to the mean of itself and the neighbours within
     /// `radius`. With γ = 1 it is Hegselmann and Krause's model.
-    pub fn bounded(gamma: impl Into<Gamma>, radius: f64) -> Result<Self, DynamicsError> {
+    pub fn bounded(gamma: impl Into<Susceptibility>, radius: f64) -> Result<Self, DynamicsError> {
         check_range("the radius", radius, 0.0, MAX_MAGNITUDE)?;
         Self::new(gamma.into(), 0.0, Rule::Bounded { radius })
     }
 
     /// Signed dynamics: x ← (I − γL)x, for a signed Laplacian L.
-    pub fn signed(gamma: impl Into<Gamma>, signed: Signed) -> Result<Self, DynamicsError> {
+    pub fn signed(gamma: impl Into<Susceptibility>, signed: Signed) -> Result<Self, DynamicsError> {
         signed.check()?;
         Self::new(gamma.into(), 0.0, Rule::Signed(signed))
     }
 
-    fn new(gamma: Gamma, eta: f64, rule: Rule) -> Result<Self, DynamicsError> {
+    fn new(gamma: Susceptibility, eta: f64, rule: Rule) -> Result<Self, DynamicsError> {
         gamma.values().iter().try_for_each(|&gamma| check_weights(gamma, eta))?;
         Ok(Self { gamma, rule })
     }
@@ -169,7 +169,7 @@ impl Model {
 
     fn check(&self, network: &Graph, starts: &[f64]) -> Result<(), DynamicsError> {
         check_opinions(network, starts)?;
-        if let Gamma::Each(gammas) = &self.gamma {
+        if let Susceptibility::Each(gammas) = &self.gamma {
             crate::ties::check_length("gammas", gammas.len(), network)?;
         }
         match &self.rule {

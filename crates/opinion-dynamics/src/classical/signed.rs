@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use social_graph::{Direction, Graph};
 use study_stats::linalg::{self, Eigenvalue};
 
-use super::{Averaging, Gamma, limit};
+use super::{Averaging, Susceptibility, limit};
 use crate::DynamicsError;
 use crate::error::check_range;
 use crate::ties::{MAX_MAGNITUDE, ties};
@@ -122,7 +122,7 @@ impl Signed {
     pub(super) fn solved_limit(
         &self,
         network: &Graph,
-        gamma: &Gamma,
+        gamma: &Susceptibility,
         starts: &[f64],
     ) -> Result<Option<Vec<f64>>, DynamicsError> {
         let n = starts.len();
@@ -141,7 +141,7 @@ impl Signed {
         let direction = if network.is_directed() { Direction::Directed } else { Direction::Undirected };
         let doubled = Graph::from_weighted_edges(2 * n, direction, mirrored(n, once))?;
         let starts: Vec<f64> = starts.iter().copied().chain(starts.iter().map(|x| 2.0 * self.neutral - x)).collect();
-        let mut limit = limit::averaging(&doubled, &Gamma::Each(paces), Averaging::DEGROOT, &starts)?;
+        let mut limit = limit::averaging(&doubled, &Susceptibility::Each(paces), Averaging::DEGROOT, &starts)?;
         limit.truncate(n);
         Ok(Some(limit))
     }

@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use belief_kernel::{Catalogue, Condition, Crossing, Curve, Decision, FLAT_BELOW, Level, Measurement, Planted, Probe};
+use belief_kernel::{
+    Catalogue, Condition, Crossing, Curve, Decision, FLAT_BELOW, Level, MeasuredKernel, Planted, Probe,
+};
 
 use super::Coherence;
 use crate::contagion::conditions::{family, level, levels, own_claims, three_of};
@@ -179,7 +181,7 @@ pub(super) struct Grid<'a> {
     pub label: &'a str,
     pub peers: usize,
     subjects: usize,
-    measurements: Vec<Measurement>,
+    measurements: Vec<MeasuredKernel>,
     curves: HashMap<Condition, Curve>,
 }
 
@@ -194,7 +196,7 @@ impl<'a> Grid<'a> {
     }
 
     /// In the order of [`Design::settings`].
-    pub fn measurements(&self) -> &[Measurement] {
+    pub fn measurements(&self) -> &[MeasuredKernel] {
         &self.measurements
     }
 

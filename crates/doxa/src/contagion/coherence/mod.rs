@@ -12,7 +12,7 @@ use self::design::{Design, Grid};
 use super::conditions::{DEFAULT_FAMILY, DEFAULT_PERSONA, list_claims};
 use super::curves::{caution_about, is_answering, not_answering};
 use super::subjects::{PlantedKernel, grid_prompts, probes};
-use crate::{Context, Experiment, Result, Section, Table, row};
+use crate::{Context, Experiment, Result, Section, TidyTable, row};
 
 /// Measures adoption kernels across claims, sources, personas and priors, in one batch.
 ///
@@ -111,10 +111,10 @@ fn headline(section: &Section, label: &str) -> String {
     )
 }
 
-fn tables(design: &Design, grids: &[Grid<'_>]) -> (Table, Table) {
+fn tables(design: &Design, grids: &[Grid<'_>]) -> (TidyTable, TidyTable) {
     let table = |stem: &str, caption: &str, columns: &[&str]| {
         let columns = ["model", "claim", "source", "persona", "prior"].iter().chain(columns).copied();
-        Table::new(format!("coherence-{stem}"), caption, columns)
+        TidyTable::new(format!("coherence-{stem}"), caption, columns)
     };
     let mut thresholds = table(
         "thresholds",

@@ -4,7 +4,7 @@ use belief_kernel::Level;
 
 use super::design::{About, Design, Grid, Setting};
 use crate::section::all_hold;
-use crate::{Axis, Section, Table, row};
+use crate::{Axis, Section, TidyTable, row};
 
 /// How one kind of prior is presented.
 struct Presentation {
@@ -72,8 +72,8 @@ pub(super) fn report(section: &mut Section, grid: &Grid<'_>) {
     }
 }
 
-pub(super) fn table(design: &Design, grids: &[Grid<'_>]) -> Table {
-    let mut table = Table::new(
+pub(super) fn table(design: &Design, grids: &[Grid<'_>]) -> TidyTable {
+    let mut table = TidyTable::new(
         "prior-shifts",
         "How far each prior moves the threshold from where it is with no prior; a censored shift has only a limit",
         ["model", "about", "prior", "claim", "source", "shift", "at_least", "at_most", "paper_shift", "mean_p_change"],

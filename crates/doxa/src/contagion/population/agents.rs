@@ -1,7 +1,7 @@
 //! Each subject's agents: measured in advance, read from files, or asked live.
 
 use belief_kernel::{
-    ANSWERING_FROM, Condition, Counting, Decision, Kernel, Level, Live, Measurement, Probe, Readout, Widen, simulate,
+    ANSWERING_FROM, Condition, Counting, Decision, Kernel, Level, Live, MeasuredKernel, Probe, Readout, Widen, simulate,
 };
 use netsim::{Rule, SimulationError};
 
@@ -10,7 +10,7 @@ use crate::contagion::conditions::list_claims;
 use crate::contagion::curves::{caution_about, file_name, is_answering, not_answering};
 use crate::contagion::kernel::describe;
 use crate::contagion::subjects::{grid_prompts, probes};
-use crate::{Axis, Context, Error, Figure, Result, Section, Table, row};
+use crate::{Axis, Context, Error, Figure, Result, Section, TidyTable, row};
 
 const WIDENED: &str = "Some probabilities are sampled or only bounds. Each simulation was repeated on the kernels \
     that spread a belief least and most within their intervals, and its own intervals cover both.";
@@ -22,7 +22,7 @@ pub(super) struct Population<'a> {
     pub claims: Vec<&'a Level>,
     society: &'a Society,
     agents: Vec<Agents<'a>>,
-    measurements: Vec<Measurement>,
+    measurements: Vec<MeasuredKernel>,
     subjects: usize,
 }
 
@@ -126,8 +126,9 @@ impl<'a> Population<'a> {
             conditions.flat_map(|it| decisions.iter().map(move |&decision| (it.clone(), decision))).collect();
         let measurements = probe.measure(&grid).await?;
         for (claim, of_claim) in society.claims.iter().zip(measurements.chunks(grid.len() / society.claims.len())) {
-            let kernel =
-                |both: &[Measurement]| Kernel::new(both[0].curve()?, both.get(1).map(Measurement::curve).transpose()?);
+            let kernel = |both: &[MeasuredKernel]| {
+                Kernel::new(both[0].curve()?, both.get(1).map(MeasuredKernel::curve).transpose()?)
+            };
             match of_claim.chunks(decisions.len()).map(kernel).collect() {
                 Ok(kernels) => self.add(claim, Agents::Measured(kernels)),
                 Err(error) => section.caution(self.label, format!("A claim is left out: {error}.")),
@@ -175,7 +176,7 @@ impl<'a> Population<'a> {
     }
 
     /// Gives the headline, unless the model is not answering, and adds the cautions and the kernels behind the results.
-    pub fn conclude(&self, section: &mut Section, headline: String, kernels: &mut Table) {
+    pub fn conclude(&self, section: &mut Section, headline: String, kernels: &mut TidyTable) {
         let (mut masses, mut is_exact) = (Vec::new(), true);
         for (claim, agents) in self.claims.iter().zip(&self.agents) {
             let mut add =
@@ -219,8 +220,8 @@ impl<'a> Population<'a> {
 }
 
 /// The table that [`Population::conclude`] fills.
-pub(super) fn kernels_table(kind: &str) -> Table {
-    Table::new(
+pub(super) fn kernels_table(kind: &str) -> TidyTable {
+    TidyTable::new(
         format!("{kind}-kernels"),
         "The chance of each decision that the agents were given",
         ["model", "claim", "block", "decision", "believers", "peers", "p", "p_low", "p_high", "readout"],

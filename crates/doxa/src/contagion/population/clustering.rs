@@ -11,7 +11,7 @@ use super::outcomes::{Outcomes, SHOWN_BLOCKS, groups, in_order, mention, percent
 use super::settings::{paper_network, population_settings};
 use super::society::{Society, check_cutoff};
 use crate::contagion::curves::share_axis;
-use crate::{Axis, Cell, Context, Error, Experiment, Figure, Result, Section, Table, row};
+use crate::{Axis, Cell, Context, Error, Experiment, Figure, Result, Section, TidyTable, row};
 
 /// A setting is marginal if it converts more than this share of the agents who are not seeds, and leaves as many.
 const MARGIN: f64 = 0.1;
@@ -142,7 +142,7 @@ impl Design<'_> {
         &self,
         population: &mut Population<'_>,
         placement: Placement,
-        table: &mut Table,
+        table: &mut TidyTable,
     ) -> Result<(usize, f64)> {
         let (mut nearest, mut chosen) = (f64::INFINITY, (0, self.fractions[0]));
         for claim in 0..population.claims.len() {
@@ -189,15 +189,15 @@ impl Design<'_> {
 
 const KEYS: [&str; 4] = ["model", "claim", "seed_fraction", "seed_placement"];
 
-fn tables() -> (Table, Table) {
+fn tables() -> (TidyTable, TidyTable) {
     let columns = |own: &'static str| KEYS.into_iter().chain(own.split_whitespace());
     (
-        Table::new(
+        TidyTable::new(
             "clustering-search",
             "The mean final share in every setting that was tried, and the share of the other agents converted",
             columns("clustered clustered_low clustered_high random random_low random_high converted"),
         ),
-        Table::new(
+        TidyTable::new(
             "clustering-tests",
             "The settings that were tested; each test is of the clustered network against the row's",
             columns("network clustering disconnected u p_value rank_biserial rank_biserial_low rank_biserial_high"),
@@ -222,7 +222,7 @@ impl Trial<'_> {
         row![label, self.claim.name, self.fraction, self.placement.to_string()]
     }
 
-    fn add_to(&self, table: &mut Table, label: &str) {
+    fn add_to(&self, table: &mut TidyTable, label: &str) {
         let tests = [None, Some(self.found.against_random), Some(self.found.against_rewired)];
         for ((network, arm), test) in self.arms().into_iter().zip(tests) {
             let networks = row![network, arm.clustering, arm.disconnected];

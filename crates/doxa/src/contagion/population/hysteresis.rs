@@ -13,7 +13,7 @@ use super::society::Society;
 use crate::contagion::conditions::three_of;
 use crate::contagion::curves::{is_above, is_at_most, share_axis};
 use crate::section::all_hold;
-use crate::{Axis, Context, Experiment, Figure, Result, Section, Table, row};
+use crate::{Axis, Context, Experiment, Figure, Result, Section, TidyTable, row};
 
 /// The smallest area that counts as a loop.
 const LEAST_AREA: f64 = 0.01;
@@ -111,14 +111,18 @@ impl Experiment for Hysteresis {
     }
 }
 
-fn tables() -> (Table, Table) {
+fn tables() -> (TidyTable, TidyTable) {
     let keys = ["model", "claim", "group"].into_iter();
     let paths = ["zealot_fraction", "path", "share", "share_low", "share_high"];
     let areas = ["area", "normalised_area", "retention_effect", "no_zealots"].into_iter();
     let areas = areas.flat_map(|name| ["", "_low", "_high"].map(|end| format!("{name}{end}")));
     (
-        Table::new("hysteresis-paths", "The share who believe at each level of pressure", keys.clone().chain(paths)),
-        Table::new(
+        TidyTable::new(
+            "hysteresis-paths",
+            "The share who believe at each level of pressure",
+            keys.clone().chain(paths),
+        ),
+        TidyTable::new(
             "hysteresis",
             "Each loop's area, what retention adds to the control's, and the final share who believe with no zealots",
             keys.map(String::from).chain(areas),

@@ -4,15 +4,15 @@ use belief_kernel::Level;
 use netsim::Ignition;
 use study_stats::Estimate;
 
-use crate::{Cell, Section, Table, row};
+use crate::{Cell, Section, TidyTable, row};
 
 /// The most blocks that a figure or a list of key numbers shows. The tables have them all.
 pub(super) const SHOWN_BLOCKS: usize = 6;
 
 /// One table of summaries and one of replicates, each for everyone and for every block.
 pub(super) struct Outcomes {
-    summaries: Table,
-    replicates: Table,
+    summaries: TidyTable,
+    replicates: TidyTable,
 }
 
 impl Outcomes {
@@ -22,8 +22,12 @@ impl Outcomes {
             |own: &[&str]| keys.iter().chain(&["group"]).chain(own).map(|&name| name.into()).collect::<Vec<String>>();
         let summary = ["ignition", "ignition_low", "ignition_high", "final", "final_low", "final_high", "bimodal"];
         Self {
-            summaries: Table::new(kind, "The share of runs that ignite, and the mean final share", columns(&summary)),
-            replicates: Table::new(
+            summaries: TidyTable::new(
+                kind,
+                "The share of runs that ignite, and the mean final share",
+                columns(&summary),
+            ),
+            replicates: TidyTable::new(
                 format!("{kind}-runs"),
                 "Each run's final share of believers",
                 columns(&["replicate", "final_fraction"]),

@@ -31,7 +31,7 @@ macro_rules! population_settings {
             /// The order in which agents decide.
             schedule: netsim::Schedule = Default::default(),
             /// What the kernel's probabilities describe.
-            chance: netsim::Chance = Default::default(),
+            chance: netsim::Randomness = Default::default(),
             /// How a share of neighbours that falls halfway between two counts is rounded.
             rounding: netsim::Rounding = Default::default(),
             /// Whether to ask about each situation when it first arises, and not about all in advance.

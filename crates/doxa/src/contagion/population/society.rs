@@ -1,7 +1,7 @@
 //! The claims, the network and the rules of a population experiment, checked before any model is asked.
 
 use belief_kernel::{Condition, Level, Planted};
-use netsim::{Chance, Network, Placement, Schedule, Simulation};
+use netsim::{Network, Placement, Randomness, Schedule, Simulation};
 use social_graph::{Direction, Graph, GraphSource, Topology};
 use study_stats::Seed;
 
@@ -156,8 +156,10 @@ impl Society {
             Schedule::RandomSequential => "one at a time, in random order",
         };
         let chance = match chance {
-            Chance::RepeatedTrials => "Each decision is a fresh trial, so any chance above zero succeeds given time.",
-            Chance::PersistentThresholds => "Each agent keeps one random threshold for the whole run.",
+            Randomness::RepeatedTrials => {
+                "Each decision is a fresh trial, so any chance above zero succeeds given time."
+            }
+            Randomness::PersistentThresholds => "Each agent keeps one random threshold for the whole run.",
         };
         format!(
             "The network is {source}{drawn}: {nodes} agents with about {degree:.1} neighbours each. Weights play no \

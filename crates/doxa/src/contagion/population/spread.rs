@@ -10,7 +10,7 @@ use super::outcomes::{Outcomes, SHOWN_BLOCKS, groups, in_order, mention, percent
 use super::settings::{paper_network, population_settings};
 use super::society::{Society, check_cutoff};
 use crate::contagion::curves::share_axis;
-use crate::{Context, Experiment, Figure, Result, Section, Table, row};
+use crate::{Context, Experiment, Figure, Result, Section, TidyTable, row};
 
 /// The clustering from which a Watts-Strogatz network is called clustered.
 const CLUSTERED: f64 = 0.3;
@@ -72,7 +72,7 @@ impl Experiment for Spread {
         let name = if society.is_small_world() && summary.clustering >= CLUSTERED { "clustered" } else { "given" };
 
         let mut outcomes = Outcomes::new(Self::KIND, &["model", "claim", "network", "peer_influence"]);
-        let mut steps = Table::new(
+        let mut steps = TidyTable::new(
             "spread-steps",
             "The mean share of believers at the start and after each step",
             ["model", "claim", "network", "peer_influence", "step", "share", "share_low", "share_high"],
@@ -121,9 +121,9 @@ impl Experiment for Spread {
     }
 }
 
-fn nodes_table() -> Table {
+fn nodes_table() -> TidyTable {
     let shares = ["reached", "reached_low", "reached_high", "control", "control_low", "control_high"];
-    Table::new(
+    TidyTable::new(
         "spread-nodes",
         "The share of runs in which each agent ever believed, and the same with no peer influence",
         ["model", "claim", "node", "degree"].into_iter().chain(shares),

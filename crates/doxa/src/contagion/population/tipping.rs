@@ -1,7 +1,7 @@
 //! Where a population can rest, and how many seeds tip it.
 
 use belief_kernel::{Level, Stability};
-use netsim::{Chance, CriticalSeeds, DEFAULT_CUTOFF, MeanField, Placement, Rule};
+use netsim::{CriticalSeeds, DEFAULT_CUTOFF, MeanField, Placement, Randomness, Rule};
 use serde_json::json;
 use social_graph::GraphSource;
 use study_stats::Estimate;
@@ -12,7 +12,7 @@ use super::settings::{paper_network, population_settings};
 use super::society::{Society, check_cutoff};
 use crate::contagion::curves::share_axis;
 use crate::section::all_hold;
-use crate::{Context, Error, Experiment, Result, Section, Table, row};
+use crate::{Context, Error, Experiment, Result, Section, TidyTable, row};
 
 const RULES: &str = "The mean field keeps the network's degrees, and lets each neighbour believe independently. It \
     leaves out clustering, chance and any horizon, and its seeds are random. Two stable fixed points mean bistability. \
@@ -60,7 +60,7 @@ impl Experiment for Tipping {
             )));
         }
         let (placement, cutoff) = (society.check_placement(self.seed_placement)?, check_cutoff(self.cutoff)?);
-        let retention = self.chance == Chance::RepeatedTrials;
+        let retention = self.chance == Randomness::RepeatedTrials;
         let simulation = society.simulation(Self::KIND, self.steps)?.retention(retention);
         section.method(format!(
             "Believers {} abandon the belief. A run has {placement} seeds, and ignites if a share of {cutoff} or more \
@@ -97,15 +97,15 @@ impl Experiment for Tipping {
     }
 }
 
-fn tables() -> (Table, Table) {
+fn tables() -> (TidyTable, TidyTable) {
     let seeds = ["mean_field", "mean_field_low", "mean_field_high", "simulated", "simulated_low", "simulated_high"];
     (
-        Table::new(
+        TidyTable::new(
             "tipping",
             "The critical seed fraction, which is empty where no number of seeds is enough",
             ["model", "claim", "bistable"].into_iter().chain(seeds),
         ),
-        Table::new(
+        TidyTable::new(
             "tipping-fixed-points",
             "The mean field's fixed points",
             ["model", "claim", "share", "exposure", "stable"],
