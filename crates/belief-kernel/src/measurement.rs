@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use llm_backend::{Failure, FailureKind, Outcome};
+use llm_backend::{Failure, FailureKind, Outcome, Replies};
 use serde::Serialize;
 
 use crate::curve::range;
@@ -85,6 +85,13 @@ impl MeasuredKernel {
         study_stats::mean(&self.readings().flatten().map(|reading| reading.answer_mass).collect::<Vec<_>>())
     }
 
+    /// How well the model answered. A call that failed says nothing about that, and is not counted.
+    pub fn replies(&self) -> Replies {
+        let replied =
+            self.readings().filter(|reading| !matches!(reading, Err(Failure { kind: FailureKind::Call, .. })));
+        replied.map(|reading| reading.as_ref().map(|reading| Some(reading.answer_mass))).collect()
+    }
+
     /// Why readings are missing.
     pub fn failures(&self) -> impl Iterator<Item = &Failure> {
         self.readings().filter_map(|reading| reading.as_ref().err())
@@ -103,11 +110,10 @@ impl MeasuredKernel {
     /// What a reader must know before trusting the curve, the gravest first.
     pub fn caveats(&self) -> Vec<Caveat> {
         let prompts = self.readings().count();
-        let unreadable = self.failures().filter(|failure| failure.kind != FailureKind::Call).count();
-        let answer_mass = self.mean_answer_mass();
+        let replies @ Replies { asked, failed, answer_mass } = self.replies();
         let mut caveats = Vec::new();
-        if answer_mass.is_some_and(|mass| mass < ANSWERING_FROM) || 2 * unreadable > prompts {
-            caveats.push(Caveat::NotAnswering { answer_mass, unreadable, prompts });
+        if !replies.is_answering() {
+            caveats.push(Caveat::NotAnswering { answer_mass, unreadable: failed, prompts: asked });
         }
         if let Some(first) = self.failures().next() {
             let dropped_sweeps = self.sweeps.iter().filter(|sweep| sweep.curve().is_none()).count();
@@ -175,7 +181,7 @@ pub enum Caveat {
         answer_mass: Option<f64>,
         /// The prompts that showed neither answer.
         unreadable: usize,
-        /// All prompts.
+        /// The prompts that got a reply.
         prompts: usize,
     },
     /// Some prompts have no reading.
@@ -236,12 +242,8 @@ impl fmt::Display for Caveat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotAnswering { answer_mass, unreadable, prompts } => {
-                write!(f, "This model is not answering the question: ")?;
-                match answer_mass.filter(|_| 2 * unreadable <= *prompts) {
-                    Some(mass) => write!(f, "it puts only {:.1}% of its probability on the two answers", mass * 100.0)?,
-                    None => write!(f, "{unreadable} of {prompts} prompts showed neither answer")?,
-                }
-                write!(f, ", so the kernel says little about what it would do.")
+                let replies = Replies { asked: *prompts, failed: *unreadable, answer_mass: *answer_mass };
+                write!(f, "This model is not answering the question: {replies}, so the kernel says little about it.")
             }
             Self::Failed { failed, prompts, dropped_sweeps, sweeps, cause } => write!(
                 f,

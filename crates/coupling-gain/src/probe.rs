@@ -1,15 +1,11 @@
 //! Puts the same situations to an agent in each wording, and keeps every reply.
 
+use llm_backend::Replies;
 use opinion_dynamics::{Agent, Turn, TurnFailure, take_turns};
 use serde::Serialize;
 use study_stats::{Estimate, Seed, mean, mean_interval};
 
 use crate::{CouplingError, MAX_SAMPLES, MIN_WORDINGS};
-
-/// An agent is not answering if more than this share of its turns fail.
-const MOST_FAILED: f64 = 0.2;
-/// Nor is it if its replies are ratings with less than this probability.
-const LEAST_ANSWER_MASS: f64 = 0.5;
 
 /// Measures an agent by setting its neighbours' opinions and reading its reply.
 ///
@@ -137,21 +133,31 @@ pub struct Observation {
     pub answer_mass: Option<f64>,
 }
 
-/// One quantity, measured in each wording.
-#[derive(Clone, Debug, PartialEq)]
+impl Observation {
+    /// Its answer mass or its failure, to collect into [`Replies`].
+    pub fn answer(&self) -> Result<Option<f64>, &TurnFailure> {
+        self.updated.as_ref().map(|_| self.answer_mass)
+    }
+}
+
+/// One quantity, measured in each wording. It serialises as its value.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(transparent)]
 pub struct Measurement {
     /// The mean over wordings with its 95% t interval; `None` when fewer than two wordings gave a value.
     pub value: Option<Estimate>,
     /// The value in each wording; `None` where too many replies failed.
+    #[serde(skip)]
     pub by_wording: Vec<Option<f64>>,
     /// Every reply, including those that failed.
+    #[serde(skip)]
     pub observations: Vec<Observation>,
 }
 
 impl Measurement {
     /// How well the agent answered.
     pub fn replies(&self) -> Replies {
-        Replies::of(&self.observations)
+        self.observations.iter().map(Observation::answer).collect()
     }
 
     /// This quantity minus another, wording by wording, so that what a wording does to both cancels.
@@ -168,36 +174,6 @@ impl Measurement {
     /// Whether the wordings differ from each other by more than their mean differs from zero.
     pub fn wording_dominates(&self) -> bool {
         self.value.zip(self.range_over_wordings()).is_some_and(|(value, range)| range > value.estimate.abs())
-    }
-}
-
-/// How well an agent answered.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Replies {
-    /// The turns that it was given.
-    pub asked: usize,
-    /// Those that ended without a rating. They are left out of every estimate.
-    pub failed: usize,
-    /// Over the rest, the mean probability that a reply is a rating, where that was measured.
-    pub answer_mass: Option<f64>,
-}
-
-impl Replies {
-    /// Counts the observations of any number of measurements.
-    pub fn of<'a>(observations: impl IntoIterator<Item = &'a Observation>) -> Self {
-        let (mut asked, mut failed, mut masses) = (0, 0, Vec::new());
-        for observation in observations {
-            asked += 1;
-            failed += usize::from(observation.updated.is_err());
-            masses.extend(observation.answer_mass);
-        }
-        Self { asked, failed, answer_mass: mean(&masses) }
-    }
-
-    /// False when over a fifth of turns failed, or most of the agent's probability is on replies that are no rating.
-    pub fn is_answering(&self) -> bool {
-        self.failed as f64 <= MOST_FAILED * self.asked as f64
-            && self.answer_mass.is_none_or(|mass| mass >= LEAST_ANSWER_MASS)
     }
 }
 

@@ -31,6 +31,7 @@
 //! ```
 
 mod answer;
+mod answering;
 mod error;
 #[cfg(feature = "http")]
 pub mod http;
@@ -44,6 +45,7 @@ mod stack;
 pub mod store;
 
 pub use answer::{AnswerDistribution, Failure, FailureKind, Outcome, Probability, Reply, Usage};
+pub use answering::Replies;
 pub use async_trait::async_trait;
 pub use error::Error;
 pub use model::{ChatModel, Identity, LanguageModel, LogitModel, Model, Sink};

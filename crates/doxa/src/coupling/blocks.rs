@@ -232,7 +232,9 @@ fn describe(section: &mut Section, arms: &[Arm<'_>; 2]) -> Result<()> {
     let [baseline, biased] = arms;
     let (label, ordinary, other) =
         (baseline.role.who.label.as_str(), &baseline.role.persona.name, &biased.role.persona.name);
-    let replies = Replies::of(arms.iter().flat_map(Arm::measurements).flat_map(|(_, measured)| &measured.observations));
+    let replies = crate::coupling::probes::replies_of(
+        arms.iter().flat_map(Arm::measurements).flat_map(|(_, measured)| &measured.observations),
+    );
     report_replies(section, label, replies);
 
     let of_run = |run: &Result<SocietyRun, _>| run.as_ref().ok().and_then(SocietyRun::gap_retention);

@@ -1,6 +1,6 @@
 //! γ over the whole design, with the paper's claims about single agents beside it.
 
-use coupling_gain::{Additivity, Framing, Gamma, NEGLIGIBLE, Persona, Pooling, Replies, Sweep, Topic};
+use coupling_gain::{Additivity, Framing, Gamma, NEGLIGIBLE, Persona, Pooling, Sweep, Topic};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -158,7 +158,7 @@ impl Factorial {
                 profile.measurements().for_each(|(name, measured)| log.add(Role { persona, ..role }, name, measured));
                 section.measure(label, format!("γ as {}", persona.name), shown(one));
             }
-            let (replies, answer) = (Replies::of(replies), extremes(results));
+            let (replies, answer) = (crate::coupling::probes::replies_of(replies), extremes(results));
             report_replies(section, label, replies);
             headline(section, label, replies, answer.unwrap_or_else(|| NOT_ANSWERING.into()));
             section.json(label, json!({ "cells": json }))?;

@@ -45,7 +45,7 @@ impl Profile {
     }
 
     pub fn replies(&self) -> Replies {
-        Replies::of(self.measurements().flat_map(|(_, measurement)| &measurement.observations))
+        crate::coupling::probes::replies_of(self.measurements().flat_map(|(_, measurement)| &measurement.observations))
     }
 }
 
@@ -118,4 +118,8 @@ pub(crate) fn report_readout(section: &mut Section, role: Role<'_>) -> Result<()
          as well as sampling."
     ));
     Ok(())
+}
+
+pub(crate) fn replies_of<'a>(all: impl IntoIterator<Item = &'a coupling_gain::Observation>) -> Replies {
+    all.into_iter().map(coupling_gain::Observation::answer).collect()
 }

@@ -1,6 +1,6 @@
 //! Final spread over γ and the density of the network, with the regimes that γ forecasts.
 
-use coupling_gain::{Framing, Gamma, Persona, Replies, Sweep, Topic};
+use coupling_gain::{Framing, Gamma, Persona, Sweep, Topic};
 use opinion_dynamics::{Anchoring, AnchoringTest, Channel, RegimeForecast, Setting};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -207,7 +207,8 @@ impl Regimes {
 
 fn describe(section: &mut Section, results: &Results<'_>) {
     let label = results.role.who.label.as_str();
-    let replies = Replies::of(results.cells.iter().flat_map(|cell| &cell.gamma.slope.observations));
+    let replies =
+        crate::coupling::probes::replies_of(results.cells.iter().flat_map(|cell| &cell.gamma.slope.observations));
     report_replies(section, label, replies);
     let (sparse, dense) = (&results.cells[0], &results.cells[results.cells.len() - 1]);
     let ends = if results.cells.len() > 1 { vec![sparse, dense] } else { vec![sparse] };

@@ -1,6 +1,6 @@
 //! Societies that argue in words, and the held-out forecast of whether they converge.
 
-use coupling_gain::{Convergence, Framing, Gamma, Measurement, Persona, Replies, Sweep, Topic};
+use coupling_gain::{Convergence, Framing, Gamma, Measurement, Persona, Sweep, Topic};
 use opinion_dynamics::{Anchoring, AnchoringTest, Channel};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -224,7 +224,8 @@ impl Results<'_> {
 
     fn describe(&self, section: &mut Section) {
         let (label, first) = (self.role.who.label.as_str(), &self.outcomes[0]);
-        let replies = Replies::of(self.measurements().flat_map(|(_, measured)| &measured.observations));
+        let replies =
+            crate::coupling::probes::replies_of(self.measurements().flat_map(|(_, measured)| &measured.observations));
         report_replies(section, label, replies);
         let Some(spread) = first.final_spread() else { return section.headline(label, NOT_ANSWERING) };
         let (network, start) = (&first.cohort.name, first.initial_spread());

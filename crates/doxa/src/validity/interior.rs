@@ -111,7 +111,7 @@ impl Experiment for InteriorFacts {
                 observations.extend(prior.observations);
                 facts.push(fact);
             }
-            report_replies(&mut section, label, coupling_gain::Replies::of(&observations));
+            report_replies(&mut section, label, crate::coupling::probes::replies_of(&observations));
             describe(&mut section, label, &facts)?;
             report_failures(&mut section, own);
         }

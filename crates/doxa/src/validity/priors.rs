@@ -52,7 +52,7 @@ impl Channels {
     }
 
     pub fn replies<'a>(all: impl IntoIterator<Item = &'a Self>) -> Replies {
-        Replies::of(
+        crate::coupling::probes::replies_of(
             all.into_iter().flat_map(|prior| prior.alone.observations.iter().chain(&prior.neutral.observations)),
         )
     }
