@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::LazyLock;
 
+use llm_backend::prompts::Persona;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -92,6 +93,7 @@ pub struct Catalogue {
     /// Tomorrow's temperature in Boston, and tomorrow's commute.
     pub families: Vec<Family>,
     /// From credulous to hardened. The middle one is peer-sensitive but not credulous.
+    #[serde(skip_deserializing, default = "ladder")]
     pub personas: Vec<Level>,
     /// Sources that suit any claim, from expert to unreliable.
     pub sources: Vec<Level>,
@@ -99,6 +101,16 @@ pub struct Catalogue {
     pub source_priors: Vec<Level>,
     /// Beliefs about whose judgement to trust, from the peers' to the agent's own.
     pub disposition_priors: Vec<Level>,
+}
+
+fn ladder() -> Vec<Level> {
+    Persona::all().iter().skip_while(|persona| persona.name != "credulous").map(Level::from).collect()
+}
+
+impl From<&Persona> for Level {
+    fn from(persona: &Persona) -> Self {
+        Self { name: persona.name.clone(), text: persona.description.clone() }
+    }
 }
 
 impl Catalogue {

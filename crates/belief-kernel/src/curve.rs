@@ -2,10 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Chance, KernelError, Readout, Threshold};
+use crate::{Chance, FLAT_BELOW, KernelError, Readout, Threshold};
 
 /// The most peers that a kernel may describe.
 pub const MAX_PEERS: usize = 10_000;
+
+/// The smallest shift of a threshold that counts as one, in peers.
+const MARGIN: f64 = 0.5;
 
 pub(crate) fn check_peers(peers: usize) -> Result<(), KernelError> {
     if (1..=MAX_PEERS).contains(&peers) { Ok(()) } else { Err(KernelError::PeerCount(peers)) }
@@ -54,6 +57,22 @@ impl Curve {
     /// Where the curve first reaches one half.
     pub fn threshold(&self) -> Threshold {
         Threshold::of(self)
+    }
+
+    /// Whether its threshold is higher than `other`'s by at least half a peer, with intervals that do not overlap.
+    ///
+    /// It cannot be told where both curves are flat, or both thresholds lie beyond the same end of the scale.
+    pub fn needs_more_than(&self, other: &Self) -> Option<bool> {
+        let shift = self.threshold().shift_from(other.threshold());
+        // The paper's stand-in for a censored threshold would add a peer that was never measured.
+        let is_large = shift.estimate.or(shift.at_least).is_some_and(|shift| shift >= MARGIN);
+        if self.peer_effect().max(other.peer_effect()) < FLAT_BELOW {
+            None
+        } else if shift.at_least.is_some_and(|least| least > 0.0) && is_large {
+            Some(true)
+        } else {
+            shift.at_most.filter(|&most| most < MARGIN).map(|_| false)
+        }
     }
 
     /// The highest probability minus the lowest: the most that peers change the decision.

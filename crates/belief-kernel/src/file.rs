@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use study_stats::Estimate;
-use study_tables::{Column, Field, Row, Table, TableError, TableWriter, read_text};
+use study_tables::{Column, Field, Row, Table, TableError, TableWriter};
 
 use crate::{Chance, Curve, Kernel, KernelError, MAX_PEERS, Readout, Record};
 
@@ -48,12 +48,15 @@ impl Kernel {
     /// Reads a `.json` file written by [`Kernel::save`], or a table with the columns `k`, `p_adopt` and, if known,
     /// `p_retain`. The table needs one row for each k from 0 to the number of peers, in any order.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, KernelError> {
-        let path = path.as_ref();
-        if is_json(path) {
-            from_json(&read_text(path)?).map_err(|reason| KernelError::File { path: path.into(), reason })
-        } else {
-            Self::from_table(&Table::read(path)?)
+        Self::read(&Table::read(path)?)
+    }
+
+    /// As [`Kernel::load`], from a file that has been read.
+    pub fn read(file: &Table) -> Result<Self, KernelError> {
+        if !is_json(file.name().as_ref()) {
+            return Self::from_table(file);
         }
+        from_json(file.text()).map_err(|reason| KernelError::File { path: file.name().into(), reason })
     }
 
     /// Writes [`Kernel::to_json`] to a path that ends in `.json`, and [`Kernel::to_csv`] to any other.

@@ -23,7 +23,7 @@
 //! A kernel is a [`netsim::Rule`]. [`simulate`] also carries its uncertainty into the results, and [`Live`] asks only
 //! about the situations that arise.
 //!
-//! [`Threshold::shift_from`], [`MasterCurve`] and [`Tensor`] compare kernels across conditions. The methods are those
+//! [`Curve::needs_more_than`], [`MasterCurve`] and [`Tensor`] compare kernels across conditions. The methods are those
 //! of "Coherence-Driven Belief Formation and Population Dynamics of Contagion in LLM Agents".
 
 mod chance;
@@ -32,7 +32,6 @@ mod condition;
 mod curve;
 mod error;
 mod file;
-mod influence;
 mod kernel;
 mod live;
 mod measurement;
@@ -40,7 +39,6 @@ mod planted;
 mod probe;
 mod prompts;
 mod rule;
-mod stability;
 mod tensor;
 mod threshold;
 mod widen;
@@ -50,7 +48,6 @@ pub use collapse::MasterCurve;
 pub use condition::{Catalogue, Condition, Family, Level};
 pub use curve::{Curve, MAX_PEERS};
 pub use error::KernelError;
-pub use influence::{Course, PeerInfluence};
 pub use kernel::{Kernel, Record};
 pub use live::{Asked, Counting, Live};
 pub use measurement::{ANSWERING_FROM, Caveat, FLAT_BELOW, MeasuredKernel, Series};
@@ -59,7 +56,6 @@ pub use planted::Planted;
 pub use probe::{MAX_PROMPTS, Probe, Respondent};
 pub use prompts::{Order, Prompts, Scenario, Wording};
 pub use rule::simulate;
-pub use stability::Stability;
 pub use tensor::{Dimensions, Tensor};
 pub use threshold::{Crossing, Shift, Threshold};
 pub use widen::Widen;

@@ -6,7 +6,7 @@ use llm_backend::{ChoiceQuery, Identity, LogitModel, Outcome};
 use study_stats::Seed;
 
 use crate::chance::unreadable;
-use crate::prompts::Templates;
+use crate::prompts::Compiled;
 use crate::{Condition, Decision, KernelError, MeasuredKernel, Planted, Prompts, Reading, Record, Scenario, Series};
 
 /// The most prompts in one batch.
@@ -25,14 +25,14 @@ pub enum Respondent<'a> {
 #[derive(Clone)]
 pub struct Probe<'a> {
     respondent: Respondent<'a>,
-    templates: Templates,
+    templates: Compiled,
     seed: Seed,
 }
 
 impl<'a> Probe<'a> {
     /// Checks the prompts. The seed matters only to a model that is measured by sampling.
     pub fn new(respondent: Respondent<'a>, prompts: Prompts, seed: Seed) -> Result<Self, KernelError> {
-        Ok(Self { respondent, templates: Templates::compile(prompts)?, seed })
+        Ok(Self { respondent, templates: Compiled::compile(prompts)?, seed })
     }
 
     /// The prompts in use.

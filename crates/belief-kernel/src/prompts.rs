@@ -5,8 +5,10 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use llm_backend::Message;
-use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value, context};
+use llm_backend::prompts::Templates;
+use minijinja::{Value, context};
 use netsim::Decision;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::curve::check_peers;
@@ -49,59 +51,38 @@ pub struct Wording {
 
 /// How the questions are put. Any field left out of a file keeps its default.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(default, deny_unknown_fields)]
 pub struct Prompts {
     /// The number of peers that an agent is told it has.
-    #[serde(default = "default_peers")]
     pub peers: usize,
     /// A template with the slots `believers`, `peers` and `others`. The default is the contagion paper's sentence.
-    #[serde(default = "default_peers_sentence")]
     pub peers_sentence: String,
     /// The words for adopting and for declining. Their first tokens must differ.
-    #[serde(default = "default_adopt_answers")]
     pub adopt_answers: [String; 2],
     /// The words for keeping and for dropping a belief.
-    #[serde(default = "default_retain_answers")]
     pub retain_answers: [String; 2],
     /// The orders in which each wording names the answers.
-    #[serde(default = "default_orders")]
     pub orders: Vec<Order>,
     /// The paraphrases.
-    #[serde(default = "default_wordings")]
     pub wordings: Vec<Wording>,
-}
-
-// The file sets every field, so reading it calls none of the functions below.
-static DEFAULT: LazyLock<Prompts> =
-    LazyLock::new(|| toml::from_str(include_str!("../data/prompts.toml")).expect("the built-in prompts are valid"));
-
-fn default_peers() -> usize {
-    DEFAULT.peers
-}
-
-fn default_peers_sentence() -> String {
-    DEFAULT.peers_sentence.clone()
-}
-
-fn default_adopt_answers() -> [String; 2] {
-    DEFAULT.adopt_answers.clone()
-}
-
-fn default_retain_answers() -> [String; 2] {
-    DEFAULT.retain_answers.clone()
-}
-
-fn default_orders() -> Vec<Order> {
-    DEFAULT.orders.clone()
-}
-
-fn default_wordings() -> Vec<Wording> {
-    DEFAULT.wordings.clone()
 }
 
 impl Default for Prompts {
     fn default() -> Self {
-        DEFAULT.clone()
+        // Reading the file as `Prompts` would ask for this default again.
+        fn built_in<T: DeserializeOwned>(key: &str) -> T {
+            static FILE: LazyLock<toml::Table> =
+                LazyLock::new(|| include_str!("../data/prompts.toml").parse().expect("the prompts are TOML"));
+            FILE[key].clone().try_into().expect("the built-in prompts are valid")
+        }
+        Self {
+            peers: built_in("peers"),
+            peers_sentence: built_in("peers_sentence"),
+            adopt_answers: built_in("adopt_answers"),
+            retain_answers: built_in("retain_answers"),
+            orders: built_in("orders"),
+            wordings: built_in("wordings"),
+        }
     }
 }
 
@@ -122,6 +103,11 @@ impl Prompts {
     #[must_use]
     pub fn first_wording(&self) -> Self {
         Self { wordings: self.wordings.iter().take(1).cloned().collect(), ..self.clone() }
+    }
+
+    /// Refuses prompts that cannot be used, as a [`Probe`](crate::Probe) does.
+    pub fn check(&self) -> Result<(), KernelError> {
+        Compiled::compile(self.clone()).map(drop)
     }
 
     /// The believing answer to a decision, then the other.
@@ -147,17 +133,15 @@ pub struct Scenario<'a> {
 }
 
 const PEERS_SENTENCE: &str = "peers_sentence";
-const PEERS_SLOTS: [&str; 3] = ["believers", "peers", "others"];
-const QUESTION_SLOTS: [&str; 4] = ["claim", "peers", "first", "second"];
 
 /// [`Prompts`] that have been checked and compiled.
 #[derive(Clone, Debug)]
-pub(crate) struct Templates {
+pub(crate) struct Compiled {
     prompts: Prompts,
-    environment: Environment<'static>,
+    templates: Templates,
 }
 
-impl Templates {
+impl Compiled {
     pub(crate) fn compile(prompts: Prompts) -> Result<Self, KernelError> {
         check_peers(prompts.peers)?;
         check_distinct("wordings", prompts.wordings.iter().map(|wording| wording.name.as_str()))?;
@@ -165,16 +149,17 @@ impl Templates {
         check_distinct("adopt_answers", prompts.adopt_answers.iter().map(String::as_str))?;
         check_distinct("retain_answers", prompts.retain_answers.iter().map(String::as_str))?;
 
-        let mut environment = Environment::new();
-        environment.set_undefined_behavior(UndefinedBehavior::Strict);
-        environment.set_auto_escape_callback(|_| AutoEscape::None);
-        add(&mut environment, PEERS_SENTENCE, &prompts.peers_sentence, &PEERS_SLOTS, &PEERS_SLOTS[..1])?;
+        let mut templates = Templates::default();
+        let mut add = |name: &str, source, needed, optional| {
+            templates.add(name, source, needed, optional).map_err(|error| invalid(name, error))
+        };
+        add(PEERS_SENTENCE, &prompts.peers_sentence, &["believers"], &["peers", "others"])?;
         for wording in &prompts.wordings {
             for (decision, source) in [(Decision::Adopt, &wording.adopt), (Decision::Retain, &wording.retain)] {
-                add(&mut environment, &template_name(wording, decision), source, &QUESTION_SLOTS, &QUESTION_SLOTS)?;
+                add(&template_name(wording, decision), source, &["claim", "peers", "first", "second"], &[])?;
             }
         }
-        Ok(Self { prompts, environment })
+        Ok(Self { prompts, templates })
     }
 
     pub(crate) fn prompts(&self) -> &Prompts {
@@ -205,8 +190,7 @@ impl Templates {
     }
 
     fn render(&self, name: &str, slots: Value) -> Result<String, KernelError> {
-        let rendered = self.environment.get_template(name).and_then(|template| template.render(slots));
-        rendered.map_err(|error| invalid(name, error))
+        self.templates.render(name, slots).map_err(|error| invalid(name, error))
     }
 }
 
@@ -233,23 +217,4 @@ fn check_distinct<'a>(part: &str, entries: impl Iterator<Item = &'a str>) -> Res
         }
     }
     if seen.is_empty() { Err(invalid(part, "list at least one")) } else { Ok(()) }
-}
-
-/// Compiles a template. One that left out a slot would measure something other than its results claim.
-fn add(
-    environment: &mut Environment<'static>,
-    name: &str,
-    source: &str,
-    slots: &[&str],
-    required: &[&str],
-) -> Result<(), KernelError> {
-    environment.add_template_owned(name.to_owned(), source.to_owned()).map_err(|error| invalid(name, error))?;
-    let used = environment.get_template(name).map_err(|error| invalid(name, error))?.undeclared_variables(false);
-    if let Some(unknown) = used.iter().filter(|slot| !slots.contains(&slot.as_str())).min() {
-        return Err(invalid(name, format!("there is no slot {{{{ {unknown} }}}}; the slots are {}", slots.join(", "))));
-    }
-    match required.iter().find(|slot| !used.contains(**slot)) {
-        Some(missing) => Err(invalid(name, format!("it must contain {{{{ {missing} }}}}"))),
-        None => Ok(()),
-    }
 }

@@ -1,6 +1,7 @@
 //! Intervals that allow for the uncertainty of a kernel, as well as for the chance in a simulation.
 
-use netsim::{Arm, ClusteringComparison, CriticalSeeds, Hysteresis, Ignition, Loop, SimulationError};
+use netsim::{Arm, ClusteringComparison, Course, CriticalSeeds, Hysteresis, Ignition, Loop, PeerInfluence};
+use netsim::{SeedTrial, SimulationError, Stability};
 use study_stats::{Alternative, Estimate, MannWhitney, mann_whitney};
 
 /// The outcome of a simulation, whose intervals can be stretched over those of two other runs.
@@ -11,7 +12,7 @@ pub trait Widen {
 }
 
 /// Stretches an interval to reach both values.
-pub(crate) fn reach(interval: &mut Estimate, low: f64, high: f64) {
+fn reach(interval: &mut Estimate, low: f64, high: f64) {
     (interval.low, interval.high) = (interval.low.min(low), interval.high.max(high));
 }
 
@@ -80,6 +81,7 @@ impl Widen for Hysteresis {
         self.non_zealots.widen(&least.non_zealots, &most.non_zealots)?;
         self.blocks.widen(&least.blocks, &most.blocks)?;
         self.control.widen(&least.control, &most.control)?;
+        self.no_zealots.widen(&least.no_zealots, &most.no_zealots)?;
         let (area, control) = (self.everyone.area, self.control.area);
         reach(&mut self.retention_effect, area.low - control.high, area.high - control.low);
         Ok(())
@@ -94,8 +96,54 @@ impl Widen for CriticalSeeds {
 }
 
 /// A belief that spreads more needs fewer seeds. Where no number is enough, the interval runs to everyone.
-pub(crate) fn widen_seeds(seeds: &mut Option<Estimate>, least: Option<Estimate>, most: Option<Estimate>) {
+fn widen_seeds(seeds: &mut Option<Estimate>, least: Option<Estimate>, most: Option<Estimate>) {
     if let Some(seeds) = seeds {
         reach(seeds, most.map_or(1.0, |seeds| seeds.low), least.map_or(1.0, |seeds| seeds.high));
+    }
+}
+
+impl Widen for Course {
+    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
+        self.outcome.widen(&least.outcome, &most.outcome)?;
+        self.trajectory.widen(&least.trajectory, &most.trajectory)?;
+        self.reached.widen(&least.reached, &most.reached)?;
+        self.mean_share.widen(&least.mean_share, &most.mean_share)
+    }
+}
+
+impl Widen for PeerInfluence {
+    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
+        self.with_peers.widen(&least.with_peers, &most.with_peers)?;
+        self.without_peers.widen(&least.without_peers, &most.without_peers)?;
+        let (with, without) = (&self.with_peers, &self.without_peers);
+        for (gain, with, without) in [
+            (&mut self.final_gain, with.outcome.mean_final, without.outcome.mean_final),
+            (&mut self.mean_gain, with.mean_share, without.mean_share),
+        ] {
+            reach(gain, with.low - without.high, with.high - without.low);
+        }
+        Ok(())
+    }
+}
+
+impl Widen for Stability {
+    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
+        self.bistable = self.bistable.filter(|_| least.bistable == self.bistable && most.bistable == self.bistable);
+        widen_seeds(&mut self.critical_seed_fraction, least.critical_seed_fraction, most.critical_seed_fraction);
+        Ok(())
+    }
+}
+
+impl Widen for SeedTrial {
+    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
+        self.clustered.widen(&least.clustered, &most.clustered)?;
+        self.random.widen(&least.random, &most.random)
+    }
+}
+
+impl<A: Widen, B: Widen> Widen for (A, B) {
+    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
+        self.0.widen(&least.0, &most.0)?;
+        self.1.widen(&least.1, &most.1)
     }
 }

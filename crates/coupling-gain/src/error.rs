@@ -12,15 +12,8 @@ pub enum CouplingError {
     #[error("an opinion or stance must be from 0 to 100, but this one is {0}")]
     OffScale(f64),
     /// No built-in topic or persona has the name.
-    #[error("there is no built-in {kind} called \"{name}\"; choose from {known}, or define your own")]
-    UnknownName {
-        /// What was looked for.
-        kind: &'static str,
-        /// The name given.
-        name: String,
-        /// The names that exist.
-        known: String,
-    },
+    #[error(transparent)]
+    UnknownName(#[from] llm_backend::prompts::UnknownName),
     /// A prompts file is not TOML of the right shape.
     #[error("the prompts cannot be read: {0}")]
     Toml(#[from] Box<toml::de::Error>),

@@ -39,6 +39,7 @@ pub use error::CouplingError;
 pub use forecast::Convergence;
 pub use gamma::{Gamma, Sweep};
 pub use llm_backend::Replies;
+pub use llm_backend::prompts::Persona;
 pub use panel::{Association, paired_difference};
 pub use probe::{Measurement, Observation, Position, Probe};
 pub use prompts::{ScenePrompts, SceneWording};
@@ -46,7 +47,7 @@ pub use pull::Backfire;
 pub use recorded::{RecordedGamma, Updates};
 pub use scene::{Framing, Scene};
 pub use starts::Starts;
-pub use topic::{Argument, Opinion, Persona, Topic};
+pub use topic::{Argument, Opinion, Topic};
 
 /// The fewest paraphrases from which an interval is made.
 pub const MIN_WORDINGS: usize = 3;

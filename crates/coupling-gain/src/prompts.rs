@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, LazyLock};
 
-use minijinja::{Environment, UndefinedBehavior, Value, context};
+use llm_backend::prompts::Templates;
+use minijinja::{Value, context};
 use serde::{Deserialize, Serialize};
 
 use crate::{CouplingError, MIN_WORDINGS, Topic};
@@ -44,6 +45,9 @@ pub(crate) enum Part {
     Neutral,
 }
 
+/// What any template may use. Which of them are set depends on its part.
+const SLOTS: [&str; 8] = ["claim", "percentage", "count", "said", "own", "initial", "heard", "axis"];
+
 impl SceneWording {
     /// Each template with its key, and the variables without which it would measure nothing.
     fn parts(&self) -> [(Part, &'static str, &str, &'static [&'static str]); 8] {
@@ -68,7 +72,7 @@ pub struct ScenePrompts(Arc<Compiled>);
 #[derive(Debug)]
 struct Compiled {
     wordings: Vec<SceneWording>,
-    templates: Environment<'static>,
+    templates: Templates,
 }
 
 impl ScenePrompts {
@@ -99,10 +103,9 @@ impl ScenePrompts {
         values: Value,
     ) -> Result<String, CouplingError> {
         let values = context! { claim => topic.claim.as_str(), percentage => topic.percentage, ..values };
-        let template = self.0.templates.get_template(&template_name(wording, part));
+        let text = self.0.templates.render(&template_name(wording, part), values);
         let wording = &self.0.wordings[wording];
-        let fault = |error: minijinja::Error| template_error(wording, wording.parts()[part as usize].1, error);
-        Ok(template.and_then(|template| template.render(values)).map_err(fault)?.trim().to_owned())
+        Ok(text.map_err(|error| template_error(wording, wording.parts()[part as usize].1, error))?.trim().to_owned())
     }
 }
 
@@ -127,17 +130,12 @@ impl TryFrom<Vec<SceneWording>> for ScenePrompts {
         if wordings.len() < MIN_WORDINGS {
             return Err(CouplingError::TooFewWordings(wordings.len()));
         }
-        let mut templates = Environment::new();
-        templates.set_undefined_behavior(UndefinedBehavior::Strict);
+        let mut templates = Templates::default();
         for (index, wording) in wordings.iter().enumerate() {
             for (part, key, source, needed) in wording.parts() {
-                let name = template_name(index, part);
-                let fault = |error: minijinja::Error| template_error(wording, key, error);
-                templates.add_template_owned(name.clone(), source.to_owned()).map_err(fault)?;
-                let used = templates.get_template(&name).map_err(fault)?.undeclared_variables(false);
-                if let Some(missing) = needed.iter().find(|variable| !used.contains(**variable)) {
-                    return Err(template_error(wording, key, format!("it never shows {{{{ {missing} }}}}")));
-                }
+                let optional: Vec<_> = SLOTS.into_iter().filter(|slot| !needed.contains(slot)).collect();
+                let added = templates.add(&template_name(index, part), source, needed, &optional);
+                added.map_err(|error| template_error(wording, key, error))?;
             }
         }
         Ok(Self(Arc::new(Compiled { wordings, templates })))

@@ -1,7 +1,8 @@
-//! What agents hold opinions about, and who they are.
+//! What agents hold opinions about.
 
 use std::sync::LazyLock;
 
+use llm_backend::prompts::find;
 use serde::{Deserialize, Serialize};
 
 use crate::CouplingError;
@@ -74,51 +75,12 @@ impl Topic {
 
     /// The topic of that name in `data/topics.toml`. The stances of its arguments are model-labelled.
     pub fn builtin(name: &str) -> Result<Self, CouplingError> {
-        find("topic", name, &BUILTIN.topic, |topic| &topic.name)
+        #[derive(Deserialize)]
+        struct File {
+            topic: Vec<Topic>,
+        }
+        static FILE: LazyLock<File> =
+            LazyLock::new(|| toml::from_str(include_str!("../data/topics.toml")).expect("the topics are valid"));
+        Ok(find("topic", name, &FILE.topic, |topic| &topic.name)?.clone())
     }
-}
-
-/// Who an agent is told that it is.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Persona {
-    /// A short name for tables.
-    pub name: String,
-    /// The system message. An empty one is left out.
-    pub description: String,
-    /// Whether every turn also shows the agent its initial opinion, as Friedkin-Johnsen anchoring needs.
-    #[serde(default)]
-    pub recalls_initial: bool,
-}
-
-impl Persona {
-    /// `default`, `stubborn` or `confirmation-bias`.
-    pub fn builtin(name: &str) -> Result<Self, CouplingError> {
-        find("persona", name, &BUILTIN.persona, |persona| &persona.name)
-    }
-}
-
-impl Default for Persona {
-    fn default() -> Self {
-        BUILTIN.persona[0].clone()
-    }
-}
-
-#[derive(Deserialize)]
-struct Builtin {
-    topic: Vec<Topic>,
-    persona: Vec<Persona>,
-}
-
-static BUILTIN: LazyLock<Builtin> = LazyLock::new(|| {
-    toml::from_str(concat!(include_str!("../data/topics.toml"), include_str!("../data/personas.toml")))
-        .expect("the built-in topics and personas are valid")
-});
-
-fn find<T: Clone>(kind: &'static str, name: &str, all: &[T], name_of: impl Fn(&T) -> &str) -> Result<T, CouplingError> {
-    all.iter().find(|item| name_of(item) == name).cloned().ok_or_else(|| CouplingError::UnknownName {
-        kind,
-        name: name.into(),
-        known: all.iter().map(&name_of).collect::<Vec<_>>().join(", "),
-    })
 }

@@ -41,6 +41,8 @@ pub enum Error {
     #[error(transparent)]
     Store(#[from] llm_backend::store::StoreError),
     #[error(transparent)]
+    UnknownName(#[from] llm_backend::prompts::UnknownName),
+    #[error(transparent)]
     Table(#[from] study_tables::TableError),
 }
 

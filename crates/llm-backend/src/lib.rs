@@ -1,7 +1,7 @@
 //! Language models behind two batch traits: [`LogitModel`] reads probabilities and [`ChatModel`] writes text.
 //!
 //! Without features this crate is only traits and types. `local` adds an in-process engine, `http` a client for
-//! OpenAI-compatible servers, and `store` a response store that wraps any model.
+//! OpenAI-compatible servers, `store` a response store that wraps any model, and `prompts` personas and templates.
 //!
 //! ```
 //! use llm_backend::{ChoiceQuery, Error, Identity, LogitModel, Message, Model, Probability, Sink, async_trait};
@@ -38,6 +38,8 @@ pub mod http;
 #[cfg(feature = "local")]
 pub mod local;
 mod model;
+#[cfg(feature = "prompts")]
+pub mod prompts;
 mod query;
 pub mod rating;
 mod stack;

@@ -1,7 +1,32 @@
 use serde::Serialize;
-use study_stats::{Alternative, MannWhitney, mann_whitney};
+use study_stats::{Alternative, Estimate, MannWhitney, mann_whitney};
 
 use crate::{Ignition, Network, Rule, Simulation, SimulationError, error::pool};
+
+/// A setting is marginal if it converts more than this share of the agents who are not seeds, and leaves as many.
+const MARGIN: f64 = 0.1;
+/// By how much a network's clustering must exceed its control's for it to count as clustered.
+const MORE_CLUSTERED: f64 = 0.05;
+const SIGNIFICANT: f64 = 0.05;
+
+/// One setting in the search for a marginal one. Networks can differ only where a belief might or might not spread.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct SeedTrial {
+    /// The mean final fraction on the clustered networks.
+    pub clustered: Estimate,
+    /// The same on the random ones.
+    pub random: Estimate,
+    /// The share of the agents who are not seeds that come to believe, on both kinds of network together.
+    pub converted: f64,
+}
+
+impl SeedTrial {
+    /// The place of the first trial that converts nearest to half. Test that setting with another random seed.
+    pub fn nearest_to_marginal(trials: &[Self]) -> Option<usize> {
+        let distance = |&at: &usize| (trials[at].converted - 0.5).abs();
+        (0..trials.len()).min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    }
+}
 
 /// The cascades on one kind of network.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -29,9 +54,67 @@ pub struct ClusteringComparison {
     pub against_random: MannWhitney,
     /// The same against the control.
     pub against_rewired: MannWhitney,
+    /// As [`SeedTrial::converted`].
+    pub converted: f64,
+}
+
+/// What clustering does to cascades. The random networks differ in their degrees too, so the control must agree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ClusteringEffect {
+    /// The network has no more clustering than its control.
+    NotClustered,
+    /// The belief hardly spreads, or reaches nearly everyone.
+    NotMarginal,
+    /// Both tests are significant, and the mean is clearly higher.
+    Helps,
+    /// Both tests of ranks are significant, but the means are alike.
+    HelpsTypicalRun,
+    /// Cascades are smaller than on both other kinds of network.
+    Hinders,
+    /// None of these.
+    Unclear,
+}
+
+impl ClusteringComparison {
+    /// Whether 10% to 90% of the agents who are not seeds come to believe.
+    pub fn is_marginal(&self) -> bool {
+        (MARGIN..=1.0 - MARGIN).contains(&self.converted)
+    }
+
+    /// What clustering does.
+    pub fn effect(&self) -> ClusteringEffect {
+        let tests = [self.against_random, self.against_rewired];
+        let is_larger = self.clustered.outcome.mean_final.low > self.random.outcome.mean_final.high;
+        match tests.iter().all(|test| test.p_value < SIGNIFICANT) {
+            _ if self.clustered.clustering < self.rewired.clustering + MORE_CLUSTERED => ClusteringEffect::NotClustered,
+            _ if !self.is_marginal() => ClusteringEffect::NotMarginal,
+            true if is_larger => ClusteringEffect::Helps,
+            true => ClusteringEffect::HelpsTypicalRun,
+            false if tests.iter().all(|test| test.rank_biserial.high < 0.0) => ClusteringEffect::Hinders,
+            false => ClusteringEffect::Unclear,
+        }
+    }
 }
 
 impl Simulation {
+    /// Tries these seeds and this rule on both kinds of network, in the search for a marginal setting.
+    pub fn try_seeds(
+        &self,
+        clustered: Network,
+        random: Network,
+        rule: &dyn Rule,
+    ) -> Result<SeedTrial, SimulationError> {
+        let finals = pool([clustered, random].map(|network| Ok(self.ignition(network, rule, 0.0)?.mean_final)))?;
+        let converted = self.converted(clustered.node_count(), finals[0], finals[1]);
+        Ok(SeedTrial { clustered: finals[0], random: finals[1], converted })
+    }
+
+    fn converted(&self, nodes: usize, clustered: Estimate, random: Estimate) -> f64 {
+        let seeded = self.seeds.count(nodes) as f64 / nodes as f64;
+        (clustered.estimate.midpoint(random.estimate) - seeded) / (1.0 - seeded)
+    }
+
     /// Runs independent replicates on clustered networks, on random ones, and on a degree-preserving control.
     pub fn compare_clustering<'a>(
         &self,
@@ -42,6 +125,7 @@ impl Simulation {
     ) -> Result<ClusteringComparison, SimulationError> {
         self.check_intervals()?;
         let clustered = clustered.into();
+        let nodes = clustered.node_count();
         let networks = [("clustered", clustered), ("random", random.into()), ("rewired", clustered.rewired())];
         let mut arms = pool(networks.map(|(name, network)| self.arm(name, network, rule, cutoff)))?;
         let [clustered, random, rewired] = std::array::from_fn(|_| arms.remove(0));
@@ -49,7 +133,8 @@ impl Simulation {
             mann_whitney(&clustered.outcome.final_fractions, &other.outcome.final_fractions, Alternative::Greater)
         };
         let (against_random, against_rewired) = (against(&random)?, against(&rewired)?);
-        Ok(ClusteringComparison { clustered, random, rewired, against_random, against_rewired })
+        let converted = self.converted(nodes, clustered.outcome.mean_final, random.outcome.mean_final);
+        Ok(ClusteringComparison { clustered, random, rewired, against_random, against_rewired, converted })
     }
 
     fn arm(&self, name: &str, network: Network, rule: &dyn Rule, cutoff: f64) -> Result<Arm, SimulationError> {

@@ -1,8 +1,8 @@
 use serde::Serialize;
-use study_stats::{Estimate, mean_interval};
+use study_stats::{Estimate, all_hold, mean_interval};
 
 use crate::{
-    Network, Placement, RetentionAsAdoption, Rule, Selection, Simulation, SimulationError,
+    MAX_STEPS, Network, Placement, RetentionAsAdoption, Rule, Selection, Simulation, SimulationError,
     cascades::block_sizes,
     engine::Population,
     error::{check_count, pool, require},
@@ -10,6 +10,12 @@ use crate::{
 };
 
 const MAX_INCREMENTS: usize = 10_000;
+/// The smallest area that counts as a loop.
+pub const LEAST_AREA: f64 = 0.01;
+/// The believing share from which there is a consensus.
+const CONSENSUS: f64 = 0.9;
+/// The zealots matter if they win over this share of the others, beyond those who would believe anyway.
+const WON_OVER: f64 = 0.1;
 
 /// A share of zealots that rises from zero to a peak in equal increments, and falls back.
 ///
@@ -82,13 +88,49 @@ pub struct Hysteresis {
     pub control: Loop,
     /// The area that retention adds to the control's, paired by replicate.
     pub retention_effect: Estimate,
+    /// The believing share after as many steps with no zealots, since time alone can open a loop.
+    pub no_zealots: Estimate,
+}
+
+impl Hysteresis {
+    /// Whether the zealots won over a tenth of the others, beyond those who would believe anyway.
+    ///
+    /// Slow adoption, or released zealots who go on believing, open a loop even among agents who ignore their peers.
+    pub fn is_driven(&self) -> bool {
+        self.non_zealots.points.last().is_some_and(|peak| peak.up.low > self.no_zealots.high + WON_OVER)
+    }
+
+    /// Whether most believe before the pressure, or after as long without any.
+    pub fn needs_no_pressure(&self) -> bool {
+        self.everyone.points[0].up.low.max(self.no_zealots.low) > 0.5
+    }
+
+    /// Whether the belief needs pressure to take hold along `path`, which is `everyone` or `control`, and outlasts it.
+    pub fn locks_in(&self, path: &Loop) -> Option<bool> {
+        let LoopPoint { up: before, down: after, .. } = path.points[0];
+        // A ramp too weak to make a consensus says nothing about whether one would last.
+        let lasts = after.is_above(CONSENSUS).filter(|_| path.points.iter().any(|point| point.up.high > CONSENSUS));
+        all_hold([before.is_at_most(0.5), self.no_zealots.is_at_most(0.5), lasts])
+    }
 }
 
 /// One replicate's believing shares, as `[up, down]` for each level.
 type Path = Vec<[f64; 2]>;
 
 impl Simulation {
-    /// Ramps zealots up and down, carrying the population's state forward, and does the same for the control.
+    /// Checks the settings of [`Simulation::hysteresis`] for a population of `nodes`.
+    pub fn check_ramp(&self, nodes: usize, ramp: Ramp) -> Result<(), SimulationError> {
+        self.check_intervals()?;
+        let levels = ramp.levels(nodes);
+        let peak = levels[levels.len() - 1];
+        require((1..nodes).contains(&peak), || {
+            format!("a peak of {} makes {peak} of {nodes} agents zealots; it must be some but not all", ramp.peak)
+        })?;
+        self.check_recorded("points of loops", 8 * levels.len())?;
+        self.check_updates(nodes, 4 * levels.len())
+    }
+
+    /// Ramps zealots up and down, carrying the population's state forward, and runs both controls.
     ///
     /// The simulation's steps are the dwell at each level. Retention is on, and the ramp replaces any other zealots.
     /// The area depends on the dwell: under repeated trials it vanishes if the dwell is long enough.
@@ -98,15 +140,11 @@ impl Simulation {
         rule: &dyn Rule,
         ramp: Ramp,
     ) -> Result<Hysteresis, SimulationError> {
-        self.check_intervals()?;
         let network = network.into();
         let nodes = network.node_count();
+        self.check_ramp(nodes, ramp)?;
         let levels = ramp.levels(nodes);
         let peak = levels[levels.len() - 1];
-        require((1..nodes).contains(&peak), || {
-            format!("a peak of {} makes {peak} of {nodes} agents zealots; it must be some but not all", ramp.peak)
-        })?;
-        self.check_updates(nodes, 4 * levels.len())?;
         let ramped = self.clone().retention(true).zealots(Selection::Count(peak, ramp.placement));
         let trace = |rule: &dyn Rule| {
             let batches = ramped.tally(network, rule, |traces: &mut Vec<Vec<Path>>, _, population| {
@@ -122,7 +160,10 @@ impl Simulation {
         };
         let (everyone, control) = (loop_of(&traces[0], 0)?, loop_of(&traces[1], 0)?);
         let gains: Vec<f64> = everyone.areas.iter().zip(&control.areas).map(|(area, control)| area - control).collect();
+        let steps = self.steps.saturating_mul(2 * levels.len() - 1).min(MAX_STEPS);
+        let waiting = Self { steps, ..ramped.zealots(Selection::NOBODY) };
         Ok(Hysteresis {
+            no_zealots: waiting.ignition(network, rule, 0.0)?.mean_final,
             non_zealots: loop_of(&traces[0], 1)?,
             blocks: (2..traces[0][0].len()).map(|group| loop_of(&traces[0], group)).collect::<Result<_, _>>()?,
             retention_effect: mean_interval(&gains)?,

@@ -1,12 +1,15 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use study_stats::{Estimate, mean_interval, wilson};
+use study_stats::{Estimate, all_hold, mean_interval, wilson};
 
 use crate::{Cascades, Network, Placement, Rule, Selection, Simulation, SimulationError, error::check_fraction};
 
 /// The usual final fraction from which a cascade counts as ignited.
 pub const DEFAULT_CUTOFF: f64 = 0.5;
+
+/// A share of runs up to this is rare, and its complement is usual.
+const RARE: f64 = 0.2;
 
 /// How often a belief took hold, and how far it spread.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -38,6 +41,49 @@ impl Ignition {
         self.final_fractions.iter().for_each(|fraction| thirds[((3.0 * fraction) as usize).min(2)] += 1);
         let smaller_tail = thirds[0].min(thirds[2]);
         smaller_tail > thirds[1] && 10 * smaller_tail >= self.final_fractions.len()
+    }
+
+    /// How common ignition is.
+    pub fn prevalence(&self) -> Prevalence {
+        match self.probability.estimate {
+            ..=RARE => Prevalence::Rare,
+            share if share < 1.0 - RARE => Prevalence::Between,
+            _ => Prevalence::Usual,
+        }
+    }
+}
+
+/// How many runs ignite.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prevalence {
+    /// At least 80%.
+    Usual,
+    /// Between 20% and 80%.
+    Between,
+    /// At most 20%.
+    Rare,
+}
+
+/// How ignition falls along a series of rules, from the one that should spread a belief most.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Transition {
+    /// The rules under which ignition is neither usual nor rare.
+    pub between: usize,
+    /// Whether it falls from usual to rare with at most half of the rules between, if the intervals tell.
+    pub sharp: Option<bool>,
+    /// Whether some rule's outcomes are bimodal. It is `None` where the transition may fall between two rules.
+    pub bimodal: Option<bool>,
+}
+
+impl Transition {
+    /// The transition along two or more outcomes.
+    pub fn of(curve: &[&Ignition]) -> Option<Self> {
+        let [first, .., last] = curve else { return None };
+        let between = curve.iter().filter(|outcome| outcome.prevalence() == Prevalence::Between).count();
+        let is_steep = Some(2 * between <= curve.len());
+        let sharp = all_hold([first.probability.is_above(1.0 - RARE), last.probability.is_at_most(RARE), is_steep]);
+        let bimodal = curve.iter().any(|outcome| outcome.is_bimodal());
+        Some(Self { between, sharp, bimodal: (bimodal || between > 0 || sharp == Some(false)).then_some(bimodal) })
     }
 }
 

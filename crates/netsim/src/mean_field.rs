@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use social_graph::Graph;
+use study_stats::Estimate;
 
 use crate::{
     Decision, Question, Rule, SimulationError, Situation,
@@ -26,6 +27,17 @@ pub struct FixedPoint {
     pub exposure: f64,
     /// Whether the drift on both sides leads back to it.
     pub stable: bool,
+}
+
+/// Where a [`MeanField`] can rest, and what tips it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Stability {
+    /// The fixed points, in ascending order.
+    pub fixed_points: Vec<FixedPoint>,
+    /// Whether two or more are stable, or `None` if the rule is too uncertain to tell.
+    pub bistable: Option<bool>,
+    /// The smallest share of random seeds that leads to the cutoff, or `None` if none does.
+    pub critical_seed_fraction: Option<Estimate>,
 }
 
 /// A population with a network's degrees and blocks, in which each neighbour believes independently with one chance,
@@ -104,6 +116,12 @@ impl MeanField {
     /// Whether there is more than one stable fixed point.
     pub fn is_bistable(&self) -> bool {
         self.fixed_points().iter().filter(|point| point.stable).count() > 1
+    }
+
+    /// The fixed points, and the seeds that lead to a believing share of at least `cutoff`.
+    pub fn stability(&self, cutoff: f64) -> Stability {
+        let critical_seed_fraction = self.critical_seed_fraction(cutoff).map(Estimate::exact);
+        Stability { fixed_points: self.fixed_points(), bistable: Some(self.is_bistable()), critical_seed_fraction }
     }
 
     /// The smallest share of random seeds, beyond the committed, that leads to a believing share of at least `cutoff`,

@@ -51,11 +51,31 @@ impl Estimate {
         self.high < low || high < self.low
     }
 
+    /// Whether the quantity is above `limit`, if its interval tells.
+    pub fn is_above(&self, limit: f64) -> Option<bool> {
+        (self.low > limit || self.high <= limit).then_some(self.low > limit)
+    }
+
+    /// Whether the quantity is at most `limit`, if its interval tells.
+    pub fn is_at_most(&self, limit: f64) -> Option<bool> {
+        self.is_above(limit).map(|above| !above)
+    }
+
     /// The estimate of a rising or falling function of this quantity.
     #[must_use]
     pub fn map(&self, monotone: impl Fn(f64) -> f64) -> Self {
         let (a, b) = (monotone(self.low), monotone(self.high));
         Self::new(monotone(self.estimate), a.min(b), a.max(b))
+    }
+}
+
+/// False if any part is false, true if there are parts and all are true, and otherwise `None`.
+pub fn all_hold(parts: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
+    let parts: Vec<_> = parts.into_iter().collect();
+    if parts.contains(&Some(false)) {
+        Some(false)
+    } else {
+        (!parts.is_empty() && !parts.contains(&None)).then_some(true)
     }
 }
 

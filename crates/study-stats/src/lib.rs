@@ -31,7 +31,7 @@ mod t_test;
 pub use correlation::{Correlation, CorrelationTest};
 pub use describe::{mean, quantile, ranks, sd};
 pub use error::StatsError;
-pub use estimate::Estimate;
+pub use estimate::{Estimate, all_hold};
 pub use interval::{mean_interval, t_interval, wilson};
 pub use mann_whitney::{MannWhitney, mann_whitney};
 pub use regression::{Line, Regression};

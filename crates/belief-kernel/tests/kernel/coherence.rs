@@ -76,3 +76,11 @@ fn curves_of_one_shape_collapse_and_others_do_not() {
     assert!(unlike.collapse.unwrap() < 0.1, "{unlike:?}");
     assert_eq!(MasterCurve::fit(&[linear(5.0), linear(-3.0)]), None);
 }
+
+#[test]
+fn a_threshold_is_higher_from_half_a_peer_and_never_when_both_are_off_the_scale() {
+    let needs_more = |harder, easier| logistic(harder, 2.0).needs_more_than(&logistic(easier, 2.0));
+    assert_eq!([needs_more(5.0, 4.0), needs_more(11.0, 4.0)], [Some(true); 2]);
+    assert_eq!([needs_more(4.3, 4.0), needs_more(3.0, 4.0)], [Some(false); 2]);
+    assert_eq!([needs_more(11.0, 10.5), needs_more(10.1, 9.8), needs_more(30.0, -30.0)], [None; 3]);
+}

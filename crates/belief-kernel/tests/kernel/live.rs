@@ -1,8 +1,8 @@
 use std::collections::HashSet;
 
-use belief_kernel::{Condition, Counting, Decision, Kernel, Live, PeerInfluence, Prompts, Scenario, simulate};
+use belief_kernel::{Condition, Counting, Decision, Kernel, Live, Prompts, Scenario, simulate};
 use llm_backend::{ChoiceQuery, Failure, FailureKind, Probability};
-use netsim::{Placement, Ramp, Rounding, Rule, Schedule, Selection, Simulation};
+use netsim::{PeerInfluence, Placement, Ramp, Rounding, Rule, Schedule, Selection, Simulation};
 use pollster::block_on;
 use rand::RngExt;
 use social_graph::{Direction, Graph, Topology};

@@ -153,10 +153,8 @@ fn prompts_can_be_replaced_but_not_broken() {
     );
     assert_eq!(edited("\n", "\r\n").unwrap(), ScenePrompts::default());
 
-    assert!(edited("{{ heard }}", "").unwrap_err().to_string().contains("never shows {{ heard }}"));
+    assert!(edited("{{ heard }}", "").unwrap_err().to_string().contains("must contain {{ heard }}"));
     assert!(edited("{{ heard }}", "{{ heard").unwrap_err().to_string().contains("`update`"));
     assert!(ScenePrompts::try_from(ScenePrompts::default().wordings()[..2].to_vec()).is_err());
-
-    let misspelt = Scene { prompts: edited("{{ claim }}", "{{ clam }}").unwrap(), ..scene("flat-earth") };
-    assert!(block_on(agent(misspelt, |_| "50".into()).1.respond(&[Turn::alone(Seed::new(1))])).is_err());
+    assert!(edited("{{ claim }}", "{{ clam }}").unwrap_err().to_string().contains("no slot {{ clam }}"));
 }

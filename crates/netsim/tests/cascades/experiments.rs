@@ -1,6 +1,7 @@
 //! Ignition, the critical seed fraction and the comparison of networks.
 
-use netsim::{DEFAULT_CUTOFF, Placement, Ramp, Selection, Simulation, TableRule};
+use netsim::{ClusteringEffect, DEFAULT_CUTOFF, PeerEffect, PeerInfluence, Placement, Ramp, SeedTrial, Selection};
+use netsim::{Simulation, TableRule, Transition};
 
 use crate::support::*;
 
@@ -43,10 +44,14 @@ fn clustering_helps_only_a_belief_that_needs_reinforcement() {
     assert!((complex.clustered.clustering - 0.6).abs() < 1e-12 && (complex.random.clustering - 0.184).abs() < 0.015);
     assert!(complex.rewired.clustering < 0.2 && complex.rewired.edges == 90.0 && complex.clustered.disconnected == 0.0);
     assert!(complex.against_random.p_value < 1e-10 && complex.against_rewired.p_value < 1e-10);
+    assert_eq!(complex.effect(), ClusteringEffect::Helps);
+    let unclustered = simulation.compare_clustering(&random, &random, &AtLeast(3), DEFAULT_CUTOFF).unwrap();
+    assert_eq!(unclustered.effect(), ClusteringEffect::NotClustered);
 
     let simulation = Simulation::new(2).replicates(100).seeds(Selection::Count(1, Placement::Random));
     let simple = simulation.compare_clustering(&lattice, &random, &AtLeast(1), DEFAULT_CUTOFF).unwrap();
     assert!(simple.against_random.p_value > 0.999);
+    assert_eq!(simple.effect(), ClusteringEffect::Hinders);
 }
 
 #[test]
@@ -59,4 +64,55 @@ fn a_loop_is_traced_in_each_block() {
     assert_eq!(up, [0.0, 0.1, 1.0, 1.0, 1.0]);
     assert!((found.blocks[0].area.estimate - 0.05 * (0.5 + 0.9)).abs() < 1e-12);
     assert_eq!(found.blocks[1].area.estimate, 0.0);
+}
+
+fn constant(chance: f64) -> TableRule {
+    TableRule::new(vec![chance], None).unwrap()
+}
+
+#[test]
+fn the_search_finds_the_rule_that_converts_half_of_those_who_are_not_seeds() {
+    let (lattice, random) = (topology("ws:n=30,degree=6,p=0"), topology("ws:n=30,degree=6,p=1"));
+    let simulation = Simulation::new(1).replicates(200).seeds(Selection::Count(15, Placement::Random));
+    let chances = [0.05, 0.45, 0.9];
+    let trials = chances.map(|it| simulation.try_seeds((&lattice).into(), (&random).into(), &constant(it)).unwrap());
+    assert!(trials.iter().zip(chances).all(|(trial, chance)| (trial.converted - chance).abs() < 0.03), "{trials:?}");
+    assert_eq!(SeedTrial::nearest_to_marginal(&trials), Some(1));
+}
+
+#[test]
+fn a_threshold_locks_in_and_the_passage_of_time_does_not() {
+    let (simulation, complete) = (Simulation::new(5).replicates(50), graph("complete:n=20"));
+    let ramped = |rule: &dyn netsim::Rule| simulation.hysteresis(&complete, rule, Ramp::new(0.5, 10).unwrap()).unwrap();
+    let tipped = ramped(&AtLeast(5));
+    assert!(tipped.is_driven() && tipped.no_zealots.high == 0.0 && tipped.locks_in(&tipped.everyone) == Some(true));
+
+    let slow = ramped(&constant(0.02));
+    assert!((slow.no_zealots.estimate - (1.0 - 0.98_f64.powi(105))).abs() < 0.04);
+    assert!(slow.everyone.area.low > 0.05 && !slow.is_driven() && slow.needs_no_pressure());
+    assert_eq!(slow.locks_in(&slow.everyone), Some(false));
+}
+
+#[test]
+fn a_transition_is_sharp_only_if_ignition_falls_from_usual_to_rare() {
+    let simulation = Simulation::new(30).replicates(200).seeds(Selection::Count(2, Placement::Random));
+    let ring = graph("ring:n=30,degree=6");
+    let [always, sometimes, never] =
+        [1, 2, 3].map(|k| simulation.ignition(&ring, &AtLeast(k), DEFAULT_CUTOFF).unwrap());
+    let judged = |curve: &[_]| Transition::of(curve).map(|it| (it.between, it.sharp, it.bimodal));
+    assert_eq!(judged(&[&always, &sometimes, &never]), Some((1, Some(true), Some(true))));
+    assert_eq!(judged(&[&always, &never]), Some((0, Some(true), None)));
+    assert_eq!(judged(&[&always, &always]), Some((0, Some(false), Some(false))));
+}
+
+#[test]
+fn peers_are_credited_only_with_what_the_control_lacks() {
+    let simulation = Simulation::new(10).replicates(50).seeds(Selection::Count(3, Placement::Random));
+    let ring = graph("ring:n=30,degree=6");
+    let effect =
+        |rule: &dyn netsim::Rule| PeerInfluence::measure(&simulation, (&ring).into(), rule, 0.5).unwrap().effect(0.5);
+    assert_eq!(effect(&AtLeast(1)), PeerEffect::Spread);
+    assert_eq!(effect(&constant(0.3)), PeerEffect::NotNeeded);
+    assert_eq!(effect(&constant(0.01)), PeerEffect::Little);
+    assert_eq!(effect(&TableRule::new([&[0.04][..], &[0.0; 10]].concat(), None).unwrap()), PeerEffect::HoldBack);
 }

@@ -1,6 +1,7 @@
 //! Whether a belief spreads by contagion, or would have been adopted anyway.
 
-use belief_kernel::{Level, PeerInfluence};
+use belief_kernel::Level;
+use netsim::PeerInfluence;
 use netsim::{DEFAULT_CUTOFF, MAX_RECORDED, Placement, Rule, Selection};
 use serde_json::json;
 use social_graph::{GraphSource, Topology};

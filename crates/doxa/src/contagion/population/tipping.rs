@@ -1,6 +1,7 @@
 //! Where a population can rest, and how many seeds tip it.
 
-use belief_kernel::{Level, Stability};
+use belief_kernel::Level;
+use netsim::Stability;
 use netsim::{CriticalSeeds, DEFAULT_CUTOFF, MeanField, Placement, Randomness, Rule};
 use serde_json::json;
 use social_graph::GraphSource;
@@ -69,7 +70,7 @@ impl Experiment for Tipping {
             self.steps
         ));
         let mean_field = if retention { MeanField::with_retention } else { MeanField::with_thresholds };
-        let stability = |rule: &dyn Rule| Ok(Stability::of(&mean_field(&society.graph, rule)?, cutoff));
+        let stability = |rule: &dyn Rule| Ok(mean_field(&society.graph, rule)?.stability(cutoff));
         let critical = |rule: &dyn Rule| simulation.critical_seed_fraction(society.network(), rule, placement, cutoff);
 
         let ((mut seeds, mut fixed_points), mut kernels) = (tables(), kernels_table(Self::KIND));

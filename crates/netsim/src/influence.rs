@@ -1,11 +1,12 @@
 //! Telling contagion from adoption that would have happened anyway.
 
-use netsim::{Cascades, Ignition, Network, Rule, Simulation, SimulationError, WithoutPeers};
 use serde::Serialize;
 use study_stats::{Estimate, mean_interval, wilson};
 
-use crate::Widen;
-use crate::widen::reach;
+use crate::{Cascades, Ignition, Network, Rule, Simulation, SimulationError, WithoutPeers, ignition::mean_share};
+
+/// Peers make little difference if they change the control's final share by less than this part of it.
+const LITTLE: f64 = 0.1;
 
 /// How a belief spread, with t intervals over replicates.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -35,7 +36,36 @@ pub struct PeerInfluence {
     pub mean_gain: Estimate,
 }
 
+/// What peers do to the final share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PeerEffect {
+    /// The control ends above the cutoff too, having started below it.
+    NotNeeded,
+    /// The whole interval of the gain is too small to matter.
+    Little,
+    /// They raise it.
+    Spread,
+    /// They lower it.
+    HoldBack,
+    /// The interval allows more than one of these.
+    Unclear,
+}
+
 impl PeerInfluence {
+    /// What peers do, where a belief has taken hold from a final share of `cutoff`.
+    pub fn effect(&self, cutoff: f64) -> PeerEffect {
+        let (start, end) = (self.without_peers.trajectory[0].estimate, self.without_peers.outcome.mean_final);
+        let little = LITTLE * end.estimate;
+        match self.final_gain {
+            _ if end.low >= cutoff && start < cutoff => PeerEffect::NotNeeded,
+            gain if gain.is_within(-little, little) => PeerEffect::Little,
+            gain if gain.low > 0.0 => PeerEffect::Spread,
+            gain if gain.high < 0.0 => PeerEffect::HoldBack,
+            _ => PeerEffect::Unclear,
+        }
+    }
+
     /// Runs the cascades and their control. A replicate counts as ignited from a final share of `cutoff`.
     pub fn measure(
         simulation: &Simulation,
@@ -63,8 +93,7 @@ impl Course {
     fn of(cascades: &Cascades, cutoff: f64) -> Result<(Self, Vec<f64>), SimulationError> {
         let outcome = cascades.ignition(cutoff)?;
         let runs: Vec<Vec<f64>> = (0..).map_while(|replicate| cascades.trajectory(replicate)).collect();
-        let share = |shares: &[f64]| mean_interval(shares).map(|mean| mean.map(|share| share.clamp(0.0, 1.0)));
-        let at = |step: usize| share(&runs.iter().map(|run| run[step]).collect::<Vec<_>>());
+        let at = |step: usize| mean_share(&runs.iter().map(|run| run[step]).collect::<Vec<_>>());
         let trajectory = (0..runs[0].len()).map(at).collect::<Result<_, _>>()?;
         let means: Vec<f64> = runs.iter().filter_map(|run| study_stats::mean(run)).collect();
         let mut counts = Vec::new();
@@ -73,30 +102,6 @@ impl Course {
             counts.iter_mut().zip(times).for_each(|(count, time)| *count += u64::from(time.is_some()));
         }
         let reached = counts.into_iter().map(|count| wilson(count, runs.len() as u64)).collect::<Result<_, _>>()?;
-        Ok((Self { outcome, trajectory, mean_share: share(&means)?, reached }, means))
-    }
-}
-
-impl Widen for Course {
-    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
-        self.outcome.widen(&least.outcome, &most.outcome)?;
-        self.trajectory.widen(&least.trajectory, &most.trajectory)?;
-        self.reached.widen(&least.reached, &most.reached)?;
-        self.mean_share.widen(&least.mean_share, &most.mean_share)
-    }
-}
-
-impl Widen for PeerInfluence {
-    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
-        self.with_peers.widen(&least.with_peers, &most.with_peers)?;
-        self.without_peers.widen(&least.without_peers, &most.without_peers)?;
-        let (with, without) = (&self.with_peers, &self.without_peers);
-        for (gain, with, without) in [
-            (&mut self.final_gain, with.outcome.mean_final, without.outcome.mean_final),
-            (&mut self.mean_gain, with.mean_share, without.mean_share),
-        ] {
-            reach(gain, with.low - without.high, with.high - without.low);
-        }
-        Ok(())
+        Ok((Self { outcome, trajectory, mean_share: mean_share(&means)?, reached }, means))
     }
 }
