@@ -1,7 +1,7 @@
 //! Why a run stopped.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// The result of anything in this crate that can stop a run.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -14,12 +14,11 @@ pub enum Error {
     /// The settings or inputs cannot be run as given.
     #[error("{0}")]
     Invalid(String),
-    /// A file or folder could not be used.
-    #[error("cannot {action} {}: {source}", path.display())]
-    File { action: &'static str, path: PathBuf, source: io::Error },
     /// Standard output could not be written.
     #[error("cannot write the results: {0}")]
     Output(io::Error),
+    #[error("the settings cannot be saved as TOML: {0}")]
+    Unsaveable(#[from] toml::ser::Error),
     #[error(transparent)]
     Kernel(#[from] belief_kernel::KernelError),
     #[error(transparent)]
@@ -34,6 +33,9 @@ pub enum Error {
     Json(#[from] serde_json::Error),
     #[error(transparent)]
     Model(#[from] llm_backend::Error),
+    #[error(transparent)]
+    Report(#[from] study_report::ReportError),
+    #[cfg(feature = "http")]
     #[error(transparent)]
     Server(#[from] llm_backend::http::HttpError),
     #[error(transparent)]
@@ -54,6 +56,6 @@ impl Error {
 
     /// For `map_err`: the failure to `action` (such as "read") the file at `path`.
     pub(crate) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |source| Self::File { action, path: path.to_owned(), source }
+        move |source| study_report::ReportError::file(action, path)(source).into()
     }
 }

@@ -1,25 +1,16 @@
 //! Result folders: where one goes, and what is written into it.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use study_report::files::{REPORT, write};
+use study_report::text::{numbered, slug};
 use tempfile::TempDir;
 
-use crate::models::{ANSWERS, Models};
-use crate::text::{numbered, slug};
-use crate::{Error, Report, Result, Run};
-
-pub(crate) const STUDY: &str = "study.toml";
-pub(crate) const PAGE: &str = "report.html";
-pub(crate) const REPORT: &str = "report.json";
-pub(crate) const PUBLISHED: &str = "published.csv";
-pub(crate) const INPUTS: &str = "inputs";
-pub(crate) const FIGURES: &str = "figures";
-pub(crate) const RESULTS: &str = "results.json";
-/// Names that no experiment's file may take.
-pub(crate) const RESERVED: [&str; 8] = [STUDY, PAGE, REPORT, PUBLISHED, INPUTS, FIGURES, RESULTS, ANSWERS];
+use crate::models::Models;
+use crate::run::{RESULTS, STUDY};
+use crate::{Error, Result, Run};
 
 /// Where a run's result folder goes.
 #[derive(Clone, Debug)]
@@ -112,83 +103,14 @@ impl Run {
     }
 
     fn write_into(&self, folder: &Path) -> Result<()> {
-        write(&folder.join(STUDY), &self.report.settings)?;
-        for (copy, contents) in &self.inputs {
-            create_inside(folder, INPUTS)?;
-            write(&folder.join(copy), contents)?;
-        }
+        write(folder, STUDY, &self.report.settings)?;
         for table in &self.tables {
             let path = folder.join(&table.name);
             table.write_csv(&path).map_err(Error::file("write", &path))?;
         }
-        for (name, contents) in &self.files {
-            write(&folder.join(name), contents)?;
-        }
-        write_json(&folder.join(RESULTS), &self.json)?;
-        write_json(&folder.join(REPORT), &self.report)?;
-        self.report.draw_into(folder).map(drop)
+        self.files.iter().try_for_each(|(name, contents)| write(folder, name, contents))?;
+        write(folder, RESULTS, serde_json::to_string(&self.json)? + "\n")?;
+        write(folder, REPORT, serde_json::to_string(&self.report)? + "\n")?;
+        Ok(self.report.draw_into(folder).map(drop)?)
     }
-}
-
-/// The tables and results in the folder `recomputed` that `original` lacks or has otherwise.
-pub(crate) fn differences(original: &Path, recomputed: &Path) -> Result<Vec<String>> {
-    let entries = fs::read_dir(recomputed).map_err(Error::file("read", recomputed))?;
-    let mut names: Vec<_> = entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-    let differs = |name: &str| fs::read(original.join(name)).ok() != fs::read(recomputed.join(name)).ok();
-    names.retain(|name| (name.ends_with(".csv") || name == RESULTS) && differs(name));
-    names.sort();
-    Ok(names)
-}
-
-impl Report {
-    /// Reads the report that a result folder stores.
-    pub fn load(folder: impl AsRef<Path>) -> Result<Self> {
-        let path = folder.as_ref().join(REPORT);
-        if !path.is_file() {
-            let folder = folder.as_ref().display();
-            return Err(Error::invalid(format!(
-                "{folder} is not a result folder; name the folder that holds {REPORT}"
-            )));
-        }
-        Self::from_json(&study_tables::read_text(&path)?)
-            .map_err(|problem| Error::invalid(format!("{} {problem}", path.display())))
-    }
-
-    /// Writes the figures and `report.html` into `folder`, and returns the page's path.
-    pub fn draw_into(&self, folder: impl AsRef<Path>) -> Result<PathBuf> {
-        let (folder, drawings) = (folder.as_ref(), self.drawings());
-        for drawing in drawings.iter().flatten() {
-            create_inside(folder, FIGURES)?;
-            write(&folder.join(&drawing.file), &drawing.svg)?;
-        }
-        let page = folder.join(PAGE);
-        write(&page, &self.page(&drawings)?)?;
-        Ok(page)
-    }
-}
-
-/// A folder from elsewhere may hold a link, and writing through it would damage some other file.
-fn unlink(path: &Path) -> Result<()> {
-    if path.is_symlink() { fs::remove_file(path).map_err(Error::file("replace", path)) } else { Ok(()) }
-}
-
-fn create_inside(folder: &Path, name: &str) -> Result<()> {
-    let path = folder.join(name);
-    unlink(&path)?;
-    fs::create_dir_all(path).map_err(Error::file("write to", folder))
-}
-
-fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    unlink(path)?;
-    fs::write(path, contents).map_err(Error::file("write", path))
-}
-
-fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    let write = || {
-        let mut file = BufWriter::new(File::create(path)?);
-        serde_json::to_writer(&mut file, value)?;
-        writeln!(file)?;
-        file.flush()
-    };
-    write().map_err(Error::file("write", path))
 }

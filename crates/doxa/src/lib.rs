@@ -1,7 +1,7 @@
 //! Measure, forecast and validate societies of language-model agents.
 //!
-//! A [`Study`] is a list of experiments with a seed and the models to ask. Running it gives findings in plain
-//! sentences, tidy tables and figures, which can be printed or saved as a result folder with a report.
+//! A [`Study`] is a list of experiments with a seed and the models to ask. Running it gives typed outcomes, findings
+//! in plain sentences, tidy tables and figures, which can be printed or saved as a result folder with a report.
 //!
 //! ```
 //! use doxa::{Destination, Study};
@@ -26,80 +26,53 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! # Your own experiment
-//!
-//! Any settings struct that implements [`Experiment`] gets the same flags, result folder and report as a built-in one.
-//!
-//! ```no_run
-//! use clap::Parser;
-//! use doxa::{Context, Experiment, Section, Study, cli};
-//! use llm_backend::{ChoiceQuery, Message};
-//!
-//! #[derive(serde::Serialize, serde::Deserialize)]
-//! struct Poll {
-//!     question: String,
-//! }
-//!
-//! impl Experiment for Poll {
-//!     const KIND: &'static str = "poll";
-//!
-//!     async fn run(&self, context: &Context) -> doxa::Result<Section> {
-//!         let mut section = Section::new("What does the model say when it is alone?");
-//!         let (messages, seed) = (vec![Message::user(&self.question)], context.seed().value());
-//!         let queries = [ChoiceQuery { messages, choices: vec!["Yes".into(), "No".into()], seed }];
-//!         for subject in context.models()? {
-//!             let label = subject.label.as_str();
-//!             match subject.model.score(&queries).await?.remove(0).map(|choices| choices[0].exact_logprob()) {
-//!                 Ok(Some(yes)) => section.finding(label, format!("It says yes with probability {:.2}.", yes.exp())),
-//!                 Ok(None) => section.caution(label, "It gave no exact probability."),
-//!                 Err(failure) => section.caution(label, failure.to_string()),
-//!             }
-//!         }
-//!         Ok(section)
-//!     }
-//! }
-//!
-//! #[derive(Parser)]
-//! struct Args {
-//!     question: String,
-//!     #[command(flatten)]
-//!     flags: cli::RunFlags,
-//! }
-//!
-//! fn main() -> std::process::ExitCode {
-//!     let Args { question, flags } = Args::parse();
-//!     cli::exit(flags.run(Study::of(Poll { question })))
-//! }
-//! ```
+//! A [`Subject`] is whatever is studied: a language model, or an agent or rule of your own. `docs/library.md` shows how
+//! to study your own, and how to write an [`Experiment`].
 
+#[cfg(any())] // beliefs: remove this line when ported
 pub mod cascade;
+pub mod caution;
+#[cfg(feature = "cli")]
 pub mod cli;
+#[cfg(any())] // beliefs
 pub mod contagion;
+
+#[cfg(any())] // opinions: remove this line when ported
 pub mod coupling;
+#[cfg(any())] // opinions
 pub mod dynamics;
 pub mod models;
+#[cfg(any())] // opinions
 pub mod validity;
 
+#[cfg(any())] // whoever lands second
 mod audit;
+mod context;
 mod error;
 mod experiment;
-mod figure;
 mod folder;
-mod network;
-mod report;
+mod glossary;
+mod named;
+mod observer;
+mod outcome;
+mod papers;
 mod run;
-mod section;
 mod study;
-mod table;
-mod text;
+mod subject;
 
+#[cfg(any())] // whoever lands second
 pub use audit::Audit;
+pub use caution::Caution;
+pub use context::{Context, Network};
 pub use error::{Error, Result};
-pub use experiment::{Context, Experiment, Subject};
-pub use figure::{Axis, Figure, Point};
+pub use experiment::{Experiment, OutcomeOf};
 pub use folder::Destination;
-pub use report::Report;
+pub use named::{FromName, Named};
+pub use observer::{Event, Observer};
+pub use outcome::{Measured, Outcome};
 pub use run::Run;
-pub use section::{Comparison, Finding, Measure, Section};
-pub use study::Study;
-pub use table::{Cell, Cells, TidyTable};
+pub use study::{Checked, Kinds, Study};
+pub use study_report::{
+    Axis, Cell, Cells, Comparison, Figure, Finding, Measure, Point, Report, Section, TidyTable, row, table,
+};
+pub use subject::{Mind, Subject};

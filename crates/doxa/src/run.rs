@@ -1,14 +1,21 @@
 //! A finished study, with each of its tables and figures given a file of its own.
 
+use std::any::Any;
 use std::mem::take;
 use std::path::PathBuf;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
+use study_report::files::{PAGE, REPORT};
+use study_report::text::Names;
+use study_report::{Chapter, Report, Section, TidyTable, table};
 
-use crate::models::Models;
-use crate::report::{Listing, ModelEntry, Part};
-use crate::text::Names;
-use crate::{Report, Result, Section, Study, Subject, TidyTable, folder, row};
+use crate::models::ANSWERS;
+use crate::{Experiment, OutcomeOf};
+
+pub(crate) const STUDY: &str = "study.toml";
+pub(crate) const INPUTS: &str = "inputs";
+pub(crate) const RESULTS: &str = "results.json";
+const PUBLISHED: &str = "published.csv";
 
 /// A finished study, ready to print or to [`save`](Self::save).
 pub struct Run {
@@ -17,63 +24,71 @@ pub struct Run {
     pub(crate) json: Value,
     /// Each is named after its file.
     pub(crate) tables: Vec<TidyTable>,
-    pub(crate) files: Vec<(String, String)>,
-    /// Each input's place in the result folder, and its contents.
-    pub(crate) inputs: Vec<(PathBuf, Vec<u8>)>,
+    /// The other files' places in the result folder, and their contents.
+    pub(crate) files: Vec<(PathBuf, Vec<u8>)>,
+    outcomes: Vec<Box<dyn Any + Send + Sync>>,
+}
+
+/// One finished experiment.
+pub(crate) struct Done {
+    pub name: String,
+    pub kind: &'static str,
+    pub outcome: Box<dyn Any + Send + Sync>,
+    pub json: Value,
+    pub section: Section,
 }
 
 impl Run {
-    pub(crate) fn new(
-        study: &Study,
-        subjects: &[Subject],
-        sections: Vec<Section>,
-        inputs: Vec<(PathBuf, Vec<u8>)>,
-    ) -> Result<Self> {
-        let mut run = Self {
-            name: study.name.clone(),
-            report: Report::new(&study.header, study.to_toml()?, subjects.iter().map(ModelEntry::of).collect()),
-            json: json(study, &sections),
-            tables: Vec::new(),
-            files: Vec::new(),
-            inputs,
-        };
+    pub(crate) fn new(name: String, report: Report, steps: Vec<Done>, files: Vec<(PathBuf, Vec<u8>)>) -> Self {
+        let json = Value::Object(Default::default());
+        let mut run = Self { name, report, json, tables: Vec::new(), files, outcomes: Vec::new() };
         let mut names = Names::default();
-        for name in folder::RESERVED {
-            names.claim_file(name);
+        for reserved in [STUDY, PAGE, REPORT, PUBLISHED, INPUTS, "figures", RESULTS, ANSWERS] {
+            names.claim_file(reserved);
         }
-        for (step, mut section) in study.steps.iter().zip(sections) {
-            let kind = step.experiment.kind();
-            let is_repeated = study.steps.iter().filter(|other| other.experiment.kind() == kind).count() > 1;
-            let prefix = if is_repeated && step.name != kind {
+        let kinds: Vec<_> = steps.iter().map(|step| step.kind).collect();
+        for Done { name, kind, outcome, json, mut section } in steps {
+            let mut prefix = String::new();
+            if name != kind && kinds.iter().filter(|other| **other == kind).count() > 1 {
                 // Its files already say their kind.
-                let name = step.name.strip_suffix(&format!("-{kind}")).unwrap_or(&step.name);
-                section.title = format!("{} ({name})", section.title);
-                format!("{name}-")
-            } else {
-                String::new()
-            };
-            for figure in &mut section.figures {
-                figure.name = format!("{prefix}{}", figure.name);
+                let name = name.strip_suffix(&format!("-{kind}")).unwrap_or(&name);
+                (section.title, prefix) = (format!("{} ({name})", section.title), format!("{name}-"));
             }
-            let mut tables = Vec::new();
-            for mut table in take(&mut section.tables) {
+            section.figures.iter_mut().for_each(|figure| figure.name.insert_str(0, &prefix));
+            *if kinds.len() == 1 { &mut run.json } else { &mut run.json[&name] } = json;
+            let mut chapter = Chapter::new(name, section);
+            for mut table in take(&mut chapter.section.tables) {
                 table.name = names.claim(&format!("{prefix}{}", table.name), ".csv");
-                tables.push(Listing::of(&table));
+                chapter.tables.push((&table).into());
                 run.tables.push(table);
             }
-            let mut other_files = Vec::new();
-            for (name, contents) in take(&mut section.files) {
+            for (name, contents) in take(&mut chapter.section.files) {
                 let name = names.claim_file(&format!("{prefix}{name}"));
-                other_files.push(name.clone());
-                run.files.push((name, contents));
+                run.files.push((PathBuf::from(&name), contents.into()));
+                chapter.other_files.push(name);
             }
-            run.report.parts.push(Part { name: step.name.clone(), section, tables, other_files });
+            run.report.chapters.push(chapter);
+            run.outcomes.push(outcome);
         }
-        run.tables.extend(published(&run.report.parts));
-        if let ("", [only]) = (run.report.title.as_str(), &run.report.parts[..]) {
-            run.report.title = only.section.title.clone();
+        if run.report.planted {
+            run.json["planted"] = true.into();
         }
-        Ok(run)
+        let published = table!(PUBLISHED, "Published results beside ours",
+            for chapter in &run.report.chapters, for line in &chapter.section.comparisons => {
+            "experiment": chapter.name, "model": line.subject, "finding": line.claim, "published": line.published,
+            "ours": line.ours, "holds": line.holds,
+        });
+        run.tables.extend(Some(published).filter(|table| !table.rows.is_empty()));
+        if run.report.title.is_empty() {
+            run.report.title =
+                if let [only] = &run.report.chapters[..] { &only.section.title } else { &run.name }.clone();
+        }
+        run
+    }
+
+    /// The outcome of the experiment of this name, if it is an `E`.
+    pub fn outcome<E: Experiment>(&self, name: &str) -> Option<&OutcomeOf<E>> {
+        self.outcomes[self.report.chapters.iter().position(|chapter| chapter.name == name)?].downcast_ref()
     }
 
     /// The findings, figures and methods.
@@ -90,41 +105,4 @@ impl Run {
     pub fn tables(&self) -> &[TidyTable] {
         &self.tables
     }
-
-    /// Adds what `models` knows about the calls behind the results.
-    pub(crate) fn note_calls(&mut self, models: &Models) -> Result<()> {
-        self.report.notes = models.notes();
-        for (entry, record) in self.report.models.iter_mut().zip(models.records()) {
-            entry.calls = serde_json::to_value(record)?;
-        }
-        Ok(())
-    }
-}
-
-fn json(study: &Study, sections: &[Section]) -> Value {
-    let mut json: Map<String, Value> = match sections {
-        [only] => only.to_json(),
-        _ => study
-            .steps
-            .iter()
-            .zip(sections)
-            .map(|(step, section)| (step.name.clone(), section.to_json().into()))
-            .collect(),
-    };
-    if study.header.planted {
-        json.entry("planted").or_insert(true.into());
-    }
-    json.into()
-}
-
-/// Every comparison with a paper, if there is one.
-fn published(parts: &[Part]) -> Option<TidyTable> {
-    let columns = ["experiment", "model", "finding", "published", "ours", "holds"];
-    let mut table = TidyTable::new(folder::PUBLISHED, "Published results beside ours", columns);
-    for part in parts {
-        for line in &part.section.comparisons {
-            table.push(row![part.name, line.subject, line.claim, line.published, line.ours, line.holds]);
-        }
-    }
-    (!table.rows.is_empty()).then_some(table)
 }

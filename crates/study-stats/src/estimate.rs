@@ -61,6 +61,11 @@ impl Estimate {
         self.is_above(limit).map(|above| !above)
     }
 
+    /// Whether the quantity lies in `[low, high]`, if its whole interval tells.
+    pub fn lies_in(&self, low: f64, high: f64) -> Option<bool> {
+        if self.is_within(low, high) { Some(true) } else { self.is_outside(low, high).then_some(false) }
+    }
+
     /// The estimate of a rising or falling function of this quantity.
     #[must_use]
     pub fn map(&self, monotone: impl Fn(f64) -> f64) -> Self {

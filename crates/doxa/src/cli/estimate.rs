@@ -1,78 +1,49 @@
 //! How long a study will take, said before it starts.
 
-use std::sync::Arc;
-use std::time::Instant;
+use super::say;
+use crate::models::{CallFlags, Models, Needs};
+use crate::{Checked, Result, Subject};
 
-use llm_backend::Message;
-use llm_backend::local::{LocalModel, LocalOptions};
-use llm_backend::rating::{Rater, RatingQuery, Sampling};
-
-use super::flags::block_on;
-use super::{RunFlags, say};
-use crate::models::{CallFlags, ModelSpec, Models, Needs};
-use crate::{Context, Result, Study};
-
-impl RunFlags {
-    /// Says how many calls the study needs on each model and about how long they will take, and then [runs](Self::run) it.
-    ///
-    /// The calls are counted by a dry run. A local model is timed on a few prompts; a server is sent none.
-    pub fn run_with_estimate(&self, study: Study) -> Result<()> {
-        let calls = &self.calls;
-        if !study.needs_model() || calls.dry_run || calls.offline || calls.replay.is_some() {
-            return self.run(study);
-        }
-        let specs = self.models.applied_to(&study.header.models)?;
-        block_on(self.output.threads, async {
-            for spec in specs.into_iter().map(ModelSpec::resolved) {
-                let needs = self.rehearse(&study, &spec).await?;
-                say(format_args!("{}: {}", spec.name, self.duration(&spec, &needs).await?));
+/// Says how many calls the study needs on each model, and about how long they will take.
+pub(super) async fn say_duration(study: &Checked, flags: &CallFlags) -> Result<()> {
+    for spec in study.models().iter().filter(|_| !(flags.dry_run || flags.offline || flags.replay.is_some())) {
+        let models = Models::new(CallFlags { dry_run: true, ..flags.clone() })?;
+        study.rehearse(&[Subject::from_model(models.open(spec).await?)]).await?;
+        let Needs { calls, distinct_tokens, .. } = models.plan().unwrap_or_default();
+        let duration = match spec.base_url {
+            _ if calls == 0 => "every answer is already stored".into(),
+            #[cfg(feature = "local")]
+            None => {
+                let rate = tokens_a_second(spec).await?;
+                let time = in_words(distinct_tokens as f64 / rate);
+                format!(
+                    "{calls} new calls and up to {distinct_tokens} tokens, about {time} at the {rate:.0} a second measured here"
+                )
             }
-            Ok(())
-        })?;
-        // The threads have been started, which can be done only once.
-        let mut flags = self.clone();
-        flags.output.threads = None;
-        flags.run(study)
+            _ => {
+                format!("{calls} new calls, about {} of a server's time if each takes a second", in_words(calls as f64))
+            }
+        };
+        say(format_args!("{}: {duration}.", spec.name));
     }
-
-    async fn rehearse(&self, study: &Study, spec: &ModelSpec) -> Result<Needs> {
-        let models = Models::new(CallFlags { dry_run: true, ..self.calls.clone() })?;
-        let context = Context::new(self.output.seed.unwrap_or(study.header.seed), &[models.open(spec).await?]);
-        let context = context.reading_from(&study.base, &study.header.inputs);
-        for step in study.steps.iter().filter(|step| step.experiment.needs_model()) {
-            step.experiment.run(&context).await?;
-        }
-        Ok(models.plan().unwrap_or_default())
-    }
-
-    async fn duration(&self, spec: &ModelSpec, needs: &Needs) -> Result<String> {
-        let Needs { calls, distinct_tokens, .. } = *needs;
-        Ok(if calls == 0 {
-            "every answer is already stored.".into()
-        } else if spec.base_url.is_some() {
-            let at_once = self.calls.limits().concurrency.get();
-            let time = in_words(calls as f64 / f64::from(at_once));
-            format!("{calls} new calls, about {time} if each takes a second and {at_once} run at once.")
-        } else {
-            let rate = tokens_a_second(spec).await?;
-            let time = in_words(distinct_tokens as f64 / rate);
-            format!(
-                "{calls} new calls and up to {distinct_tokens} tokens, about {time} at the {rate:.0} a second measured here."
-            )
-        })
-    }
+    Ok(())
 }
 
-async fn tokens_a_second(spec: &ModelSpec) -> Result<f64> {
+#[cfg(feature = "local")]
+async fn tokens_a_second(spec: &crate::models::ModelSpec) -> Result<f64> {
+    use llm_backend::Message;
+    use llm_backend::local::{LocalModel, LocalOptions};
+    use llm_backend::rating::{Rater, RatingQuery, Sampling};
+
     let options = LocalOptions { precision: spec.precision.unwrap_or_default(), ..LocalOptions::default() };
-    let model = Arc::new(LocalModel::open(&spec.name, options)?);
+    let model = std::sync::Arc::new(LocalModel::open(&spec.name, options)?);
     model.load()?;
     let query = |number: u64| {
         let prompt =
             format!("{number}. {}Reply with a number from 0 to 100.", "This only times the model. ".repeat(16));
         RatingQuery { messages: vec![Message::user(prompt)], seed: number }
     };
-    let start = Instant::now();
+    let start = std::time::Instant::now();
     Rater::new(model.clone(), Sampling::default()).expected(&(0..6).map(query).collect::<Vec<_>>()).await?;
     Ok(model.computed_tokens() as f64 / start.elapsed().as_secs_f64())
 }

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use study_stats::Seed;
 
-use super::{print, say};
-use crate::models::{CallFlags, ModelFlags, Models, exit_on_ctrl_c};
-use crate::{Destination, Error, Result, Run, Study, folder};
+use super::progress::{exit_on_ctrl_c, observer};
+use super::{ModelFlags, estimate, print, say};
+use crate::models::{CallFlags, Models};
+use crate::{Destination, Error, Result, Run, Study};
 
 /// Where result folders go without `--out`.
 const RESULTS: &str = "results";
@@ -72,7 +73,7 @@ impl IdleFlags {
 impl OutputFlags {
     /// Runs a study that needs no model and prints its results. Only `--out` makes it write a result folder.
     pub fn run(&self, study: Study) -> Result<()> {
-        self.carry_out(study, CallFlags::default(), self.out.clone().map(Destination::At)).map(drop)
+        self.carry_out(study, CallFlags::default(), self.out.clone().map(Destination::At), false).map(drop)
     }
 
     /// Returns the result folder, if one was written.
@@ -81,16 +82,21 @@ impl OutputFlags {
         mut study: Study,
         calls: CallFlags,
         destination: Option<Destination>,
+        estimates: bool,
     ) -> Result<Option<PathBuf>> {
         if let Some(seed) = self.seed {
             study = study.seed(seed);
         }
         destination.iter().try_for_each(Destination::check)?;
         let (needs_model, is_stored) = (study.needs_model(), !calls.no_cache);
-        let models = Models::new(calls)?;
+        let models = Models::new(calls.clone())?.observed_by(observer());
         let run = block_on(self.threads, async {
+            let study = study.observed_by(observer()).check()?;
             if needs_model {
                 exit_on_ctrl_c(is_stored);
+            }
+            if estimates {
+                estimate::say_duration(&study, &calls).await?;
             }
             study.run(&models).await
         });
@@ -110,12 +116,12 @@ impl OutputFlags {
         if let (Some(out), Some(folder)) = (&self.out, folder) {
             say_if_moved(out, folder);
         }
-        let page = folder.map(|folder| format!("Report: {}", folder.join(folder::PAGE).display()));
+        let page = folder.map(|folder| format!("Report: {}", folder.join(study_report::files::PAGE).display()));
         if self.json {
             let findings = run.report().sections().flat_map(|section| &section.findings);
             for caution in findings.filter(|finding| finding.caution) {
                 let subject = caution.subject.as_ref().map(|subject| format!("{subject}: ")).unwrap_or_default();
-                say(crate::text::printable(&format!("! {subject}{}", caution.text)));
+                say(study_report::text::printable(&format!("! {subject}{}", caution.text)));
             }
             run.report().notes.iter().chain(&page).for_each(say);
             return print_json(run.json());
@@ -133,10 +139,17 @@ impl RunFlags {
     /// A lone experiment on files, with neither a model nor planted agents, writes a folder only with `--out`.
     pub fn run(&self, study: Study) -> Result<()> {
         let is_a_filter = study.steps.len() == 1 && !study.needs_model() && !study.header.planted;
-        self.carry_out(study, !is_a_filter).map(drop)
+        self.carry_out(study, !is_a_filter, false).map(drop)
     }
 
-    pub(super) fn carry_out(&self, mut study: Study, always_saves: bool) -> Result<Option<PathBuf>> {
+    /// Says how many calls the study needs on each model and about how long they will take, and then runs it.
+    ///
+    /// The calls are counted by a dry run. A local model is timed on a few prompts; a server is sent none.
+    pub fn run_with_estimate(&self, study: Study) -> Result<()> {
+        self.carry_out(study, true, true).map(drop)
+    }
+
+    pub(super) fn carry_out(&self, mut study: Study, always_saves: bool, estimates: bool) -> Result<Option<PathBuf>> {
         if !self.models.is_empty() {
             if study.header.planted && self.models.names_a_model() {
                 return Err(Error::invalid(
@@ -149,7 +162,12 @@ impl RunFlags {
             }
         }
         let default = always_saves.then(|| Destination::Inside(RESULTS.into()));
-        self.output.carry_out(study, self.calls.clone(), self.output.out.clone().map(Destination::At).or(default))
+        self.output.carry_out(
+            study,
+            self.calls.clone(),
+            self.output.out.clone().map(Destination::At).or(default),
+            estimates,
+        )
     }
 }
 

@@ -25,7 +25,7 @@ pub fn exit(result: Result<()>) -> ExitCode {
         // The reader, such as `head`, has all that it wants.
         Err(Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
-            say(format_args!("error: {}", crate::text::printable(&error.to_string())));
+            say(format_args!("error: {}", study_report::text::printable(&error.to_string())));
             ExitCode::FAILURE
         }
     }

@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use serde_json::Value;
+use study_report::files::PAGE;
 
 use super::flags::{IdleFlags, claim_out, print_json};
 use super::{print, say};
-use crate::folder::{PAGE, RESULTS};
+use crate::glossary::TERMS;
+use crate::run::RESULTS;
 use crate::{Error, Report, Result};
 
 /// Redraw a result folder's report and figures from its stored results
@@ -37,7 +39,7 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         self.idle.mention();
-        let report = Report::load(&self.folder)?;
+        let report = Report { terms: TERMS, ..Report::load(&self.folder)? };
         let out = self.out.map(|out| claim_out(&out, "report", PAGE)).transpose()?;
         let page = format!("Report: {}", report.draw_into(out.as_ref().unwrap_or(&self.folder))?.display());
         if !self.json {

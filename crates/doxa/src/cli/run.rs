@@ -1,9 +1,13 @@
 //! `doxa run`.
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
 
 use super::{RunFlags, say};
-use crate::{Error, Result, Study, folder};
+use crate::run::{RESULTS, STUDY};
+use crate::{Error, Kinds, Result};
 
 /// Run a study file, or recompute a result folder offline
 #[derive(clap::Args)]
@@ -21,20 +25,20 @@ pub(super) struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, kinds: &Kinds) -> Result<()> {
         if self.study.is_dir() {
-            return self.recompute();
+            return self.recompute(kinds);
         }
-        let study = Study::load(&self.study)?;
-        self.flags.carry_out(if self.planted { study.planted(true) } else { study }, true).map(drop)
+        let study = kinds.load(&self.study)?;
+        self.flags.carry_out(if self.planted { study.planted(true) } else { study }, true, false).map(drop)
     }
 
-    fn recompute(mut self) -> Result<()> {
-        let (file, original) = (self.study.join(folder::STUDY), self.study.display());
+    fn recompute(mut self, kinds: &Kinds) -> Result<()> {
+        let (file, original) = (self.study.join(STUDY), self.study.display());
         if !file.is_file() {
             return Err(Error::invalid(format!(
                 "{original} is not a result folder; name a study file, or the folder that holds {}",
-                folder::STUDY
+                STUDY
             )));
         }
         if self.planted || self.flags.output.seed.is_some() || !self.flags.models.is_empty() {
@@ -43,13 +47,13 @@ impl Args {
                 file.display()
             )));
         }
-        let mut study = Study::load_recorded(file)?;
+        let mut study = kinds.load_recorded(file)?;
         study.name = "recomputed".into();
         if study.needs_model() {
             self.flags.calls.replay = Some(self.study.clone());
         }
-        let Some(recomputed) = self.flags.carry_out(study, true)? else { return Ok(()) };
-        match &folder::differences(&self.study, &recomputed)?[..] {
+        let Some(recomputed) = self.flags.carry_out(study, true, false)? else { return Ok(()) };
+        match &differences(&self.study, &recomputed)?[..] {
             [] => say(format_args!("Every recomputed table is identical to the one in {original}.")),
             different => say(format_args!(
                 "warning: these recomputed files differ from those in {original}: {}. That folder was edited, or was \
@@ -58,5 +62,31 @@ impl Args {
             )),
         }
         Ok(())
+    }
+}
+
+/// The tables and results in the folder `original` that `recomputed` lacks or has otherwise.
+fn differences(original: &Path, recomputed: &Path) -> Result<Vec<String>> {
+    let entries = fs::read_dir(recomputed).map_err(Error::file("read", recomputed))?;
+    let mut names: Vec<_> = entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    names.retain(|name| {
+        let [old, new] = [original, recomputed].map(|folder| fs::read(folder.join(name)).unwrap_or_default());
+        let json = |bytes: &[u8]| serde_json::from_slice::<Value>(bytes).unwrap_or_default();
+        if name == RESULTS { !is_within(&json(&old), &json(&new)) } else { name.ends_with(".csv") && old != new }
+    });
+    names.sort();
+    Ok(names)
+}
+
+/// Whether `new` has every value of `old`. A later release may add fields.
+fn is_within(old: &Value, new: &Value) -> bool {
+    match (old, new) {
+        (Value::Object(old), Value::Object(new)) => {
+            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| is_within(old, new)))
+        }
+        (Value::Array(old), Value::Array(new)) => {
+            old.len() == new.len() && old.iter().zip(new).all(|(old, new)| is_within(old, new))
+        }
+        _ => old == new,
     }
 }

@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::flags::{block_on, claim_out};
-use super::{print, say};
-use crate::models::{CallFlags, ModelFlags, Models, exit_on_ctrl_c};
+use super::progress::{exit_on_ctrl_c, observer};
+use super::{ModelFlags, print, say};
+use crate::models::{CallFlags, Models};
 use crate::{Destination, Error, Result};
 
 const SCORES: &str = "scores.jsonl";
@@ -80,7 +81,7 @@ impl Args {
             Error::invalid(format!("{}, line {line} (id {id}): {reason}", self.prompts.display()))
         };
         self.out.iter().try_for_each(|folder| Destination::At(folder.clone()).check())?;
-        let models = Models::new(self.calls.clone())?;
+        let models = Models::new(self.calls.clone())?.observed_by(observer());
         let (outcomes, elapsed) = block_on(self.threads, async {
             exit_on_ctrl_c(!self.calls.no_cache);
             let model = models.open_sampling(spec, None).await?;

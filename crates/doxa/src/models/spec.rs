@@ -2,87 +2,102 @@
 
 use std::num::NonZeroU32;
 
+#[cfg(feature = "http")]
 use llm_backend::http::{BaseUrl, HttpOptions, Prices, Server};
+#[cfg(feature = "local")]
 use llm_backend::local::Precision;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{Error, Result};
 
+// A study file that names a model can still be read and saved where its backend is left out.
+#[cfg(not(feature = "local"))]
+type Precision = String;
+#[cfg(not(feature = "http"))]
+type Server = String;
+
 /// The model that is studied when none is named.
 pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
 const DEFAULT_SAMPLES: NonZeroU32 = NonZeroU32::new(20).unwrap();
 const MAX_SAMPLES: u32 = 10_000;
-const HOSTED: &str = "Hosted models";
 
 // A study file's `[[model]]` table. clap would show a doc comment here as the command's help.
 #[allow(missing_docs)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(default, deny_unknown_fields)]
 pub struct ModelSpec {
     /// A Hugging Face name or a folder, or a server's name for the model. Empty is the default model, or a server's
     /// only one.
-    #[arg(skip)]
+    #[cfg_attr(feature = "cli", arg(skip))]
     pub name: String,
 
     /// Arithmetic of a local model: auto (bf16 where the processor has it) or f32 [default: auto]
-    #[arg(long, value_name = "auto|f32", value_parser = precision)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "auto|f32", value_parser = precision))]
     pub precision: Option<Precision>,
 
     /// Ask an OpenAI-compatible server, such as http://localhost:8080/v1 or https://openrouter.ai/api/v1
-    #[arg(long, value_name = "URL", help_heading = HOSTED)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "URL", help_heading = "Hosted models"))]
     #[allow(rustdoc::bare_urls, reason = "this is the flag's help")]
     pub base_url: Option<String>,
 
     /// Kind of server: openrouter, openai, vllm, sglang, llama-server, ollama or other [default: detected]
-    #[arg(long, value_name = "KIND", help_heading = HOSTED)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "KIND", help_heading = "Hosted models"))]
     pub server: Option<Server>,
 
     /// Use only this OpenRouter provider
-    #[arg(long, value_name = "SLUG", help_heading = HOSTED)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SLUG", help_heading = "Hosted models"))]
     pub provider: Option<String>,
 
     /// Replies to sample for each prompt with choices, if the server shows no log-probabilities [default: 20]
-    #[arg(long, value_name = "N", help_heading = HOSTED)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Hosted models"))]
     pub choice_samples: Option<NonZeroU32>,
 
     /// Leave a field out of every request, such as temperature
-    #[arg(long, value_name = "FIELD", value_delimiter = ',', help_heading = HOSTED)]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "FIELD", value_delimiter = ',', help_heading = "Hosted models")
+    )]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub omit: Vec<String>,
 
     /// Add the fields of a JSON object to every request
-    #[arg(long, value_name = "JSON", value_parser = object, help_heading = HOSTED)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "JSON", value_parser = object, help_heading = "Hosted models"))]
     pub extra_body: Option<Map<String, Value>>,
 
     /// Extra tokens for each reply of a model whose reasoning cannot be turned off
-    #[arg(long, value_name = "N", help_heading = HOSTED)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Hosted models"))]
     pub reasoning_tokens: Option<u32>,
 
     /// The server's context length, if it cuts longer prompts silently [default: 4096 on Ollama]
-    #[arg(long, value_name = "N", help_heading = HOSTED)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Hosted models"))]
     pub context_tokens: Option<NonZeroU32>,
 
     /// US dollars for a million tokens read, if the server does not report costs
-    #[arg(long, value_name = "USD", help_heading = HOSTED)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "USD", help_heading = "Hosted models"))]
     pub price_in: Option<f64>,
 
     /// US dollars for a million tokens written
-    #[arg(long, value_name = "USD", help_heading = HOSTED)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "USD", help_heading = "Hosted models"))]
     pub price_out: Option<f64>,
 }
 
+#[cfg(feature = "cli")]
 fn precision(text: &str) -> serde_json::Result<Precision> {
     serde_json::from_value(text.to_lowercase().into())
 }
 
+#[cfg(feature = "cli")]
 fn object(text: &str) -> std::result::Result<Map<String, Value>, String> {
     serde_json::from_str(text).map_err(|error| format!(r#"give a JSON object, such as '{{"top_k": 0}}' ({error})"#))
 }
 
 /// Where a checked [`ModelSpec`] runs.
 pub(super) enum Place {
+    #[cfg(feature = "local")]
     Local(Precision),
+    #[cfg(feature = "http")]
     Hosted(BaseUrl, Box<HttpOptions>),
 }
 
@@ -108,13 +123,28 @@ impl ModelSpec {
     }
 
     pub(super) fn place(&self) -> Result<Place> {
-        let Some(url) = &self.base_url else {
-            if *self != (Self { precision: self.precision, ..Self::named(&self.name) }) {
-                return Err(Error::invalid("a hosted model's options need the server's address; add --base-url"));
+        match &self.base_url {
+            None if *self != (Self { precision: self.precision.as_ref().cloned(), ..Self::named(&self.name) }) => {
+                Err(Error::invalid("a hosted model's options need the server's address; add --base-url"))
             }
-            return Ok(Place::Local(self.precision.unwrap_or_default()));
-        };
-        if self.precision == Some(Precision::F32) {
+            #[cfg(feature = "local")]
+            None => Ok(Place::Local(self.precision.unwrap_or_default())),
+            #[cfg(feature = "http")]
+            Some(url) => self.hosted(url),
+            #[allow(unreachable_patterns, reason = "it is reached where a backend is left out")]
+            _ => {
+                Err(Error::invalid(format!("{} needs a build of doxa with its features `local` and `http`", self.name)))
+            }
+        }
+    }
+
+    fn stated_precision(&self) -> Option<Value> {
+        Some(serde_json::json!(self.precision.as_ref()?)).filter(|precision| precision != "auto")
+    }
+
+    #[cfg(feature = "http")]
+    fn hosted(&self, url: &str) -> Result<Place> {
+        if self.stated_precision().is_some() {
             return Err(Error::invalid("a server chooses its own precision; leave out --precision or --base-url"));
         }
         if self.extra_body.iter().flat_map(Map::values).any(has_null) {
@@ -142,10 +172,16 @@ impl ModelSpec {
     /// What a replay finds the model by: those of the user's settings that affect its answers. Stores and result
     /// folders hold it, so its form is fixed.
     pub(super) fn handle(&self, place: &Place) -> String {
+        let url: Option<String> = match *place {
+            #[cfg(feature = "local")]
+            Place::Local(_) => None,
+            #[cfg(feature = "http")]
+            Place::Hosted(ref url, _) => Some(url.to_string()),
+        };
         let mut settings = serde_json::json!({
             "name": self.name,
-            "precision": self.precision.filter(|&precision| precision != Precision::Auto),
-            "base_url": if let Place::Hosted(url, _) = place { Some(url.to_string()) } else { None },
+            "precision": self.stated_precision(),
+            "base_url": url,
             "server": self.server,
             "provider": self.provider,
             "omit": Some(&self.omit).filter(|omit| !omit.is_empty()),

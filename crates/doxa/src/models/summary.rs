@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::num::NonZeroU32;
 
-use llm_backend::http::Prices;
 use llm_backend::rating::Sampling;
 use llm_backend::store::ModelRecord;
 use llm_backend::{Identity, Plan};
@@ -30,7 +29,7 @@ pub struct Needs {
 
 impl Needs {
     /// `samples` is how many replies stand in for a choice's log-probabilities, if they may be missing.
-    pub(super) fn add(&mut self, plan: Plan, samples: Option<NonZeroU32>, prices: Option<Prices>) {
+    pub(super) fn add(&mut self, plan: Plan, samples: Option<NonZeroU32>, prices: Option<(f64, f64)>) {
         let repeats = u64::from(Sampling::default().attempts.get() - 1);
         let samples = samples.map_or(0, |samples| u64::from(samples.get()));
         self.calls += plan.calls;
@@ -38,8 +37,9 @@ impl Needs {
         self.prompt_tokens += plan.prompt_tokens;
         self.completion_tokens += plan.completion_tokens;
         self.distinct_tokens += plan.distinct_tokens;
-        if let Some(prices) = prices {
-            *self.cost.get_or_insert(0.0) += prices.of(plan.prompt_tokens, plan.completion_tokens);
+        if let Some((read, written)) = prices {
+            *self.cost.get_or_insert(0.0) +=
+                (read * plan.prompt_tokens as f64 + written * plan.completion_tokens as f64) / 1e6;
         }
     }
 }

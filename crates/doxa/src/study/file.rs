@@ -1,61 +1,37 @@
-//! Study files: reading them, and writing one back with every default resolved.
+//! Reading study files.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-use study_stats::Seed;
+use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::Study;
-use super::kinds::{KINDS, Kind};
+use super::header::{FORMAT, Header};
+use super::kinds::Kind;
 use super::mistakes::Mistake;
 use super::shared::{inherit, keys_for};
-use crate::models::ModelSpec;
+use super::{Kinds, Study};
 use crate::{Error, Result};
 
-/// The newest format of study file that this release reads, and the one that it writes.
-const FORMAT: u32 = 1;
 const TOP_KEYS: &[&str] =
     &["format", "title", "description", "seed", "planted", "model", "inputs", "shared", "experiment"];
-
-/// All of a study file but its experiments.
-#[derive(Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Header {
-    pub format: u32,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub title: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub description: String,
-    pub seed: Seed,
-    pub planted: bool,
-    #[serde(rename = "model", skip_serializing_if = "Vec::is_empty")]
-    pub models: Vec<ModelSpec>,
-    /// Each input as the experiments name it, with its copy in the result folder.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub inputs: BTreeMap<PathBuf, PathBuf>,
-}
-
-impl Default for Header {
-    fn default() -> Self {
-        Self {
-            format: FORMAT,
-            title: String::new(),
-            description: String::new(),
-            seed: Seed::default(),
-            planted: false,
-            models: Vec::new(),
-            inputs: BTreeMap::new(),
-        }
-    }
-}
 
 impl Study {
     /// Reads a study file. Its paths are relative to its own folder.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let mut study = Self::load_recorded(path)?;
+        Kinds::default().load(path)
+    }
+
+    /// Reads the text of a study file. Its paths are relative to the working directory.
+    pub fn parse(text: &str) -> Result<Self> {
+        Kinds::default().parse(text)
+    }
+}
+
+impl Kinds {
+    /// [`Study::load`], for a file that may name any of these kinds.
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<Study> {
+        let mut study = self.load_recorded(path)?;
         for model in &mut study.header.models {
             let folder = study.base.join(&model.name);
             if model.base_url.is_none() && !model.name.is_empty() && folder.is_dir() {
@@ -66,36 +42,29 @@ impl Study {
     }
 
     /// [`Self::load`], leaving the models' names as they were recorded.
-    pub(crate) fn load_recorded(path: impl AsRef<Path>) -> Result<Self> {
+    pub(crate) fn load_recorded(&self, path: impl AsRef<Path>) -> Result<Study> {
         let path = path.as_ref();
         // A file saved on Windows must give the model the same prompts.
         let text = study_tables::read_text(path)?.replace("\r\n", "\n");
         let mut study =
-            read(&text).map_err(|mistake| Error::invalid(mistake.describe(&path.to_string_lossy(), &text)))?;
+            read(&text, &self.0).map_err(|mistake| Error::invalid(mistake.describe(&path.to_string_lossy(), &text)))?;
         study.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         study.base = path.parent().map(Path::to_owned).unwrap_or_default();
         Ok(study)
     }
 
-    /// Reads the text of a study file. Its paths are relative to the working directory.
-    pub fn parse(text: &str) -> Result<Self> {
-        read(text).map_err(|mistake| Error::invalid(mistake.describe("the study", text)))
-    }
-
-    /// The study as a study file, with every default written out.
-    pub fn to_toml(&self) -> Result<String> {
-        let steps = self.steps.iter().map(|step| step.experiment.to_toml(&step.name));
-        let tables: Result<Vec<_>, _> = std::iter::once(toml::to_string(&self.header)).chain(steps).collect();
-        Ok(tables.map_err(|error| Error::invalid(format!("the settings cannot be saved as TOML: {error}")))?.join("\n"))
+    /// [`Study::parse`], for a text that may name any of these kinds.
+    pub fn parse(&self, text: &str) -> Result<Study> {
+        read(text, &self.0).map_err(|mistake| Error::invalid(mistake.describe("the study", text)))
     }
 }
 
-fn read(text: &str) -> Result<Study, Mistake> {
+fn read(text: &str, kinds: &[Kind]) -> Result<Study, Mistake> {
     let mut document = DeTable::parse(text).map_err(|error| Mistake::in_syntax(error, text))?;
     let top = document.get_mut();
     check_format(top)?;
     if let Some(key) = top.keys().find(|key| !TOP_KEYS.contains(&key.get_ref().as_ref())) {
-        return Err(misplaced(key.span(), key.get_ref()));
+        return Err(misplaced(key.span(), key.get_ref(), kinds));
     }
     if let Some(model) = top.get("model")
         && !model.get_ref().as_array().is_some_and(|models| models.iter().all(|model| model.get_ref().is_table()))
@@ -125,7 +94,7 @@ fn read(text: &str) -> Result<Study, Mistake> {
     let (mut known_keys, is_alone) = (Vec::new(), experiments.len() == 1);
     for experiment in experiments {
         let mut settings = table(experiment, fix)?;
-        let kind = take_kind(&mut settings)?;
+        let kind = take_kind(&mut settings, kinds)?;
         let name = take_text(settings.get_mut(), "name")?.map(Spanned::into_inner);
         let keys = (kind.keys)();
         check_keys(settings.get_ref(), kind)?;
@@ -147,9 +116,7 @@ fn read(text: &str) -> Result<Study, Mistake> {
         }
     }
     match shared.keys().find(|key| !known_keys.contains(&key.get_ref().as_ref())) {
-        Some(key) => {
-            Err(Mistake::unknown(Some(key.span()), "key", key.get_ref(), &crate::section::distinct(known_keys)))
-        }
+        Some(key) => Err(Mistake::unknown(Some(key.span()), "key", key.get_ref(), &study_report::distinct(known_keys))),
         None => Ok(study),
     }
 }
@@ -168,8 +135,8 @@ fn check_format(top: &DeTable) -> Result<(), Mistake> {
 }
 
 /// An unknown key at the top of the file, which may only be in the wrong place.
-fn misplaced(span: std::ops::Range<usize>, key: &str) -> Mistake {
-    if key == "kind" || KINDS.iter().any(|kind| (kind.keys)().contains(&key)) {
+fn misplaced(span: std::ops::Range<usize>, key: &str, kinds: &[Kind]) -> Mistake {
+    if key == "kind" || kinds.iter().any(|kind| (kind.keys)().contains(&key)) {
         Mistake::at(span, format!("`{key}` belongs to an experiment; move it under `[[experiment]]`"))
     } else {
         Mistake::unknown(Some(span), "key", key, TOP_KEYS)
@@ -188,12 +155,12 @@ fn check_keys(settings: &DeTable, kind: &Kind) -> Result<(), Mistake> {
     }
 }
 
-fn take_kind(settings: &mut Spanned<DeTable>) -> Result<&'static Kind, Mistake> {
-    let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).collect();
+fn take_kind<'k>(settings: &mut Spanned<DeTable>, kinds: &'k [Kind]) -> Result<&'k Kind, Mistake> {
+    let names: Vec<&str> = kinds.iter().map(|kind| kind.name).collect();
     let Some(name) = take_text(settings.get_mut(), "kind")? else {
         return Err(Mistake::at(settings.span(), format!("this experiment needs a `kind`: `{}`", names.join("`, `"))));
     };
-    let kind = KINDS.iter().find(|kind| kind.name == name.get_ref());
+    let kind = kinds.iter().find(|kind| kind.name == name.get_ref());
     kind.ok_or_else(|| Mistake::unknown(Some(name.span()), "kind", name.get_ref(), &names))
 }
 

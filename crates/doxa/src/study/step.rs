@@ -1,40 +1,49 @@
-//! Experiments of different types behind one interface.
+//! Experiments of different types behind one interface, and the way from an outcome to its section.
 
-use std::pin::Pin;
+use std::sync::Arc;
 
+use async_trait::async_trait;
 use serde::Serialize;
+use study_report::Section;
 
-use crate::{Context, Experiment, Result, Section};
+use crate::papers::{self, Finished};
+use crate::run::Done;
+use crate::{Caution, Context, Error, Experiment, OutcomeOf, Result, Subject};
 
 /// An experiment with the name that it has in its study.
 pub(crate) struct Step {
     pub name: String,
-    pub experiment: Box<dyn AnyExperiment>,
+    pub experiment: Arc<dyn AnyExperiment>,
+}
+
+impl Step {
+    /// Its `[[experiment]]` table, with every default written out.
+    pub(super) fn to_toml(&self) -> Result<String> {
+        Ok(format!("\n{}", self.experiment.to_toml(&self.name)?))
+    }
 }
 
 /// [`Experiment`] as a trait object.
-pub(crate) trait AnyExperiment {
-    fn kind(&self) -> &'static str;
-
+pub(crate) trait AnyExperiment: Send + Sync {
     fn needs_model(&self) -> bool;
-
-    fn run<'a>(&'a self, context: &'a Context) -> Pin<Box<dyn Future<Output = Result<Section>> + 'a>>;
-
-    /// Its `[[experiment]]` table, with every default written out.
+    fn check(self: Arc<Self>, name: &str, context: &mut Context, planted: bool) -> Result<Box<dyn AnyPlan>>;
     fn to_toml(&self, name: &str) -> Result<String, toml::ser::Error>;
 }
 
 impl<E: Experiment> AnyExperiment for E {
-    fn kind(&self) -> &'static str {
-        E::KIND
-    }
-
     fn needs_model(&self) -> bool {
         Experiment::needs_model(self)
     }
 
-    fn run<'a>(&'a self, context: &'a Context) -> Pin<Box<dyn Future<Output = Result<Section>> + 'a>> {
-        Box::pin(Experiment::run(self, context))
+    fn check(self: Arc<Self>, name: &str, context: &mut Context, planted: bool) -> Result<Box<dyn AnyPlan>> {
+        let plan = Experiment::check(&*self, context)?;
+        let own = if Experiment::needs_model(&*self) {
+            planted.then(|| self.planted(&plan)).transpose()?
+        } else {
+            Some(Vec::new())
+        };
+        let cautions = std::mem::take(&mut context.cautions);
+        Ok(Box::new(Planned { name: name.into(), settings: self, plan, cautions, own, planted }))
     }
 
     fn to_toml(&self, name: &str) -> Result<String, toml::ser::Error> {
@@ -45,10 +54,77 @@ impl<E: Experiment> AnyExperiment for E {
             #[serde(flatten)]
             settings: &'a E,
         }
-        #[derive(Serialize)]
-        struct Document<'a, E> {
-            experiment: [Entry<'a, E>; 1],
+        let entry = Entry { kind: E::KIND, name, settings: self };
+        toml::to_string(&std::collections::BTreeMap::from([("experiment", [entry])]))
+    }
+}
+
+/// A checked experiment of any kind.
+#[async_trait]
+pub(crate) trait AnyPlan: Send + Sync {
+    fn name(&self) -> &str;
+    fn needs_model(&self) -> bool;
+    async fn run(&self, subjects: &[Subject]) -> Result<Done>;
+}
+
+struct Planned<E: Experiment> {
+    name: String,
+    settings: Arc<E>,
+    plan: E::Plan,
+    cautions: Vec<Caution>,
+    /// Its subjects, where they are not the study's: the planted ones, or none.
+    own: Option<Vec<Subject>>,
+    planted: bool,
+}
+
+#[async_trait]
+impl<E: Experiment> AnyPlan for Planned<E> {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn needs_model(&self) -> bool {
+        self.own.is_none()
+    }
+
+    async fn run(&self, subjects: &[Subject]) -> Result<Done> {
+        if self.own.is_none() && subjects.is_empty() {
+            return Err(Error::invalid(format!(
+                "`{}` has nothing to study; give it a model, or set `planted`",
+                self.name
+            )));
         }
-        toml::to_string(&Document { experiment: [Entry { kind: E::KIND, name, settings: self }] })
+        let subjects = self.own.as_deref().unwrap_or(subjects);
+        let mut outcome = self.settings.measure(&self.plan, subjects).await?;
+        outcome.cautions.extend_from_slice(&self.cautions);
+        let (json, section) = (serde_json::to_value(&outcome)?, self.section(&outcome, subjects));
+        Ok(Done { name: self.name.clone(), kind: E::KIND, outcome: Box::new(outcome), json, section })
+    }
+}
+
+impl<E: Experiment> Planned<E> {
+    fn section(&self, outcome: &OutcomeOf<E>, subjects: &[Subject]) -> Section {
+        let mut section = self.settings.present(&self.plan, outcome);
+        section.tables.splice(..0, E::tables(outcome));
+        papers::review(&Finished(&*self.settings, &self.plan, outcome), &mut section);
+        let plantings: Vec<_> = subjects.iter().filter_map(|subject| subject.planting()).collect();
+        // Planted agents do as they are told, which confirms nothing.
+        if self.planted || !plantings.is_empty() {
+            section.comparisons.clear();
+        }
+        plantings.into_iter().for_each(|paragraph| section.method(paragraph));
+        outcome.cautions.iter().for_each(|caution| section.caution(None, caution.to_string()));
+        for subject in &outcome.subjects {
+            let label = Some(subject.label.as_str());
+            subject.cautions.iter().for_each(|caution| section.caution(label, caution.to_string()));
+            if subject.cautions.contains(&Caution::NotAnswering) {
+                section.headlines.retain(|headline| headline.subject.as_deref() != label);
+                section.headline(label, Caution::NotAnswering.to_string());
+                // A comparison about the whole run rests on every subject.
+                let resting = section.comparisons.iter_mut().filter(|it| it.subject.as_deref().or(label) == label);
+                resting.for_each(|comparison| comparison.holds = None);
+            }
+        }
+        section
     }
 }

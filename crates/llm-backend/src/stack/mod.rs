@@ -46,7 +46,12 @@ pub struct ModelStack {
 impl ModelStack {
     /// A stack with no wrappers yet.
     pub fn new(model: Arc<dyn LanguageModel>) -> Self {
-        Self::from_source(model.identity().clone(), model.has_distributions(), plain::Plain(model))
+        Self::from_source(model.identity().clone(), model.has_distributions(), plain::Plain(model.clone(), Some(model)))
+    }
+
+    /// A stack on a model that writes no replies, and refuses to when asked.
+    pub fn of_logits(model: Arc<dyn LogitModel>) -> Self {
+        Self::from_source(model.identity().clone(), model.has_distributions(), plain::Plain(model, None))
     }
 
     pub(crate) fn from_source(identity: Identity, has_distributions: bool, source: impl Source + 'static) -> Self {

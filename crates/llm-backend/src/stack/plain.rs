@@ -1,27 +1,29 @@
-//! Puts any [`LanguageModel`] at the bottom of a stack.
+//! Puts any model at the bottom of a stack.
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 
 use super::source::{Answer, Call, Deliver, Query, Readout, Source, renumber};
-use crate::{Error, Failure, FailureKind, LanguageModel, Outcome, Probability};
+use crate::{ChatModel, Error, Failure, FailureKind, LogitModel, Outcome, Probability};
 
-pub(super) struct Plain(pub(super) Arc<dyn LanguageModel>);
+/// A model's probabilities, and its replies if it writes any.
+pub(super) struct Plain(pub(super) Arc<dyn LogitModel>, pub(super) Option<Arc<dyn ChatModel>>);
 
 #[async_trait]
 impl Source for Plain {
     async fn ask(&self, queries: &[Query<'_>], deliver: &Deliver<'_>) -> Result<(), Error> {
         macro_rules! ask_with {
-            ($($method:ident),*) => {$(
+            ($model:expr; $($method:ident),*) => {$(
                 let part = Part::of(queries);
                 if !part.queries.is_empty() {
-                    let asked = self.0.$method(&part.queries, &|block| deliver(part.calls(block)?)).await;
+                    let asked = $model.$method(&part.queries, &|block| deliver(part.calls(block)?)).await;
                     asked.map_err(|error| error.renumber(&part.positions))?;
                 }
             )*};
         }
-        ask_with!(score_into, distribution_into, draw_into, chat_into);
+        ask_with!(self.0; score_into, distribution_into, draw_into);
+        ask_with!(self.1.as_ref().ok_or_else(|| self.0.identity().lacks("a written reply"))?; chat_into);
         Ok(())
     }
 }

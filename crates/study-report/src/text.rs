@@ -33,7 +33,7 @@ pub(crate) fn words(text: &str) -> Vec<String> {
 }
 
 /// `text` without the characters that a terminal would obey or XML forbids.
-pub(crate) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
 }
 
@@ -48,7 +48,7 @@ pub(crate) fn length(text: &str) -> usize {
 }
 
 /// A lower-case name that is safe as a file name and in a link.
-pub(crate) fn slug(name: &str) -> String {
+pub fn slug(name: &str) -> String {
     let name = name.to_lowercase();
     let words: Vec<&str> =
         name.split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '.')).filter(|word| !word.is_empty()).collect();
@@ -58,22 +58,22 @@ pub(crate) fn slug(name: &str) -> String {
 }
 
 /// `stem`, `stem-2`, `stem-3` and so on.
-pub(crate) fn numbered(stem: &str) -> impl Iterator<Item = String> {
+pub fn numbered(stem: &str) -> impl Iterator<Item = String> {
     (1u64..).map(move |n| if n == 1 { stem.to_owned() } else { format!("{stem}-{n}") })
 }
 
 /// Hands out file names that are safe and distinct.
 #[derive(Default)]
-pub(crate) struct Names(std::collections::HashSet<String>);
+pub struct Names(std::collections::HashSet<String>);
 
 impl Names {
     /// The slug of `stem`, numbered if need be, with `suffix` after it.
-    pub(crate) fn claim(&mut self, stem: &str, suffix: &str) -> String {
+    pub fn claim(&mut self, stem: &str, suffix: &str) -> String {
         numbered(&slug(stem)).map(|stem| stem + suffix).find(|name| self.0.insert(name.clone())).unwrap_or_default()
     }
 
     /// [`Self::claim`] for a whole file name, whose extension is kept.
-    pub(crate) fn claim_file(&mut self, name: &str) -> String {
+    pub fn claim_file(&mut self, name: &str) -> String {
         match name.rsplit_once('.') {
             Some((stem, extension)) => self.claim(stem, &format!(".{}", slug(extension))),
             None => self.claim(name, ""),

@@ -1,10 +1,5 @@
 //! Figures as data, so that a report can be redrawn from stored results.
 
-mod canvas;
-mod layout;
-mod marks;
-mod scale;
-
 use serde::{Deserialize, Serialize};
 use study_stats::Estimate;
 
@@ -14,7 +9,7 @@ use study_stats::Estimate;
 /// categories, the first is at 0, the second at 1, and so on.
 ///
 /// ```
-/// use doxa::{Axis, Figure};
+/// use study_report::{Axis, Figure};
 ///
 /// let figure = Figure::new("kernel", "Adoption kernel", "Peers who believe", Axis::new("Chance").range(0.0, 1.0))
 ///     .line("adopt", [(0.0, 0.1), (5.0, 0.5), (10.0, 0.9)])
@@ -29,23 +24,34 @@ pub struct Figure {
     pub title: String,
     /// How to read the figure.
     pub caption: String,
-    x: Axis,
-    y: Axis,
-    layers: Vec<Layer>,
+    /// The claim that it is about, which is written under its title.
+    #[serde(default)]
+    pub claim: String,
+    /// How many of its section's findings come before it.
+    #[serde(default)]
+    pub(crate) follows: Option<usize>,
+    pub(super) x: Axis,
+    pub(super) y: Axis,
+    pub(super) layers: Vec<Layer>,
 }
 
 /// An axis. A plain string converts into one that fits its data.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Axis {
-    label: String,
-    range: Option<(f64, f64)>,
-    categories: Vec<String>,
+    pub(super) label: String,
+    pub(super) range: Option<(f64, f64)>,
+    pub(super) categories: Vec<String>,
 }
 
 impl Axis {
     /// An axis that fits its data.
     pub fn new(label: impl Into<String>) -> Self {
         Self { label: label.into(), ..Self::default() }
+    }
+
+    /// An axis from 0 to 1.
+    pub fn share(label: impl Into<String>) -> Self {
+        Self::new(label).range(0.0, 1.0)
     }
 
     /// Shows at least this range. Data outside it widens the axis and is never hidden.
@@ -76,10 +82,10 @@ impl From<String> for Axis {
 /// A point, made from `(x, y)` or, to draw its interval, from `(x, Estimate)`.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Point {
-    x: f64,
-    y: f64,
+    pub(super) x: f64,
+    pub(super) y: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    interval: Option<(f64, f64)>,
+    pub(super) interval: Option<(f64, f64)>,
 }
 
 impl From<(f64, f64)> for Point {
@@ -96,14 +102,14 @@ impl From<(f64, Estimate)> for Point {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Layer {
-    label: String,
-    mark: Mark,
+pub(super) struct Layer {
+    pub(super) label: String,
+    pub(super) mark: Mark,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Mark {
+pub(super) enum Mark {
     Line(Vec<Point>),
     Dashed(Vec<Point>),
     Trace(Vec<Point>),
@@ -124,13 +130,19 @@ impl Figure {
     /// A figure with no layers.
     pub fn new(name: impl Into<String>, title: impl Into<String>, x: impl Into<Axis>, y: impl Into<Axis>) -> Self {
         let (name, title, x, y) = (name.into(), title.into(), x.into(), y.into());
-        Self { name, title, caption: String::new(), x, y, layers: Vec::new() }
+        Self { name, title, caption: String::new(), claim: String::new(), follows: None, x, y, layers: Vec::new() }
     }
 
     /// Says how to read the figure.
     #[must_use]
     pub fn caption(self, caption: impl Into<String>) -> Self {
         Self { caption: caption.into(), ..self }
+    }
+
+    /// Names the claim that it is about, where that is not its section's.
+    #[must_use]
+    pub fn about(self, claim: impl Into<String>) -> Self {
+        Self { claim: claim.into(), ..self }
     }
 
     /// Adds a line through the points in order, with a band through their intervals.
@@ -214,6 +226,13 @@ impl Figure {
         self.with(label, Mark::Diagonal)
     }
 
+    /// The words that it shows.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &String> {
+        [&self.title, &self.caption, &self.x.label, &self.y.label]
+            .into_iter()
+            .chain(self.layers.iter().map(|it| &it.label))
+    }
+
     fn with(mut self, label: impl Into<String>, mark: Mark) -> Self {
         self.layers.push(Layer { label: label.into(), mark });
         self
@@ -222,4 +241,20 @@ impl Figure {
 
 fn finite(points: impl IntoIterator<Item = impl Into<Point>>) -> Vec<Point> {
     points.into_iter().map(Into::into).filter(|point| point.x.is_finite() && point.y.is_finite()).collect()
+}
+
+/// Values at the positions 0, 1, 2 and so on.
+pub fn in_order<T>(values: impl IntoIterator<Item = T>) -> impl Iterator<Item = (f64, T)> {
+    (0u32..).map(f64::from).zip(values)
+}
+
+/// [`in_order`], leaving a gap for each value that is missing.
+pub fn by_position<T>(values: impl IntoIterator<Item = Option<T>>) -> impl Iterator<Item = (f64, T)> {
+    in_order(values).filter_map(|(position, value)| Some((position, value?)))
+}
+
+/// At most 1,000 evenly spaced items, which are few enough to draw.
+pub fn thinned<I: ExactSizeIterator>(items: I) -> impl Iterator<Item = I::Item> {
+    let stride = items.len().div_ceil(1000).max(1);
+    items.step_by(stride)
 }

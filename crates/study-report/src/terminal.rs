@@ -4,12 +4,16 @@ use std::fmt::{self, Display, Formatter};
 
 use console::{Alignment, Style, Term, pad_str};
 
-use super::Report;
-use super::brief::Answer;
-use super::grid::Grid;
+use crate::brief::Answer;
+use crate::grid::Grid;
+use crate::section::distinct;
 use crate::text::{length, printable, wrap};
+use crate::{Chapter, Report};
 
 const WIDEST: usize = 100;
+/// The most answers and cautions that the brief of a report gives, so that it fits on about one screen.
+const MOST_ANSWERS: usize = 12;
+const MOST_CAUTIONS: usize = 5;
 /// Columns are not squeezed below this, even if the table must then be split.
 const NARROWEST: usize = 22;
 
@@ -28,7 +32,7 @@ impl Display for Report {
 
 impl Report {
     /// The summary for standard output: fitted to its width and with bold headings, if it is a terminal.
-    pub(crate) fn for_terminal(&self) -> impl Display {
+    pub fn for_terminal(&self) -> impl Display {
         let width = Term::stdout().size_checked().map_or(WIDEST, |(_, columns)| columns.into());
         Summary { report: self, width: width.clamp(2 * NARROWEST, WIDEST), is_styled: console::colors_enabled() }
     }
@@ -42,59 +46,65 @@ impl Display for Summary<'_> {
             writeln!(f, "Model: {}", printable(&model.name))?;
         }
         self.paragraph(f, "", &report.description)?;
-        self.paragraph(f, "", report.interval_key().unwrap_or_default())?;
-        self.notices(f)?;
-        for part in &report.parts {
-            if part.section.title != report.title {
-                writeln!(f)?;
-                self.heading(f, &part.section.title, "-")?;
+        report.notices().try_for_each(|notice| self.paragraph(f, "! ", notice))?;
+        let mut unexplained = report.terms.to_vec();
+        let terms = match &report.chapters[..] {
+            // A lone experiment may have no page, so this is all that there is to read.
+            [only] if distinct(only.section.findings.iter().filter_map(|it| it.subject.as_ref())).len() <= 2 => {
+                Report::explain(&mut unexplained, &self.in_full(f, only)?)
             }
-            let groups = report.groups(part);
-            for group in &groups {
-                if let Some(name) = group.name.or((groups.len() > 1).then_some("Overall")) {
-                    writeln!(f, "{}:", printable(name))?;
-                }
-                for finding in &group.findings {
-                    self.paragraph(f, if finding.caution { "! " } else { "- " }, &finding.text)?;
-                }
-            }
-            report.grids(part).iter().try_for_each(|grid| self.grid(f, grid))?;
+            _ => Report::explain(&mut unexplained, &self.in_brief(f)?),
+        };
+        let terms = terms.iter().map(|(term, meaning)| format!("{term}: {meaning}."));
+        let key = report.interval_key().map(String::from).into_iter().chain(terms).collect::<Vec<_>>().join(" ");
+        if !key.is_empty() {
+            writeln!(f)?;
         }
-        self.in_brief(f)
+        self.lines(f, "", &key, Style::new().dim())
     }
 }
 
 impl Summary<'_> {
-    /// Comes last, since the end is what stays on the screen. A lone experiment fits on one.
-    fn in_brief(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        if self.report.parts.len() < 2 {
-            return Ok(());
-        }
-        writeln!(f)?;
-        self.heading(f, "In brief", "=")?;
-        self.notices(f)?;
-        for brief in self.report.briefs() {
-            writeln!(f)?;
-            self.lines(f, "", brief.question, Style::new().bold())?;
-            for Answer { name, text, cautions } in brief.answers {
-                let bullet = if name.is_some() { "- " } else { "  " };
-                let name = name.map(|name| format!("{name}: ")).unwrap_or_default();
-                let cautions = match cautions {
-                    0 => String::new(),
-                    1 => " (1 caution above)".into(),
-                    several => format!(" ({several} cautions above)"),
-                };
-                self.paragraph(f, bullet, &format!("{name}{text}{cautions}"))?;
+    /// Writes the findings and key numbers, and returns their text.
+    fn in_full(&self, f: &mut Formatter<'_>, chapter: &Chapter) -> Result<Vec<String>, fmt::Error> {
+        let findings: Vec<_> = chapter.section.findings.iter().collect();
+        let (groups, grids) = (self.report.groups(&findings), self.report.grids(chapter));
+        for group in &groups {
+            if let Some(name) = group.name.or((groups.len() > 1).then_some("Overall")) {
+                writeln!(f, "{}:", printable(name))?;
             }
-            if brief.omitted > 0 {
-                writeln!(f, "  and {} more above", brief.omitted)?;
+            for finding in &group.findings {
+                self.paragraph(f, if finding.caution { "! " } else { "- " }, &finding.text)?;
             }
         }
-        Ok(())
+        grids.iter().try_for_each(|grid| self.grid(f, grid))?;
+        Ok(findings.iter().map(|it| &it.text).chain(grids.iter().flat_map(Grid::lines).flatten()).cloned().collect())
     }
 
-    fn notices(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.report.notices().try_for_each(|notice| self.paragraph(f, "! ", notice))
+    /// Writes each question with its answers and then the cautions, and returns their text.
+    fn in_brief(&self, f: &mut Formatter<'_>) -> Result<Vec<String>, fmt::Error> {
+        let (report, mut said) = (self.report, Vec::new());
+        let named = |name: Option<&str>, text: &str| name.map_or(text.into(), |name| format!("{name}: {text}"));
+        writeln!(f)?;
+        for brief in report.briefs((MOST_ANSWERS / report.chapters.len().max(1)).max(1)) {
+            let more =
+                if brief.omitted > 0 { format!(" ({} more in the report)", brief.omitted) } else { String::new() };
+            self.lines(f, "", &format!("{}{more}", brief.question), Style::new().bold())?;
+            for Answer { name, text, cautions } in brief.answers {
+                self.paragraph(f, "  ", &(named(name, &text) + if cautions > 0 { " (!)" } else { "" }))?;
+                said.push(text);
+            }
+        }
+        let cautions = report.sections().flat_map(|section| &section.findings).filter(|finding| finding.caution);
+        let cautions = distinct(cautions.map(|it| named(report.name_of(it.subject.as_deref()), &it.text)));
+        if !cautions.is_empty() {
+            writeln!(f)?;
+        }
+        cautions.iter().take(MOST_CAUTIONS).try_for_each(|caution| self.paragraph(f, "! ", caution))?;
+        if cautions.len() > MOST_CAUTIONS {
+            writeln!(f, "! The report has {} more cautions.", cautions.len() - MOST_CAUTIONS)?;
+        }
+        Ok(said.into_iter().chain(cautions.into_iter().take(MOST_CAUTIONS)).collect())
     }
 
     fn heading(&self, f: &mut Formatter<'_>, title: &str, rule: &str) -> fmt::Result {

@@ -2,16 +2,13 @@
 
 use serde::Serialize;
 
-use super::Report;
+use crate::Report;
 use crate::section::distinct;
 use crate::{Comparison, Finding, Section};
 
-/// The most subjects that each get an answer to one question.
-const MOST_ANSWERS: usize = 4;
-
 /// A question and its short answers.
 #[derive(Serialize)]
-pub(super) struct Brief<'a> {
+pub(crate) struct Brief<'a> {
     pub question: &'a str,
     /// The position of the experiment that says more.
     part: usize,
@@ -21,7 +18,7 @@ pub(super) struct Brief<'a> {
 }
 
 #[derive(Serialize)]
-pub(super) struct Answer<'a> {
+pub(crate) struct Answer<'a> {
     pub name: Option<&'a str>,
     pub text: String,
     /// How many findings warn against trusting it.
@@ -29,25 +26,25 @@ pub(super) struct Answer<'a> {
 }
 
 impl<'a> Brief<'a> {
-    fn new(question: &'a str, part: usize, mut answers: Vec<Answer<'a>>) -> Self {
+    fn new(question: &'a str, part: usize, mut answers: Vec<Answer<'a>>, most: usize) -> Self {
         let all = answers.len();
-        if all > MOST_ANSWERS {
+        if all > most {
             // Where there is a statement about everyone, it stands for the list.
             answers.sort_by_key(|answer| answer.name.is_some());
-            answers.truncate(if answers[0].name.is_none() { 1 } else { MOST_ANSWERS - 1 });
+            answers.truncate(if answers[0].name.is_none() { 1 } else { most });
         }
         Self { question, part, omitted: all - answers.len(), answers }
     }
 }
 
 impl Report {
-    /// Each experiment's question with its answers, unless that would only repeat a lone experiment's findings.
-    pub(super) fn briefs(&self) -> Vec<Brief<'_>> {
-        if self.parts.len() < 2 && self.sections().all(|section| section.headlines.is_empty()) {
+    /// Each experiment's question with at most `most` answers, unless that would only repeat a lone experiment's findings.
+    pub(crate) fn briefs(&self, most: usize) -> Vec<Brief<'_>> {
+        if self.chapters.len() < 2 && self.sections().all(|section| section.headlines.is_empty()) {
             return Vec::new();
         }
         let briefs = self.sections().enumerate();
-        let briefs = briefs.map(|(part, section)| Brief::new(&section.title, part, self.answers(section)));
+        let briefs = briefs.map(|(part, section)| Brief::new(&section.title, part, self.answers(section), most));
         briefs.chain(self.tally()).collect()
     }
 

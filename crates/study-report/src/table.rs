@@ -9,11 +9,12 @@ use study_tables::TableWriter;
 /// A tidy table: one observation a row, one variable a column.
 ///
 /// ```
-/// use doxa::{TidyTable, row};
+/// use study_report::table;
 /// use study_stats::Estimate;
 ///
-/// let mut table = TidyTable::new("gamma", "Coupling gain by model", ["model", "gamma", "gamma_low", "gamma_high"]);
-/// table.push(row!["planted", Estimate::new(0.4, 0.3, 0.5)]);
+/// let results = [("planted", Estimate::new(0.4, 0.3, 0.5))];
+/// let table = table!("gamma", "Coupling gain", for (model, gamma) in results => { "model": model, "gamma±": gamma });
+/// assert_eq!(table.columns, ["model", "gamma", "gamma_low", "gamma_high"]);
 /// assert_eq!(table.rows[0].len(), 4);
 /// ```
 #[derive(Clone, Debug)]
@@ -56,7 +57,8 @@ impl TidyTable {
         self.rows.push(row);
     }
 
-    pub(crate) fn write_csv(&self, path: &Path) -> io::Result<()> {
+    /// Writes the table as CSV that is safe in a spreadsheet.
+    pub fn write_csv(&self, path: &Path) -> io::Result<()> {
         let mut writer = TableWriter::create(path, &self.columns)?;
         let mut cells = Vec::new();
         for row in &self.rows {
@@ -127,6 +129,29 @@ macro_rules! row {
     }};
 }
 
+/// Makes a [`TidyTable`] with a row for each pass through nested loops. Each key is read by [`columns`].
+#[macro_export]
+macro_rules! table {
+    (@rows $push:block) => { $push };
+    (@rows $push:block for $item:pat in $items:expr; $($inner:tt)*) => {
+        for $item in $items { $crate::table!(@rows $push $($inner)*) }
+    };
+    ($name:expr, $caption:expr, $(for $item:pat in $items:expr),+ => { $($key:literal: $value:expr),+ $(,)? }) => {{
+        let mut table = $crate::TidyTable::new($name, $caption, $crate::columns(concat!($($key, " "),+)));
+        $crate::table!(@rows { table.push($crate::row![$($value),+]) } $(for $item in $items;)+);
+        table
+    }};
+}
+
+/// Column names from a list with spaces between them, where `gamma±` stands for an estimate and its two ends.
+pub fn columns(names: &str) -> Vec<String> {
+    let expand = |name: &str| match name.strip_suffix('±') {
+        Some(name) => vec![name.to_owned(), format!("{name}_low"), format!("{name}_high")],
+        None => vec![name.to_owned()],
+    };
+    names.split_whitespace().flat_map(expand).collect()
+}
+
 macro_rules! one_cell {
     ($($type:ty => |$value:ident| $cell:expr;)+) => {$(
         impl Cells for $type {
@@ -157,6 +182,13 @@ impl Cells for Estimate {
         for number in [self.estimate, self.low, self.high] {
             number.append_to(row);
         }
+    }
+}
+
+/// Cells that several tables share, such as those that name a condition.
+impl Cells for Vec<Cell> {
+    fn append_to(&self, row: &mut Vec<Cell>) {
+        row.extend_from_slice(self);
     }
 }
 

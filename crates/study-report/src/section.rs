@@ -1,9 +1,8 @@
-//! What an experiment returns: plain data, from which every kind of output is made.
+//! One experiment's findings, as plain data.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
-use crate::{Figure, Result, TidyTable};
+use crate::{Figure, TidyTable};
 
 /// Everything that one experiment found.
 ///
@@ -33,9 +32,7 @@ pub struct Section {
     #[serde(skip)]
     pub files: Vec<(String, String)>,
     #[serde(skip)]
-    values: Vec<(Option<String>, Value)>,
-    #[serde(skip)]
-    unjudged: Vec<String>,
+    claim: String,
 }
 
 /// A result in a plain sentence or two, with its uncertainty.
@@ -75,16 +72,6 @@ pub struct Comparison {
     pub holds: Option<bool>,
 }
 
-/// False if any part is false, true if there are parts and all are true, and otherwise `None`.
-pub(crate) fn all_hold(parts: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
-    let parts: Vec<_> = parts.into_iter().collect();
-    if parts.contains(&Some(false)) {
-        Some(false)
-    } else {
-        (!parts.is_empty() && !parts.contains(&None)).then_some(true)
-    }
-}
-
 impl Section {
     /// An empty section.
     pub fn new(title: impl Into<String>) -> Self {
@@ -122,21 +109,13 @@ impl Section {
         ours: impl ToString,
         holds: impl Into<Option<bool>>,
     ) {
-        let subject = owned(subject);
-        let is_judged = !self.unjudged.iter().any(|unjudged| rests_on(&subject, unjudged));
-        self.comparisons.push(Comparison {
-            subject,
-            claim: claim.into(),
-            published: published.into(),
-            ours: ours.to_string(),
-            holds: holds.into().filter(|_| is_judged),
-        });
+        let (claim, published, ours) = (claim.into(), published.into(), ours.to_string());
+        self.comparisons.push(Comparison { subject: owned(subject), claim, published, ours, holds: holds.into() });
     }
 
-    /// Counts nothing that rests on this subject for or against a published result, whenever it is compared.
-    pub(crate) fn withhold_verdicts(&mut self, subject: &str) {
-        self.comparisons.iter_mut().filter(|line| rests_on(&line.subject, subject)).for_each(|line| line.holds = None);
-        self.unjudged.push(subject.to_owned());
+    /// Names the claim that the figures added from now on are about, unless they name their own.
+    pub fn about(&mut self, claim: impl Into<String>) {
+        self.claim = claim.into();
     }
 
     /// Adds a table.
@@ -144,8 +123,12 @@ impl Section {
         self.tables.push(table);
     }
 
-    /// Adds a figure.
-    pub fn figure(&mut self, figure: Figure) {
+    /// Adds a figure, which stands beside the findings that were added since the figure before it.
+    pub fn figure(&mut self, mut figure: Figure) {
+        if figure.claim.is_empty() {
+            figure.claim.clone_from(&self.claim);
+        }
+        figure.follows = Some(self.findings.len());
         self.figures.push(figure);
     }
 
@@ -161,41 +144,6 @@ impl Section {
     pub fn file(&mut self, name: impl Into<String>, contents: impl Into<String>) {
         self.files.push((name.into(), contents.into()));
     }
-
-    /// Adds the fields of `value` to what `--json` prints.
-    pub fn json<'a>(&mut self, subject: impl Into<Option<&'a str>>, value: impl Serialize) -> Result<()> {
-        self.values.push((owned(subject), serde_json::to_value(value)?));
-        Ok(())
-    }
-
-    /// What `--json` prints. A lone subject's fields are at the top level; several are listed under `models`.
-    pub fn to_json(&self) -> Map<String, Value> {
-        let fields_of = |subject: Option<&str>| {
-            let mut fields: Map<_, _> = subject.map(|label| ("model".to_owned(), label.into())).into_iter().collect();
-            for (_, value) in self.values.iter().filter(|(owner, _)| owner.as_deref() == subject) {
-                match value {
-                    Value::Object(object) => fields.extend(object.clone()),
-                    other => drop(fields.insert("value".into(), other.clone())),
-                }
-            }
-            fields
-        };
-        let mut json = fields_of(None);
-        match distinct(self.values.iter().filter_map(|(subject, _)| subject.as_deref()))[..] {
-            [] => {}
-            [only] => json.extend(fields_of(Some(only))),
-            ref several => {
-                let models = several.iter().map(|&label| Value::Object(fields_of(Some(label))));
-                json.insert("models".into(), models.collect());
-            }
-        }
-        json
-    }
-}
-
-/// A comparison about the whole run rests on every subject.
-fn rests_on(about: &Option<String>, subject: &str) -> bool {
-    about.as_deref().is_none_or(|about| about == subject)
 }
 
 fn owned<'a>(subject: impl Into<Option<&'a str>>) -> Option<String> {
@@ -203,7 +151,7 @@ fn owned<'a>(subject: impl Into<Option<&'a str>>) -> Option<String> {
 }
 
 /// Each item once, in the order of first appearance.
-pub(crate) fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = Vec::new();
     for item in items {
         if !seen.contains(&item) {

@@ -1,22 +1,16 @@
 //! The report: what a run found, stored as data and shown as a page or in the terminal.
 
-mod brief;
-mod grid;
-mod page;
-mod terminal;
-
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use study_stats::Seed;
 
-use crate::study::Header;
 use crate::text::words;
-use crate::{Section, Subject, TidyTable};
+use crate::{Section, TidyTable};
 
 /// The newest format of result folder that this release reads, and the one that it writes.
-const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 1;
 /// The most rows of a table that are printed. Its file has them all.
 const SHOWN_ROWS: usize = 60;
 const INTERVALS: &str = "A range in brackets after a number is its 95% interval, unless the text says otherwise.";
@@ -26,62 +20,83 @@ const PLANTED: &str = "These results come from planted agents, whose responses a
 /// A run's findings, figures and methods. It displays as the summary that the terminal shows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
-    format: u32,
+    /// The format of the result folder.
+    pub format: u32,
     /// The release that computed the results.
-    doxa: String,
-    pub(crate) title: String,
-    description: String,
-    seed: Seed,
-    planted: bool,
-    pub(crate) models: Vec<ModelEntry>,
+    pub doxa: String,
+    /// The heading.
+    pub title: String,
+    /// A paragraph under it.
+    pub description: String,
+    /// The seed that fixed the results.
+    pub seed: Seed,
+    /// Whether the results are about planted agents.
+    pub planted: bool,
+    /// The models that were asked.
+    pub models: Vec<ModelEntry>,
     /// What a reader should know about the calls, such as that some failed.
-    pub(crate) notes: Vec<String>,
+    pub notes: Vec<String>,
+    /// One for each experiment.
     #[serde(rename = "experiments")]
-    pub(crate) parts: Vec<Part>,
+    pub chapters: Vec<Chapter>,
     /// The resolved study file.
-    pub(crate) settings: String,
+    pub settings: String,
+    /// The symbols to explain where they first appear.
+    #[serde(skip)]
+    pub terms: &'static [Term],
 }
 
+/// A symbol or a technical word, and its meaning.
+pub type Term = (&'static str, &'static str);
+
+/// A model that was asked.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct ModelEntry {
-    label: String,
-    name: String,
-    details: BTreeMap<String, String>,
+pub struct ModelEntry {
+    /// What the findings call it.
+    pub label: String,
+    /// Its whole name.
+    pub name: String,
+    /// Whatever else identifies it, such as its revision.
+    pub details: BTreeMap<String, String>,
+    /// The record of its calls, or null.
     pub calls: Value,
-}
-
-impl ModelEntry {
-    pub fn of(subject: &Subject) -> Self {
-        let identity = subject.model.identity().clone();
-        Self { label: subject.label.clone(), name: identity.name, details: identity.details, calls: Value::Null }
-    }
 }
 
 /// One experiment's share of the report.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Part {
+pub struct Chapter {
+    /// The experiment's name in its study.
     pub name: String,
+    /// What it found.
     #[serde(flatten)]
     pub section: Section,
+    /// Its tables.
     pub tables: Vec<Listing>,
     /// Its files that are neither tables nor figures.
     #[serde(default)]
     pub other_files: Vec<String>,
 }
 
-/// What the report keeps of a table.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Listing {
-    file: String,
-    caption: String,
-    columns: Vec<String>,
-    rows: usize,
-    /// The rows to print, rounded for reading.
-    shown: Vec<Vec<String>>,
+impl Chapter {
+    /// A chapter that lists no files.
+    pub fn new(name: impl Into<String>, section: Section) -> Self {
+        Self { name: name.into(), section, tables: Vec::new(), other_files: Vec::new() }
+    }
 }
 
-impl Listing {
-    pub fn of(table: &TidyTable) -> Self {
+/// What the report keeps of a table.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Listing {
+    file: String,
+    pub(crate) caption: String,
+    pub(crate) columns: Vec<String>,
+    pub(crate) rows: usize,
+    /// The rows to print, rounded for reading.
+    pub(crate) shown: Vec<Vec<String>>,
+}
+
+impl From<&TidyTable> for Listing {
+    fn from(table: &TidyTable) -> Self {
         let shown = table.rows.iter().take(if table.shown { SHOWN_ROWS } else { 0 });
         Self {
             file: table.name.clone(),
@@ -93,47 +108,34 @@ impl Listing {
     }
 }
 
+impl Default for Report {
+    fn default() -> Self {
+        let (title, description, settings, seed, planted, models, notes, chapters, terms) = Default::default();
+        let (format, doxa) = (FORMAT, env!("CARGO_PKG_VERSION").into());
+        Self { format, doxa, title, description, seed, planted, models, notes, chapters, settings, terms }
+    }
+}
+
 impl Report {
-    pub(crate) fn new(header: &Header, settings: String, models: Vec<ModelEntry>) -> Self {
-        Self {
-            format: FORMAT,
-            doxa: env!("CARGO_PKG_VERSION").into(),
-            title: header.title.clone(),
-            description: header.description.clone(),
-            seed: header.seed,
-            planted: header.planted,
-            models,
-            notes: Vec::new(),
-            parts: Vec::new(),
-            settings,
-        }
-    }
-
-    /// Each experiment's findings, key numbers, figures and methods. Its tables are [`Run`](crate::Run)'s.
+    /// Each experiment's findings, key numbers, figures and methods.
     pub fn sections(&self) -> impl Iterator<Item = &Section> {
-        self.parts.iter().map(|part| &part.section)
+        self.chapters.iter().map(|chapter| &chapter.section)
     }
 
-    /// The error completes a sentence that starts with the file's name.
-    pub(crate) fn from_json(text: &str) -> Result<Self, String> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: u32,
-        }
-        let damaged = |error| format!("is damaged ({error}); `doxa run` on its folder recomputes the results");
-        match serde_json::from_str::<Version>(text).map_err(damaged)?.format {
-            ..=FORMAT => serde_json::from_str(text).map_err(damaged),
-            newer => Err(format!("has format {newer}, but this doxa reads only up to {FORMAT}; upgrade doxa")),
-        }
+    /// Takes from `unexplained` the terms that `texts` use as whole words.
+    pub(crate) fn explain<'a>(unexplained: &mut Vec<Term>, texts: impl IntoIterator<Item = &'a String>) -> Vec<Term> {
+        let text: String = texts.into_iter().flat_map(|text| [" ", text]).chain([" "]).collect();
+        let text = text.replace(|c: char| !(c.is_alphanumeric() || "_-²".contains(c)), " ").to_lowercase();
+        unexplained.extract_if(.., |(term, _)| text.contains(&format!(" {} ", term.to_lowercase()))).collect()
     }
 
     /// What must be read before the findings.
-    fn notices(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn notices(&self) -> impl Iterator<Item = &str> {
         self.planted.then_some(PLANTED).into_iter().chain(self.notes.iter().map(String::as_str))
     }
 
     /// How to read an interval, if the findings or key numbers have one.
-    fn interval_key(&self) -> Option<&'static str> {
+    pub(crate) fn interval_key(&self) -> Option<&'static str> {
         let has_interval = |section: &Section| {
             let findings = section.findings.iter().map(|finding| &finding.text);
             let mut texts = findings.chain(section.measures.iter().map(|measure| &measure.value));
@@ -143,7 +145,7 @@ impl Report {
     }
 
     /// Whom the results are about, unless it is the one model that the report's heading names.
-    fn name_of<'a>(&self, subject: Option<&'a str>) -> Option<&'a str> {
+    pub(crate) fn name_of<'a>(&self, subject: Option<&'a str>) -> Option<&'a str> {
         subject.filter(|label| !matches!(&self.models[..], [only] if only.label == *label))
     }
 }

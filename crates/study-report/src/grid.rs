@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::{Part, Report};
 use crate::section::distinct;
+use crate::{Chapter, Report};
 use crate::{Comparison, Finding, Measure};
 
 /// The most subjects that get a column each. More get a row each.
@@ -11,7 +11,7 @@ const SIDE_BY_SIDE: usize = 4;
 
 /// Cells of text under a header.
 #[derive(Serialize)]
-pub(super) struct Grid {
+pub(crate) struct Grid {
     pub caption: String,
     pub header: Vec<String>,
     pub rows: Vec<Vec<String>>,
@@ -28,21 +28,20 @@ impl Grid {
 
 /// The findings about one subject, or about the run as a whole.
 #[derive(Serialize)]
-pub(super) struct Group<'a> {
+pub(crate) struct Group<'a> {
     pub name: Option<&'a str>,
     pub findings: Vec<&'a Finding>,
 }
 
 impl Report {
-    pub(super) fn groups<'a>(&self, part: &'a Part) -> Vec<Group<'a>> {
-        let findings = &part.section.findings;
-        let name = |finding: &'a Finding| self.name_of(finding.subject.as_deref());
-        let group = |of| Group { name: of, findings: findings.iter().filter(|&finding| name(finding) == of).collect() };
+    pub(crate) fn groups<'a>(&self, findings: &[&'a Finding]) -> Vec<Group<'a>> {
+        let name = |finding: &&'a Finding| self.name_of(finding.subject.as_deref());
+        let group = |of| Group { name: of, findings: findings.iter().filter(|it| name(it) == of).copied().collect() };
         distinct(findings.iter().map(name)).into_iter().map(group).collect()
     }
 
     /// The key numbers, the comparisons and the shown tables, where there are any.
-    pub(super) fn grids(&self, part: &Part) -> Vec<Grid> {
+    pub(crate) fn grids(&self, part: &Chapter) -> Vec<Grid> {
         let tables = part.tables.iter().map(|table| Grid {
             caption: table.caption.clone(),
             header: table.columns.clone(),

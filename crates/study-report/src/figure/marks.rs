@@ -3,8 +3,8 @@
 use plotters::style::{Color, RGBAColor, RGBColor, WHITE};
 
 use super::canvas::{At, Canvas, INK, Set, text_width};
+use super::data::{Figure, Layer, Mark, Point};
 use super::scale::{Scale, extent};
-use super::{Figure, Layer, Mark, Point};
 use crate::section::distinct;
 
 /// Okabe and Ito's palette for colour-blind readers, with wine for its yellow, which is too faint on white.

@@ -1,4 +1,4 @@
-//! Topics, personas and networks in settings: a name alone, or a whole table.
+//! Claims, topics, personas and networks in settings: a name alone, or a whole table.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::Error;
 
-/// A [`Topic`], [`Persona`] or [`Layout`](super::Layout) that a study file gives by name, or in full as a table.
+/// Something, such as a [`Topic`] or a [`Persona`], that a study file gives by name, or in full as a table.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Named<T>(pub T);
 
@@ -93,17 +93,4 @@ impl<'de, T: FromName + Deserialize<'de>> Visitor<'de> for NameOrTable<T> {
     fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<T, A::Error> {
         T::deserialize(MapAccessDeserializer::new(table))
     }
-}
-
-/// The first of an experiment's personas, whose names must tell their rows apart.
-pub(super) fn leading(personas: &[Named<Persona>]) -> Result<&Persona, Error> {
-    for (at, persona) in personas.iter().enumerate() {
-        if personas[..at].iter().any(|earlier| earlier.name == persona.name) {
-            return Err(Error::invalid(format!(
-                "two personas are called \"{}\"; give each its own `name`",
-                persona.name
-            )));
-        }
-    }
-    personas.first().map(Deref::deref).ok_or_else(|| Error::invalid("`personas` is empty; name at least one"))
 }

@@ -25,7 +25,13 @@ impl Figure {
         let (xs, ys) = self.values();
         let (x, y) = (Scale::new(&self.x, &xs), Scale::new(&self.y, &ys));
         let title = lines(&self.title, WIDTH * 0.84, 4);
-        let legend_top = EDGE + title.len() as f64 * (LINE_HEIGHT + 2.0) + 4.0;
+        let claim = if self.claim.is_empty() {
+            Vec::new()
+        } else {
+            lines(&format!("“{}”", self.claim), WIDTH - 2.0 * EDGE, 2)
+        };
+        let claim_top = EDGE + title.len() as f64 * (LINE_HEIGHT + 2.0);
+        let legend_top = claim_top + claim.len() as f64 * LINE_HEIGHT + 4.0;
         let (legend, legend_height) = flow(self.keys());
         let top = legend_top + legend_height + 1.5 * GAP;
 
@@ -41,6 +47,7 @@ impl Figure {
         let x_label_top = plot.bottom + GAP + x_ticks.height() + 4.0;
         page(WIDTH, x_label_top + x_label.len() as f64 * LINE_HEIGHT + EDGE, |canvas| {
             stack(canvas, &title, (EDGE, EDGE), Set::Title);
+            stack(canvas, &claim, (EDGE, claim_top), Set::Start);
             for (key, (x, y)) in &legend {
                 let middle = legend_top + y + LINE_HEIGHT / 2.0;
                 key.draw(canvas, (*x, middle));

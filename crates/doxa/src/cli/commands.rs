@@ -1,0 +1,64 @@
+//! The `doxa` command.
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::Kinds;
+
+/// Measure, forecast and validate societies of language-model agents.
+#[derive(Parser)]
+#[command(name = "doxa", version, max_term_width = 100)]
+#[command(after_help = "Start with `doxa audit`, which needs no arguments.")]
+#[allow(clippy::large_enum_variant, reason = "there is only ever one")]
+enum Command {
+    #[cfg(any())]
+    Audit(super::audit::Args),
+    #[cfg(any())]
+    Kernel(super::kernel::Args),
+    #[cfg(any())]
+    Cascade(super::cascade::Args),
+    #[cfg(any())]
+    Coupling(super::coupling::Args),
+    #[cfg(any())]
+    Dynamics(super::dynamics::Args),
+    #[cfg(any())]
+    Diagnose(super::diagnose::Args),
+    Score(super::score::Args),
+    Run(super::run::Args),
+    Report(super::report::Args),
+}
+
+/// Runs the `doxa` command on the process's arguments.
+pub fn main() -> ExitCode {
+    main_with(&Kinds::default())
+}
+
+/// [`main`], where study files and result folders may name experiments of your own.
+pub fn main_with(kinds: &Kinds) -> ExitCode {
+    super::exit(match Command::parse() {
+        #[cfg(any())]
+        Command::Audit(arguments) => arguments.run(),
+        #[cfg(any())]
+        Command::Kernel(arguments) => arguments.run(),
+        #[cfg(any())]
+        Command::Cascade(arguments) => arguments.run(),
+        #[cfg(any())]
+        Command::Coupling(arguments) => arguments.run(),
+        #[cfg(any())]
+        Command::Dynamics(arguments) => arguments.run(),
+        #[cfg(any())]
+        Command::Diagnose(arguments) => arguments.run(),
+        Command::Score(arguments) => arguments.run(),
+        Command::Run(arguments) => arguments.run(kinds),
+        Command::Report(arguments) => arguments.run(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn flags_are_consistent() {
+        <super::Command as clap::CommandFactory>::command().debug_assert();
+    }
+}

@@ -1,0 +1,138 @@
+//! Putting a study together, and running it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use llm_backend::LanguageModel;
+use study_stats::Seed;
+
+use super::Checked;
+use super::header::Header;
+use super::step::{AnyExperiment, Step};
+use crate::models::{ModelSpec, Models};
+use crate::{Context, Error, Experiment, Observer, Result, Run, Subject};
+
+/// Experiments to run, on whom, and from which seed. Commands, examples and study files all make one of these.
+pub struct Study {
+    /// What its result folders are called.
+    pub(crate) name: String,
+    pub(crate) header: Header,
+    pub(crate) steps: Vec<Step>,
+    /// The folder that its paths are relative to.
+    pub(crate) base: PathBuf,
+    observer: Observer,
+}
+
+impl Study {
+    /// A study with no experiments yet. Its result folders are called `name`.
+    pub fn new(name: impl Into<String>, title: impl Into<String>) -> Self {
+        let header = Header { title: title.into(), ..Header::default() };
+        Self { name: name.into(), header, steps: Vec::new(), base: PathBuf::new(), observer: Arc::new(|_| {}) }
+    }
+
+    /// A study of one experiment, which gives it its name and title.
+    pub fn of<E: Experiment>(experiment: E) -> Self {
+        Self::new(E::KIND, "").with(experiment)
+    }
+
+    /// Adds an experiment, named after its kind.
+    #[must_use]
+    pub fn with<E: Experiment>(self, experiment: E) -> Self {
+        self.with_named(E::KIND, experiment)
+    }
+
+    /// Adds an experiment whose results `--json` prints under `name`.
+    #[must_use]
+    pub fn with_named(mut self, name: &str, experiment: impl Experiment) -> Self {
+        self.push(name, Arc::new(experiment));
+        self
+    }
+
+    /// Sets what its result folders are called.
+    #[must_use]
+    pub fn named(mut self, name: impl Into<String>) -> Self {
+        self.name = name.into();
+        self
+    }
+
+    /// Sets the paragraph under the report's title.
+    #[must_use]
+    pub fn description(mut self, description: impl Into<String>) -> Self {
+        self.header.description = description.into();
+        self
+    }
+
+    /// Sets the seed, which fixes every result.
+    #[must_use]
+    pub fn seed(mut self, seed: Seed) -> Self {
+        self.header.seed = seed;
+        self
+    }
+
+    /// Studies planted agents, whose responses are stated in the settings, and no model.
+    #[must_use]
+    pub fn planted(mut self, planted: bool) -> Self {
+        self.header.planted = planted;
+        self
+    }
+
+    /// Sets the models to study. With none, a study that needs one uses the default model.
+    #[must_use]
+    pub fn models(mut self, models: Vec<ModelSpec>) -> Self {
+        self.header.models = models;
+        self
+    }
+
+    /// Whether running it opens a model.
+    pub fn needs_model(&self) -> bool {
+        !self.header.planted && self.steps.iter().any(|step| step.experiment.needs_model())
+    }
+
+    /// Tells `observer` as each experiment begins.
+    #[must_use]
+    pub fn observed_by(mut self, observer: Observer) -> Self {
+        self.observer = observer;
+        self
+    }
+
+    /// Opens the study's models through `models`, which holds the store and the budget, and runs every experiment.
+    pub async fn run(self, models: &Models) -> Result<Run> {
+        self.check()?.run(models).await
+    }
+
+    /// Runs every experiment on models of your own, with no store, budget or record of answers around them.
+    pub async fn run_on(self, models: &[Arc<dyn LanguageModel>]) -> Result<Run> {
+        self.run_with(&models.iter().cloned().map(Subject::from_model).collect::<Vec<_>>()).await
+    }
+
+    /// Runs every experiment on subjects of any kind.
+    pub async fn run_with(self, subjects: &[Subject]) -> Result<Run> {
+        self.check()?.run_with(subjects).await
+    }
+
+    /// Reads every input and checks every experiment, with no model.
+    pub fn check(self) -> Result<Checked> {
+        let needs_model = self.needs_model();
+        let Self { name, header, steps, base, observer } = self;
+        let mut context = Context { base, copies: header.inputs.clone(), ..Context::new(header.seed) };
+        let check = |step: &Step| {
+            let plan = step.experiment.clone().check(&step.name, &mut context, header.planted);
+            plan.map_err(
+                |error| if steps.len() > 1 { Error::invalid(format!("{}: {error}", step.name)) } else { error },
+            )
+        };
+        let plans = steps.iter().map(check).collect::<Result<_>>()?;
+        let experiments = steps.iter().map(Step::to_toml).collect::<Result<_>>()?;
+        Ok(Checked { name, header, needs_model, plans, experiments, inputs: context.inputs, observer })
+    }
+
+    /// The study as a study file, with every default written out.
+    pub fn to_toml(&self) -> Result<String> {
+        self.header.to_toml(&self.steps.iter().map(Step::to_toml).collect::<Result<String>>()?)
+    }
+
+    pub(super) fn push(&mut self, name: &str, experiment: Arc<dyn AnyExperiment>) {
+        let name = study_report::text::numbered(name).find(|name| self.steps.iter().all(|step| step.name != *name));
+        self.steps.push(Step { name: name.unwrap_or_default(), experiment });
+    }
+}

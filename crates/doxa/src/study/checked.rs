@@ -1,0 +1,94 @@
+//! A study that has passed its checks, and the running of it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde_json::Value;
+use study_report::text::Names;
+use study_report::{ModelEntry, Report};
+
+use super::header::Header;
+use super::step::AnyPlan;
+use crate::glossary::TERMS;
+use crate::models::{ModelSpec, Models};
+use crate::run::INPUTS;
+use crate::{Event, Observer, Result, Run, Subject};
+
+/// A study whose inputs have been read and whose settings are sound.
+pub struct Checked {
+    pub(super) name: String,
+    pub(super) header: Header,
+    pub(super) needs_model: bool,
+    pub(super) plans: Vec<Box<dyn AnyPlan>>,
+    /// The `[[experiment]]` tables, with every default written out.
+    pub(super) experiments: String,
+    pub(super) inputs: BTreeMap<PathBuf, Vec<u8>>,
+    pub(super) observer: Observer,
+}
+
+impl Checked {
+    /// The models that running it opens.
+    pub fn models(&self) -> Vec<ModelSpec> {
+        match &self.header.models[..] {
+            _ if !self.needs_model => Vec::new(),
+            [] => vec![ModelSpec::default().resolved()],
+            named => named.iter().cloned().map(ModelSpec::resolved).collect(),
+        }
+    }
+
+    /// Measures `subjects` and keeps nothing, so that a dry run can count the calls.
+    pub async fn rehearse(&self, subjects: &[Subject]) -> Result<()> {
+        for plan in self.plans.iter().filter(|plan| plan.needs_model()) {
+            plan.run(subjects).await?;
+        }
+        Ok(())
+    }
+
+    /// Opens the study's models through `models`, and runs every experiment.
+    pub async fn run(mut self, models: &Models) -> Result<Run> {
+        self.header.models = self.models();
+        let mut subjects = Vec::new();
+        for spec in &self.header.models {
+            subjects.push(Subject::from_model(models.open(spec).await?));
+        }
+        let mut run = self.run_with(&subjects).await?;
+        run.report.notes = models.notes();
+        for (entry, record) in run.report.models.iter_mut().zip(models.records()) {
+            entry.calls = serde_json::to_value(record)?;
+        }
+        Ok(run)
+    }
+
+    /// Runs every experiment on subjects of any kind.
+    pub async fn run_with(self, subjects: &[Subject]) -> Result<Run> {
+        let Self { name, mut header, needs_model, plans, experiments, inputs, observer } = self;
+        let (subjects, mut steps) = (Subject::told_apart(if needs_model { subjects } else { &[] }), Vec::new());
+        for (number, plan) in (1..).zip(&plans) {
+            observer(Event::Experiment { name: plan.name(), number, total: plans.len() });
+            steps.push(plan.run(&subjects).await?);
+        }
+
+        let (mut names, mut files) = (Names::default(), Vec::new());
+        header.inputs.clear();
+        for (named, contents) in inputs {
+            let copy =
+                format!("{INPUTS}/{}", names.claim_file(&named.file_name().unwrap_or_default().to_string_lossy()));
+            header.inputs.insert(named, copy.clone().into());
+            files.push((copy.into(), contents));
+        }
+        let entry = |subject: &Subject| {
+            let identity = subject.model()?.identity().clone();
+            Some(ModelEntry {
+                label: subject.label.clone(),
+                name: identity.name,
+                details: identity.details,
+                calls: Value::Null,
+            })
+        };
+        let (settings, models) = (header.to_toml(&experiments)?, subjects.iter().filter_map(entry).collect());
+        let Header { title, description, seed, planted, .. } = header;
+        let planted = planted || subjects.iter().any(|subject| subject.planting().is_some());
+        let report = Report { title, description, seed, planted, models, settings, terms: TERMS, ..Report::default() };
+        Ok(Run::new(name, report, steps, files))
+    }
+}
