@@ -228,6 +228,55 @@ fn a_mistake_gets_one_line_and_a_failing_status_and_leaves_nothing() {
 }
 
 #[test]
+fn a_bad_setting_in_the_last_experiment_opens_no_model() {
+    let home = tempdir().unwrap();
+    fs::write(home.path().join("bad.toml"), "[[wording]]\nname = 'only'").unwrap();
+    for (kind, setting) in [
+        ("kernel", "prompts.peers = 0"),
+        ("kernel", "claim = ' '"),
+        ("kernel", "prompts.wordings = [{ name = 'a', adopt = '{{ clam }}', retain = '' }]"),
+        ("coherence", "family = 'weather'"),
+        ("coherence", "prompts.orders = []"),
+        ("spread", "graph = 'missing.csv'"),
+        ("spread", "seed_nodes = ['nobody']"),
+        ("spread", "steps = 99999999"),
+        ("spread", "prompts.adopt_answers = ['A', 'A']"),
+        ("ignition", "cutoff = 2"),
+        ("ignition", "kernel_files = ['missing.csv']"),
+        ("clustering", "seed_fractions = [0.0]"),
+        ("hysteresis", "zealot_peak = 2"),
+        ("hysteresis", "dwell = 99999999"),
+        ("tipping", "seed_placement = 'first-block'"),
+        ("coupling", "group = 0"),
+        ("coupling", "group = 99"),
+        ("coupling", "agents.samples = 0"),
+        ("coupling", "agents.prompts = 'bad.toml'"),
+        ("coupling", "agents.sampling.temperature = -1"),
+        ("coupling-factorial", "group = 1000"),
+        ("coupling-regimes", "rounds = 0"),
+        ("coupling-blocks", "graph = 'ring:n=8'"),
+        ("coupling-town-halls", "group = 99"),
+        ("diagnosis", "members = 1"),
+        ("diagnosis", "design.rounds = 0"),
+        ("diagnosis", "design.means = [50]"),
+        ("priors", "topics = []"),
+        ("battery", "design.replicates = 0"),
+        ("interior-facts", "design.reach = 90"),
+        ("prior-prediction", "members = 1000"),
+        ("log-diagnosis", "runs = 'bad.toml'"),
+        ("dynamics", "graph = 'ring:n=3'"),
+    ] {
+        // The default model is not at hand, so opening it would be the error.
+        let study =
+            format!("[[experiment]]\nkind = 'kernel'\n[[experiment]]\nkind = '{kind}'\nname = 'last'\n{setting}");
+        fs::write(home.path().join("study.toml"), study).unwrap();
+        let message = String::from_utf8(command(home.path(), "run study.toml").output().unwrap().stderr).unwrap();
+        let is_named = message.starts_with("error: last: ") || message.starts_with("error: study.toml, line");
+        assert!(is_named && !home.path().join("store").exists(), "{kind} with {setting}: {message}");
+    }
+}
+
+#[test]
 fn closed_pipes_lose_no_results() {
     let home = tempdir().unwrap();
     for (number, flags) in ["", " --json"].into_iter().enumerate() {

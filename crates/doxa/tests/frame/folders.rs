@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use doxa::{Destination, Figure, Report, Study};
+use doxa::{Destination, Figure, Kinds, Report, Study};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tempfile::tempdir;
@@ -64,9 +64,41 @@ fn an_input_is_kept_as_it_was_when_read() {
 fn a_report_of_several_experiments_sums_them_up() {
     let of = |text: &str| Gallery { text: text.into() };
     let summary = finish(Study::new("pair", "").with(of("Why?")).with(of("How?"))).report().to_string();
-    let (_, brief) = summary.split_once("In brief").unwrap();
-    assert!(brief.contains("\nWhy?\n- Why?: Why? (1 caution above)\n- second: Why? (1 caution above)\n"), "{brief}");
-    assert!(brief.contains("- second: Holds: 2. Does not hold: 0. Cannot tell: 0.\n"), "{brief}");
+    assert!(summary.contains("\nWhy?\n  Why?: Why? (!)\n  second: Why? (!)\n"), "{summary}");
+    assert!(summary.contains("  second: Holds: 2. Does not hold: 0. Cannot tell: 0.\n"), "{summary}");
+    assert!(summary.ends_with("! Why?: Why?\n! second: Why?\n! How?: How?\n! second: How?\n"), "{summary}");
+}
+
+#[test]
+fn a_symbol_is_explained_once_and_a_figure_names_its_claim() {
+    let page = gallery("Its γ is large, unlike p_ft2.").report().to_html().unwrap();
+    assert_eq!((page.matches("<dfn>γ</dfn>").count(), page.matches("<dfn>").count()), (1, 1));
+    assert_eq!(page.matches("“Its γ is large, unlike p_ft2.”").count(), 6);
+}
+
+#[test]
+fn a_kind_of_ones_own_reloads_from_its_folder() {
+    let home = tempdir().unwrap();
+    let first = gallery("text").save(&Destination::Inside(home.path().into()), None).unwrap();
+    let refusal = Study::load(first.join("study.toml")).err().unwrap().to_string();
+    assert!(refusal.contains("unknown kind `gallery`"), "{refusal}");
+    let reloaded = Kinds::default().with::<Gallery>().load(first.join("study.toml")).unwrap();
+    let second = finish(reloaded).save(&Destination::Inside(home.path().into()), None).unwrap();
+    assert_eq!(files(&second), files(&first));
+}
+
+#[test]
+fn a_study_runs_on_another_thread_and_tells_its_observer() {
+    let (sender, begun) = std::sync::mpsc::channel();
+    let study = Study::of(Gallery { text: "a".into() }).with_named("again", Gallery { text: "b".into() });
+    let study = study.observed_by(std::sync::Arc::new(move |event| {
+        if let doxa::Event::Experiment { name, number, total } = event {
+            sender.send(format!("{name} {number}/{total}")).unwrap();
+        }
+    }));
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    runtime.block_on(runtime.spawn(study.run_on(&[]))).unwrap().unwrap();
+    assert_eq!(begun.try_iter().collect::<Vec<_>>(), ["gallery 1/2", "again 2/2"]);
 }
 
 #[test]
@@ -119,7 +151,10 @@ fn the_terminal_gets_no_control_characters() {
 fn subjects_stand_side_by_side() {
     let run = gallery("first");
     assert!(run.report().to_string().contains("first    0.25 [0.15, 0.35]  0.75 [0.65, 0.85]"), "{}", run.report());
-    assert_eq!(run.json()["models"][1], serde_json::json!({ "model": "second", "value": 0.75 }));
+    let second = &run.json()["models"][1];
+    assert_eq!((&second["model"], &second["value"]), (&"second".into(), &0.75.into()));
+    assert_eq!(second["cautions"], serde_json::json!([{ "kind": "other", "message": "first" }]));
+    assert_eq!(run.outcome::<Gallery>("gallery").unwrap().subjects[1].value, 0.75);
 }
 
 #[test]
@@ -127,7 +162,7 @@ fn experiments_of_one_kind_keep_their_own_files_and_results() {
     let of = |text: &str| Gallery { text: text.into() };
     let run = finish(Study::new("pair", "").with(of("a")).with_named("again", of("b")).planted(true));
     let names: Vec<_> = run.tables().iter().map(|table| table.name.as_str()).collect();
-    assert_eq!(names, ["cells.csv", "again-cells.csv", "published.csv"]);
+    assert_eq!(names, ["cells.csv", "again-cells.csv"], "planted agents replicate nothing");
     assert_eq!(run.json()["again"]["models"][0]["model"], "b");
     assert_eq!(run.json()["planted"], true);
     assert!(run.report().to_html().unwrap().contains("planted agents"));

@@ -2,7 +2,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use doxa::{Axis, Context, Experiment, Figure, Result, Run, Section, Study, TidyTable, row};
+use doxa::{
+    Axis, Caution, Context, Experiment, Figure, Measured, Outcome, Result, Run, Section, Study, Subject, TidyTable, row,
+};
 use serde::{Deserialize, Serialize};
 use study_stats::Estimate;
 
@@ -18,28 +20,55 @@ pub struct Gallery {
 impl Experiment for Gallery {
     const KIND: &'static str = "gallery";
 
+    type Plan = f64;
+    type Found = Shown;
+    type Overall = ();
+
     fn needs_model(&self) -> bool {
         false
     }
 
-    async fn run(&self, context: &Context) -> Result<Section> {
+    fn check(&self, context: &mut Context) -> Result<f64> {
+        Ok(context.seed().uniform())
+    }
+
+    async fn measure(&self, &draw: &f64, _: &[Subject]) -> Result<Outcome<Shown>> {
+        let cautions = vec![Caution::Other(self.text.clone())];
+        let measured = |(label, value): (&str, f64)| Measured {
+            label: label.into(),
+            found: Shown { value, draw },
+            cautions: cautions.clone(),
+        };
+        Ok(Outcome::each([(self.text.as_str(), 0.25), ("second", 0.75)].map(measured).into()))
+    }
+
+    fn tables(outcome: &Outcome<Shown>) -> Vec<TidyTable> {
+        let Measured { label: text, found, .. } = &outcome.subjects[0];
+        let mut table = TidyTable::new("cells", text, [text, "draw", "missing"]).shown();
+        table.push(row![text, found.draw, None::<f64>]);
+        vec![table]
+    }
+
+    fn present(&self, _: &f64, outcome: &Outcome<Shown>) -> Section {
         let text = self.text.as_str();
         let mut section = Section::new(text);
-        for (subject, value) in [(text, 0.25), ("second", 0.75)] {
+        section.about(text);
+        for (subject, found) in outcome.labels().zip(&outcome.subjects) {
             section.finding(subject, text);
-            section.caution(subject, text);
-            section.measure(subject, text, Estimate::plus_or_minus(value, 0.1));
-            section.compare(subject, text, text, text, value > 0.5);
-            section.json(subject, serde_json::json!({ "value": value }))?;
+            section.measure(subject, text, Estimate::plus_or_minus(found.value, 0.1));
+            section.compare(subject, text, text, text, found.value > 0.5);
         }
         section.method(text);
         section.file(format!("../{text}.txt"), text);
-        let mut table = TidyTable::new("cells", text, [text, "draw", "missing"]).shown();
-        table.push(row![text, context.seed().uniform(), None::<f64>]);
-        section.table(table);
         figures(text).into_iter().for_each(|figure| section.figure(figure));
-        Ok(section)
+        section
     }
+}
+
+#[derive(Serialize)]
+pub struct Shown {
+    pub value: f64,
+    draw: f64,
 }
 
 fn figures(text: &str) -> [Figure; 6] {
