@@ -6,6 +6,7 @@ mod support;
 use llm_backend::local::{LocalModel, Precision};
 use llm_backend::{
     AnswerDistribution, AnswerQuery, ChatModel, ChatQuery, ChoiceQuery, DrawQuery, LogitModel, Message, Model,
+    Temperature,
 };
 use pollster::block_on;
 
@@ -27,7 +28,11 @@ fn errors(model: &LocalModel, prompts: usize, reference: &str) -> (f64, f64) {
 
 fn rating(question: &str) -> AnswerQuery {
     let messages = vec![Message::user(question)];
-    AnswerQuery { messages, answers: (0..=100).map(|rating| rating.to_string()).collect() }
+    AnswerQuery {
+        messages,
+        answers: (0..=100).map(|rating| rating.to_string()).collect(),
+        temperature: Temperature::ONE,
+    }
 }
 
 fn distribution(model: &LocalModel, query: &AnswerQuery) -> AnswerDistribution {

@@ -3,6 +3,8 @@
 //! Without features this crate is only traits and types. `local` adds an in-process engine, `http` a client for
 //! OpenAI-compatible servers, and `store` a response store that wraps any model.
 //!
+//! In every kind of query, a final assistant message is the [`opening`] of the reply, which the model continues.
+//!
 //! ```
 //! use llm_backend::{ChoiceQuery, Error, Identity, LogitModel, Message, Model, Probability, Sink, async_trait};
 //!
@@ -47,7 +49,10 @@ pub use answer::{AnswerDistribution, Failure, FailureKind, Outcome, Probability,
 pub use async_trait::async_trait;
 pub use error::Error;
 pub use model::{ChatModel, Identity, LanguageModel, LogitModel, Model, Sink};
-pub use query::{AnswerQuery, ChatQuery, ChoiceQuery, DrawQuery, Message, Role};
+pub use query::{
+    AnswerQuery, ChatQuery, ChoiceQuery, DrawQuery, InvalidTemperature, Message, Readout, ReadoutQuery, Role,
+    Temperature, opening,
+};
 pub use stack::{Budget, BudgetError, DryRun, ModelStack, Plan, Progress, Responder, estimate_tokens};
 
 /// Locks a mutex even if a thread panicked with it: none here guards data that a panic leaves half changed.

@@ -6,7 +6,10 @@ use std::sync::{Mutex, PoisonError};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::{AnswerDistribution, AnswerQuery, ChatQuery, ChoiceQuery, DrawQuery, Error, Outcome, Probability, Reply};
+use crate::{
+    AnswerDistribution, AnswerQuery, ChatQuery, ChoiceQuery, DrawQuery, Error, Outcome, Probability, ReadoutQuery,
+    Reply,
+};
 
 /// Receives outcomes as they arrive, in any order, each with its query's position in the batch.
 ///
@@ -44,6 +47,11 @@ impl Identity {
 pub trait Model: Send + Sync {
     /// Which model this is. It is known without loading any weights.
     fn identity(&self) -> &Identity;
+
+    /// Whether it continues a reply's [`opening`](crate::opening). A model that does not is never to be given one.
+    fn continues_replies(&self) -> bool {
+        false
+    }
 }
 
 /// A model whose probabilities can be read.
@@ -55,8 +63,25 @@ pub trait LogitModel: Model {
     /// Gives the probability of each choice's first token.
     async fn score_into(&self, queries: &[ChoiceQuery], sink: &Sink<'_, Vec<Probability>>) -> Result<(), Error>;
 
+    /// Gives the probability of each choice, read as its query says.
+    ///
+    /// By default a choice is taken to be one token, so that [`Self::score_into`] gives either readout, and a
+    /// temperature other than 1 is refused.
+    async fn read_into(&self, queries: &[ReadoutQuery], sink: &Sink<'_, Vec<Probability>>) -> Result<(), Error> {
+        if queries.iter().any(|query| !query.temperature.is_one()) {
+            return Err(self.identity().lacks("the probabilities of choices at a temperature other than 1"));
+        }
+        let plain = |ReadoutQuery { messages, choices, seed, .. }| ChoiceQuery { messages, choices, seed };
+        self.score_into(&queries.iter().cloned().map(plain).collect::<Vec<_>>(), sink).await
+    }
+
     /// Whether the model gives distributions over whole answers, and draws from them.
     fn has_distributions(&self) -> bool {
+        false
+    }
+
+    /// Whether those distributions and draws follow [`AnswerQuery::temperature`]. If not, it must be 1.
+    fn tempers_distributions(&self) -> bool {
         false
     }
 
@@ -80,6 +105,13 @@ pub trait LogitModel: Model {
     async fn score(&self, queries: &[ChoiceQuery]) -> Result<Vec<Outcome<Vec<Probability>>>, Error> {
         let slots = Slots::new(queries.len());
         self.score_into(queries, &|block| slots.fill(block)).await?;
+        slots.finish()
+    }
+
+    /// [`Self::read_into`], in the order of the queries.
+    async fn read(&self, queries: &[ReadoutQuery]) -> Result<Vec<Outcome<Vec<Probability>>>, Error> {
+        let slots = Slots::new(queries.len());
+        self.read_into(queries, &|block| slots.fill(block)).await?;
         slots.finish()
     }
 

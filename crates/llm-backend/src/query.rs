@@ -1,5 +1,6 @@
 //! What a model is asked.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -42,7 +43,83 @@ impl Message {
     }
 }
 
-/// Asks for the probability that the reply opens with each choice's first token.
+/// The words that the reply opens with: a final assistant message. What is read or written is what follows them.
+pub fn opening(messages: &[Message]) -> Option<&str> {
+    messages.last().filter(|last| last.role == Role::Assistant).map(|last| last.content.as_str())
+}
+
+/// A sampler's temperature, applied token by token. 1 is the model's own distribution, and 0 its likeliest token.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Temperature(f64);
+
+/// A temperature that is negative or not finite.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[error("a temperature must be a number, zero or more, not {0}")]
+pub struct InvalidTemperature(pub f64);
+
+impl Temperature {
+    /// The model's own distribution.
+    pub const ONE: Self = Self(1.0);
+
+    /// Checks a temperature.
+    pub fn new(value: f64) -> Result<Self, InvalidTemperature> {
+        // Negative zero would equal zero, but hash and be stored apart from it.
+        if (0.0..f64::INFINITY).contains(&value) { Ok(Self(value.abs())) } else { Err(InvalidTemperature(value)) }
+    }
+
+    /// The number.
+    pub fn value(self) -> f64 {
+        self.0
+    }
+
+    /// Whether this is the model's own distribution.
+    pub fn is_one(&self) -> bool {
+        *self == Self::ONE
+    }
+}
+
+impl Default for Temperature {
+    fn default() -> Self {
+        Self::ONE
+    }
+}
+
+impl TryFrom<f64> for Temperature {
+    type Error = InvalidTemperature;
+
+    fn try_from(value: f64) -> Result<Self, InvalidTemperature> {
+        Self::new(value)
+    }
+}
+
+impl Eq for Temperature {}
+
+impl Hash for Temperature {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.to_bits().hash(state);
+    }
+}
+
+/// What the probability of a choice is the probability of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Readout {
+    /// That the reply is the choice, in any case or spelling in tokens, and after any space or markup. Sampling
+    /// estimates this.
+    #[default]
+    Reply,
+    /// That the reply starts with the choice's first token. After an [`opening`], a space may come first.
+    FirstToken,
+}
+
+impl Readout {
+    fn is_first_token(&self) -> bool {
+        *self == Self::FirstToken
+    }
+}
+
+/// Asks for the probability that the reply starts with each choice's first token.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ChoiceQuery {
     /// The conversation so far.
@@ -54,6 +131,39 @@ pub struct ChoiceQuery {
     pub seed: u64,
 }
 
+impl ChoiceQuery {
+    /// The same question, read in a stated way.
+    pub fn read_as(self, readout: Readout, temperature: Temperature) -> ReadoutQuery {
+        ReadoutQuery { messages: self.messages, choices: self.choices, seed: self.seed, readout, temperature }
+    }
+}
+
+/// Asks for the probability of each choice, read in a stated way.
+///
+/// For the first token at a temperature of 1 it is a [`ChoiceQuery`], and is stored as one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct ReadoutQuery {
+    /// The conversation so far.
+    pub messages: Vec<Message>,
+    /// The distinct answers of interest.
+    pub choices: Vec<String>,
+    /// Fixes the draws of a model that is measured by sampling. Other models ignore it.
+    #[serde(skip_serializing)]
+    pub seed: u64,
+    /// What the probabilities are of.
+    #[serde(skip_serializing_if = "Readout::is_first_token")]
+    pub readout: Readout,
+    /// The temperature that the reply is taken to be sampled at.
+    #[serde(skip_serializing_if = "Temperature::is_one")]
+    pub temperature: Temperature,
+}
+
+impl From<&ChoiceQuery> for ReadoutQuery {
+    fn from(query: &ChoiceQuery) -> Self {
+        query.clone().read_as(Readout::FirstToken, Temperature::ONE)
+    }
+}
+
 /// Asks for the probability that the whole reply is each of a set of answers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct AnswerQuery {
@@ -61,6 +171,9 @@ pub struct AnswerQuery {
     pub messages: Vec<Message>,
     /// The distinct whole answers, such as `"0"` to `"100"`.
     pub answers: Arc<[String]>,
+    /// The temperature that the reply is taken to be sampled at.
+    #[serde(default, skip_serializing_if = "Temperature::is_one")]
+    pub temperature: Temperature,
 }
 
 /// Asks for one seeded draw from the distribution of an [`AnswerQuery`].

@@ -116,7 +116,11 @@ async fn a_seed_fixes_a_reply(model: &dyn LanguageModel) {
 }
 
 async fn distributions_are_whole_or_refused(model: &dyn LanguageModel) {
-    let query = AnswerQuery { messages: vec![Message::user(ICE)], answers: ["Yes".into(), "No".into()].into() };
+    let query = AnswerQuery {
+        messages: vec![Message::user(ICE)],
+        answers: ["Yes".into(), "No".into()].into(),
+        temperature: Default::default(),
+    };
     match model.distribution(&[query]).await {
         Ok(mut outcomes) => {
             let spread = outcomes.remove(0).unwrap();

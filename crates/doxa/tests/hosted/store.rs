@@ -126,7 +126,11 @@ async fn a_store_of_format_1_has_every_kind_of_answer_under_todays_keys() {
     fs::copy(fixture("responses.sqlite"), desk.path("store")).unwrap();
     let model = Arc::new(Store::open(&desk.path("store")).unwrap()).replay("every kind").unwrap();
     let query = choose("Is ice cold? Answer Yes or No.", &["Yes", "No"]);
-    let whole = AnswerQuery { messages: query.messages.clone(), answers: query.choices.clone().into() };
+    let whole = AnswerQuery {
+        messages: query.messages.clone(),
+        answers: query.choices.clone().into(),
+        temperature: Default::default(),
+    };
     let choices = model.score(&[query]).await.unwrap().remove(0).unwrap();
     let spread = model.distribution(std::slice::from_ref(&whole)).await.unwrap().remove(0).unwrap();
     let drawn = model.draw(&[DrawQuery { query: whole, seed: 1 }]).await.unwrap().remove(0);

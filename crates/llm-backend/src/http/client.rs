@@ -17,8 +17,8 @@ use super::request::{Form, Requests};
 use super::spelling::Spelling;
 use super::transport::Transport;
 use super::{HttpError, HttpOptions, Limits, Prices};
-use crate::stack::source::{Call, Deliver, Query, Readout, Source};
-use crate::{ChoiceQuery, Error, Failure, FailureKind, Usage, lock};
+use crate::stack::source::{Call, Deliver, Query, QueryKind, Source};
+use crate::{Error, Failure, FailureKind, ReadoutQuery, Usage, lock};
 
 /// The calls that must fail, with no answer to any other meanwhile, for the server to count as down.
 const FAILURES_WHEN_DOWN: usize = 64;
@@ -72,7 +72,7 @@ impl Source for Client {
         for (index, &query) in queries.iter().enumerate() {
             self.requests.check(index, query)?;
         }
-        for query in queries.iter().filter_map(|&query| ChoiceQuery::pick(query)) {
+        for query in queries.iter().filter_map(|&query| ReadoutQuery::pick(query)) {
             for choice in &query.choices {
                 self.spelling.learn(&self.transport, choice).await?;
             }

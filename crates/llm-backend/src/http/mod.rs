@@ -36,6 +36,7 @@ use request::Requests;
 use spelling::Spelling;
 use transport::Transport;
 
+use crate::stack::Abilities;
 use crate::{Error, Identity, ModelStack};
 
 /// Which model to ask, and how.
@@ -165,5 +166,5 @@ pub async fn connect(url: &BaseUrl, options: HttpOptions) -> Result<ModelStack, 
     identity.details.extend(served.revision.map(|revision| ("serves".to_owned(), revision)));
     identity.details.insert("request".to_owned(), requests.describe());
     identity.details.insert("choice".to_owned(), spelling.describe().to_owned());
-    Ok(ModelStack::from_source(identity, false, Client::new(transport, requests, spelling, &options)))
+    Ok(ModelStack::from_source(identity, Abilities::default(), Client::new(transport, requests, spelling, &options)))
 }

@@ -1,4 +1,4 @@
-//! The one decoder behind the Llama, Mistral, Qwen2 and Qwen3 families, written over a device's [`Ops`].
+//! The one decoder behind the Llama, Mistral, Qwen2, Qwen3 and SmolLM3 families, written over a device's [`Ops`].
 
 use candle_core::{Device, Tensor};
 

@@ -48,19 +48,20 @@ impl Gpu {
         Ok(Self { device, config: config.clone(), cache })
     }
 
-    /// Takes `count` heads from `first` on, normalises them if the model does so, and turns them to their positions.
+    /// Takes `count` heads from `first` on, normalises them by any `norm`, and turns them to any `places`.
     fn rotated(
         &self,
         heads: &Tensor,
         first: usize,
         count: usize,
         norm: Option<&Tensor>,
-        places: &Places,
+        places: Option<&Places>,
     ) -> Result<Tensor> {
         let mut heads = heads.narrow(1, first, count)?.contiguous()?;
         if let Some(norm) = norm {
             heads = self.norm(&heads, norm)?;
         }
+        let Some(places) = places else { return Ok(heads) };
         Ok(rope_thd(&heads.unsqueeze(0)?, &places.cosines, &places.sines)?.squeeze(0)?)
     }
 }
@@ -163,13 +164,14 @@ impl Ops for Gpu {
     ) -> Result<Tensor> {
         let &Config { heads, kv_heads, head_size, .. } = &self.config;
         let qkv = qkv.reshape(((), heads + 2 * kv_heads, head_size))?;
-        let keys = self.rotated(&qkv, heads, kv_heads, norms.map(|norms| &norms.key), places)?;
+        let rotary = self.config.rotary[layer].then_some(places);
+        let keys = self.rotated(&qkv, heads, kv_heads, norms.map(|norms| &norms.key), rotary)?;
         let entries = Tensor::cat(&[keys, qkv.narrow(1, heads + kv_heads, kv_heads)?.contiguous()?], 1)?;
         self.cache[layer].scatter_set(&places.slots, &entries.flatten_from(1)?, 0)?;
         let Some(sight) = sight else { return Ok(Tensor::zeros((0, heads * head_size), DType::F32, &Device::Cpu)?) };
 
         let (groups, _, _, width) = sight.mask.dims4()?;
-        let queries = self.rotated(&qkv, 0, heads, norms.map(|norms| &norms.query), places)?;
+        let queries = self.rotated(&qkv, 0, heads, norms.map(|norms| &norms.query), rotary)?;
         let queries = (queries.index_select(&sight.queries, 0)? / (head_size as f64).sqrt())?;
         let queries = queries.reshape((groups, GROUP_ROWS, heads, head_size))?.transpose(1, 2)?;
         let entries = self.cache[layer].index_select(&sight.keys, 0)?;

@@ -1,4 +1,4 @@
-//! The in-process engine, for Llama, Mistral, Qwen2 and Qwen3 models.
+//! The in-process engine, for Llama, Mistral, Qwen2, Qwen3 and SmolLM3 models.
 //!
 //! A batch's prompts are merged into a prefix tree, so each distinct token is computed once. On the processor, a
 //! prompt's result does not depend on the rest of its batch or on the thread count: to the bit with bf16 instructions,

@@ -14,12 +14,12 @@ use super::decoder::Network;
 use super::error::Result;
 use super::files::{self, Checkpoint, Config, Files};
 use super::processor::Processor;
-use super::readout::{Answers, Choices, Distribution, Draw, Reader, Writing};
+use super::readout::{Answers, Choices, Distribution, Draw, Reader, Routes, Writing};
 use super::schedule::{self, Job};
 use super::text::Text;
 use crate::{
     AnswerDistribution, AnswerQuery, ChatModel, ChatQuery, ChoiceQuery, DrawQuery, Error, Identity, LogitModel,
-    Message, Model, Probability, Reply, Sink,
+    Message, Model, Probability, Readout, ReadoutQuery, Reply, Sink, opening,
 };
 
 /// Part of a model's identity. Raise it when a change alters answers, so that stored ones are not mixed with new ones.
@@ -80,7 +80,7 @@ impl LocalModel {
 
     /// The token ids of `reply` where the model would write it. The first is the one that a choice is scored by.
     pub fn reply_tokens(&self, reply: &str) -> Result<Vec<u32>, Error> {
-        self.text()?.reply(reply).map_err(invalid(0))
+        self.text()?.reply("", reply).map_err(invalid(0))
     }
 
     /// How many tokens have gone through the decoder, counting a shared token once.
@@ -137,10 +137,10 @@ impl LocalModel {
         sink: &Sink<'_, R::Output>,
     ) -> Result<(), Error> {
         let text = self.text()?;
-        let sets = queries.iter().map(|query| &asked(query).answers);
-        let spelt = once_each(sets, |answers| Answers::new(text, answers).map(Arc::new))?;
+        let sets = queries.iter().map(|query| answer_set(asked(query)));
+        let spelt = once_each(sets, |(answers, is_opened)| Answers::new(text, answers, is_opened).map(Arc::new))?;
         let job = |query: &Q| {
-            let answers = Arc::clone(&spelt[&asked(query).answers]);
+            let answers = Arc::clone(&spelt[&answer_set(asked(query))]);
             Ok(Job { prompt: text.prompt(&asked(query).messages, answers.longest)?, reader: reader(query, answers) })
         };
         self.run(queries, job, sink)
@@ -151,20 +151,36 @@ impl Model for LocalModel {
     fn identity(&self) -> &Identity {
         &self.identity
     }
+
+    fn continues_replies(&self) -> bool {
+        true
+    }
 }
 
 #[async_trait]
 impl LogitModel for LocalModel {
     async fn score_into(&self, queries: &[ChoiceQuery], sink: &Sink<'_, Vec<Probability>>) -> Result<(), Error> {
+        self.read_into(&queries.iter().map(ReadoutQuery::from).collect::<Vec<_>>(), sink).await
+    }
+
+    async fn read_into(&self, queries: &[ReadoutQuery], sink: &Sink<'_, Vec<Probability>>) -> Result<(), Error> {
         let text = self.text()?;
-        let readers = once_each(queries.iter().map(|query| &query.choices), |choices| Choices::new(text, choices))?;
-        let job = |query: &ChoiceQuery| {
-            Ok(Job { prompt: text.prompt(&query.messages, 0)?, reader: readers[&query.choices].clone() })
+        let routes = once_each(queries.iter().map(choice_set), |set| match set {
+            (choices, Some(opening)) => Routes::first_token(text, opening, choices).map(Arc::new),
+            (choices, None) => Routes::whole_reply(text, choices).map(Arc::new),
+        })?;
+        let job = |query: &ReadoutQuery| {
+            let reader = Choices::new(Arc::clone(&routes[&choice_set(query)]), query.temperature);
+            Ok(Job { prompt: text.prompt(&query.messages, 0)?, reader })
         };
         self.run(queries, job, sink)
     }
 
     fn has_distributions(&self) -> bool {
+        true
+    }
+
+    fn tempers_distributions(&self) -> bool {
         true
     }
 
@@ -176,13 +192,18 @@ impl LogitModel for LocalModel {
         self.run_answers(
             queries,
             |query| query,
-            |_, answers| Distribution::new(answers, self.options.prune_below),
+            |query, answers| Distribution::new(answers, query.temperature, self.options.prune_below),
             sink,
         )
     }
 
     async fn draw_into(&self, queries: &[DrawQuery], sink: &Sink<'_, usize>) -> Result<(), Error> {
-        self.run_answers(queries, |draw| &draw.query, |draw, answers| Draw::new(answers, draw.seed), sink)
+        self.run_answers(
+            queries,
+            |draw| &draw.query,
+            |draw, answers| Draw::new(answers, draw.query.temperature, draw.seed),
+            sink,
+        )
     }
 }
 
@@ -196,6 +217,17 @@ impl ChatModel for LocalModel {
         };
         self.run(queries, job, sink)
     }
+}
+
+/// All that the spellings of whole answers depend on.
+fn answer_set(query: &AnswerQuery) -> (&[String], bool) {
+    (&query.answers, opening(&query.messages).is_some())
+}
+
+/// All that the routes to choices depend on: the choices, and the opening if only their first tokens are read.
+fn choice_set(query: &ReadoutQuery) -> (&[String], Option<&str>) {
+    let opening = opening(&query.messages).unwrap_or_default();
+    (&query.choices, (query.readout == Readout::FirstToken).then_some(opening))
 }
 
 fn invalid(index: usize) -> impl FnOnce(String) -> Error {

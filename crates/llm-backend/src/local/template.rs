@@ -44,12 +44,27 @@ impl Template {
             }
         }
         variables.extend([("enable_thinking".into(), false.into()), ("date_string".into(), DATE.into())]);
-        environment.add_template_owned(NAME, source).map_err(refuse)?;
+        environment.add_template_owned(NAME, without_generation_tags(&source)).map_err(refuse)?;
         Ok(Self { environment, variables })
     }
 
-    /// The conversation as the model reads it, with the opening of the model's own turn if `invite_reply`.
-    pub fn render(&self, messages: &[Message], invite_reply: bool) -> Result<String, String> {
+    /// The conversation up to where the model's answer starts. Reasoning that the template always opens is closed.
+    pub fn invitation(&self, messages: &[Message]) -> Result<String, String> {
+        let text = self.render(messages, true)?;
+        Ok(match text.trim_end() {
+            opened if opened.ends_with("<think>") => format!("{opened}\n\n</think>\n\n"),
+            _ => text,
+        })
+    }
+
+    /// What the template puts between an invitation and the reply's first word: a space, as Mistral's does, or nothing.
+    pub fn gap(&self) -> Result<&'static str, String> {
+        let exchange = [Message::user("Hello"), Message::assistant("Yes")];
+        let (invitation, whole) = (self.render(&exchange[..1], true)?, self.render(&exchange, false)?);
+        Ok(if whole.strip_prefix(&invitation).is_some_and(|rest| rest.starts_with(" Yes")) { " " } else { "" })
+    }
+
+    fn render(&self, messages: &[Message], invite_reply: bool) -> Result<String, String> {
         let mut variables = self.variables.clone();
         variables.extend([("messages".into(), json!(messages)), ("add_generation_prompt".into(), invite_reply.into())]);
         let text = self
@@ -57,12 +72,24 @@ impl Template {
             .get_template(NAME)
             .and_then(|template| template.render(Serde(&variables)))
             .map_err(|error| format!("the model's chat template refuses this conversation: {error}"))?;
-        // Mistral's loses the system text when the assistant speaks last.
+        // Some lose the system text unless the user speaks last.
         match messages.iter().position(|message| !text.contains(message.content.trim())) {
             Some(lost) => Err(format!("the model's chat template leaves out message {}; reorder the roles", lost + 1)),
             None => Ok(text),
         }
     }
+}
+
+/// `{% generation %}` is transformers' mark for the text to train on. A `with` block renders the same.
+fn without_generation_tags(source: &str) -> String {
+    let renamed = |piece: &str| {
+        let tag = piece.split_once("%}").map(|(tag, _)| tag.trim_matches(['-', '+']).trim());
+        match tag {
+            Some("generation" | "endgeneration") => piece.replacen("generation", "with", 1),
+            _ => piece.to_owned(),
+        }
+    };
+    source.split("{%").map(renamed).collect::<Vec<_>>().join("{%")
 }
 
 fn pinned_date(format: &str) -> Result<String, minijinja::Error> {
@@ -98,5 +125,12 @@ mod tests {
         assert_eq!(render("%Y-%m-%d").unwrap(), "2024-07-26");
         assert_eq!(render("%d %b %Y").unwrap(), DATE);
         assert!(render("%H").unwrap_err().contains("unknown date format"));
+    }
+
+    #[test]
+    fn reasoning_that_a_template_always_opens_is_closed() {
+        let source = "{{ messages[0].content }}{% if add_generation_prompt %}{{ '<A><think>\\n' }}{% endif %}";
+        let template = Template::new(source.into(), &Value::Null).unwrap();
+        assert_eq!(template.invitation(&[Message::user("Hm")]).unwrap(), "Hm<A><think>\n\n</think>\n\n");
     }
 }

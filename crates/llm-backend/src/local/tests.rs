@@ -11,14 +11,16 @@ use serde_json::{Value, json};
 use super::processor::Processor;
 use super::{LocalModel, LocalOptions, Precision};
 use crate::{
-    AnswerQuery, ChatModel, ChatQuery, ChoiceQuery, DrawQuery, Error, FailureKind, LogitModel, Message, Model,
+    AnswerQuery, ChatModel, ChatQuery, ChoiceQuery, DrawQuery, Error, FailureKind, LogitModel, Message, Model, Readout,
+    Temperature,
 };
 
-const FAMILIES: [&str; 4] = ["llama", "mistral", "qwen2", "qwen3"];
+const FAMILIES: [&str; 5] = ["llama", "mistral", "qwen2", "qwen3", "smollm3"];
 
 #[derive(Deserialize)]
 struct Recorded {
     cases: Vec<Case>,
+    continued: Case,
     ratings: Vec<f64>,
     greedy: String,
 }
@@ -58,7 +60,11 @@ fn choice(messages: &[Message]) -> ChoiceQuery {
 }
 
 fn rating(messages: &[Message]) -> AnswerQuery {
-    AnswerQuery { messages: messages.into(), answers: (0..=100).map(|rating| rating.to_string()).collect() }
+    AnswerQuery {
+        messages: messages.into(),
+        answers: (0..=100).map(|rating| rating.to_string()).collect(),
+        temperature: Temperature::ONE,
+    }
 }
 
 fn scores(model: &LocalModel, queries: &[ChoiceQuery]) -> Vec<f64> {
@@ -113,9 +119,26 @@ fn scores_agree_with_transformers() {
 }
 
 #[test]
+fn a_continued_reply_agrees_with_transformers_at_any_temperature() {
+    // The Qwen folders' template turns thinking off only in an invitation, which transformers then leaves out.
+    for family in ["llama", "mistral", "smollm3"] {
+        let Case { messages, tokens, logprobs } = recorded(family).continued;
+        let query = ChoiceQuery { messages, choices: vec![" DECLINE".into()], seed: 0 };
+        let queries =
+            [1.0, 0.5].map(|value| query.clone().read_as(Readout::FirstToken, Temperature::new(value).unwrap()));
+        for (model, tolerance) in on_every_processor(family, LocalOptions::default()) {
+            assert_eq!(model.prompt_tokens(&query.messages).unwrap(), tokens, "{family}");
+            let read = block_on(model.read(&queries)).unwrap().into_iter();
+            let ours: Vec<_> = read.map(|outcome| outcome.unwrap()[0].exact_logprob().unwrap()).collect();
+            assert_close(&ours, &logprobs, 2.0 * tolerance, &model);
+        }
+    }
+}
+
+#[test]
 fn rating_distributions_agree_with_one_prompt_at_a_time() {
-    // Llama's numbers have up to three digits a token, and the others' have one.
-    for family in ["llama", "mistral", "qwen3"] {
+    // Llama's and SmolLM3's numbers have up to three digits a token, and the others' have one.
+    for family in ["llama", "mistral", "qwen3", "smollm3"] {
         let Recorded { cases, ratings, .. } = recorded(family);
         let logs = |values: &[f64]| values.iter().map(|value| value.ln()).collect::<Vec<_>>();
         for (model, tolerance) in on_every_processor(family, LocalOptions { prune_below: 0.0, ..Default::default() }) {
@@ -144,7 +167,10 @@ fn greedy_replies_agree_with_transformers() {
 #[test]
 fn a_model_that_does_not_answer_gives_a_failure() {
     let answers = ["an answer that random weights never spell".to_owned()].into();
-    let query = DrawQuery { query: AnswerQuery { messages: vec![Message::user("Well?")], answers }, seed: 1 };
+    let query = DrawQuery {
+        query: AnswerQuery { messages: vec![Message::user("Well?")], answers, temperature: Temperature::ONE },
+        seed: 1,
+    };
     assert_eq!(block_on(open("qwen3").draw(&[query])).unwrap().remove(0).unwrap_err().kind, FailureKind::Unreadable);
 }
 
@@ -227,7 +253,8 @@ fn bad_queries_are_refused_with_their_cause() {
         choices: choices.iter().map(|&choice| choice.into()).collect(),
         ..choice(&[Message::user("Hm")])
     };
-    let lost_system = [Message::system("Be kind"), Message::user("Hm"), Message::assistant("Yes")];
+    let lost_system =
+        [Message::system("Be kind"), Message::user("Hm"), Message::assistant("Yes"), Message::assistant("No")];
     for (message, cause) in [
         (refusal("qwen3", with_choices(&["REJECT", "RETAIN"])), "both start with the token \"R\""),
         (refusal("qwen3", with_choices(&["Yes", ""])), "is blank"),

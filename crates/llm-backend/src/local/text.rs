@@ -9,7 +9,7 @@ use tokenizers::{Model, OffsetReferential, OffsetType, PreTokenizer, Tokenizer};
 use super::error::{LocalError, Result};
 use super::files::{self, Config, Files};
 use super::template::{self, Template};
-use crate::Message;
+use crate::{Message, opening};
 
 /// No vocabulary averages this many bytes a token, so a longer prompt is refused before it is tokenised.
 const MOST_BYTES_PER_TOKEN: usize = 128;
@@ -64,13 +64,15 @@ impl Text {
         })
     }
 
-    /// The tokens up to the model's reply, leaving the context room for `reply_tokens` more.
+    /// The tokens up to the model's reply, or through its opening, leaving the context room for `reply_tokens` more.
     pub fn prompt(&self, messages: &[Message], reply_tokens: usize) -> Result<Vec<u32>, String> {
         let too_long = |size: String| {
             format!("it has {size}, too many for the model's context of {} tokens; shorten it", self.context)
         };
-        if messages.is_empty() {
-            return Err("it has no messages".into());
+        let opening = opening(messages);
+        let earlier = &messages[..messages.len() - usize::from(opening.is_some())];
+        if earlier.is_empty() {
+            return Err("it has no messages to reply to".into());
         }
         let bytes: usize = messages.iter().map(|message| message.content.len()).sum();
         if bytes > self.context * MOST_BYTES_PER_TOKEN {
@@ -79,8 +81,8 @@ impl Text {
         let guard = Guard::absent_from(messages.iter().map(|message| message.content.as_str()))?;
         let guarded =
             |message: &Message| Message { role: message.role, content: self.guarded(&message.content, guard) };
-        let tokens =
-            self.encode(&self.template.render(&messages.iter().map(guarded).collect::<Vec<_>>(), true)?, guard)?;
+        let invitation = self.template.invitation(&earlier.iter().map(guarded).collect::<Vec<_>>())?;
+        let tokens = self.encode(&(invitation + &self.turn_start(opening.unwrap_or_default(), guard)?), guard)?;
         if tokens.is_empty() {
             return Err("it has no tokens".into());
         }
@@ -90,18 +92,15 @@ impl Text {
         Ok(tokens)
     }
 
-    /// The tokens of `reply` where the model would write it. They depend on how the template opens a turn.
-    pub fn reply(&self, reply: &str) -> Result<Vec<u32>, String> {
-        let guard = Guard::absent_from([reply].into_iter())?;
-        let exchange = [Message::user("Hello"), Message::assistant("Yes")];
-        let opening = self.template.render(&exchange[..1], true)?;
-        let whole = self.template.render(&exchange, false)?;
-        let is_spaced = whole.strip_prefix(&opening).is_some_and(|rest| rest.starts_with(" Yes"));
-        let space = if is_spaced && !reply.starts_with(' ') { " " } else { "" };
-        let written = format!("{space}{}", self.guarded(reply, guard));
-        let in_place = self.encode(&format!("{opening}{written}"), guard)?;
-        // A reply can change how the prompt's closing line breaks split, but the model has read those already.
-        let tokens = match in_place.strip_prefix(self.encode(&opening, guard)?.as_slice()) {
+    /// The tokens of `reply` where the model would write it, after `opening`. They depend on how the template starts
+    /// a turn.
+    pub fn reply(&self, opening: &str, reply: &str) -> Result<Vec<u32>, String> {
+        let guard = Guard::absent_from([opening, reply].into_iter())?;
+        let before = self.template.invitation(&[Message::user("Hello")])? + &self.turn_start(opening, guard)?;
+        let written = if opening.is_empty() { self.turn_start(reply, guard)? } else { self.guarded(reply, guard) };
+        let in_place = self.encode(&format!("{before}{written}"), guard)?;
+        // A reply can change how the end of the prompt splits, but the model has read that already.
+        let tokens = match in_place.strip_prefix(self.encode(&before, guard)?.as_slice()) {
             Some(rest) => rest.to_vec(),
             None => self.encode(&written, guard)?,
         };
@@ -124,6 +123,21 @@ impl Text {
             let spell = |token| Some(self.decode(&[anchor, token]).ok()?.strip_prefix(&lead)?.to_owned());
             (0..self.vocabulary as u32).into_par_iter().map(|token| spell(token).unwrap_or_default()).collect()
         })
+    }
+
+    /// The model's first words, as its template would set them down.
+    fn turn_start(&self, words: &str, guard: Guard) -> Result<String, String> {
+        let gap = if words.is_empty() || words.starts_with(' ') { "" } else { self.template.gap()? };
+        Ok(format!("{gap}{}", self.guarded(words, guard)))
+    }
+
+    /// Refuses an answer that cannot be followed by the text of its tokens.
+    pub fn check_spelling(&self, answer: &str) -> Result<(), String> {
+        let spelt: String = self.reply("", answer)?.iter().map(|&token| &*self.spellings()[token as usize]).collect();
+        if spelt.trim() != answer.trim() {
+            return Err(format!("the model's tokens split a character of {answer:?}; use plainer answers"));
+        }
+        Ok(())
     }
 
     /// Breaks up any control token's text in `content`, so that the tokenizer does not recognise it.

@@ -22,7 +22,10 @@ use serde::{Deserialize, Serialize};
 pub use parse::{Unreadable, parse_rating, strip_reasoning};
 pub use replies::{Read, Sampling, read_replies};
 
-use crate::{AnswerDistribution, AnswerQuery, DrawQuery, Error, Failure, FailureKind, LanguageModel, Message, Outcome};
+use crate::{
+    AnswerDistribution, AnswerQuery, DrawQuery, Error, Failure, FailureKind, LanguageModel, Message, Outcome,
+    Temperature,
+};
 
 /// The whole answers, each at the position of its value.
 static ANSWERS: LazyLock<Arc<[String]>> = LazyLock::new(|| (0..=100).map(|value: u8| value.to_string()).collect());
@@ -73,14 +76,14 @@ pub struct Rater {
 }
 
 impl Rater {
-    /// A rater that, where it has to sample replies, does so as `sampling` says.
+    /// A rater at the temperature of `sampling`, which also says how to sample replies where it has to.
     pub fn new(model: Arc<dyn LanguageModel>, sampling: Sampling) -> Self {
         Self { model, sampling }
     }
 
     /// Whether [`Self::expected`] is free of sampling noise, so that asking twice adds nothing.
     pub fn is_exact(&self) -> bool {
-        self.model.has_distributions() && self.sampling.temperature == 1.0
+        self.model.has_distributions() && (self.sampling.temperature == 1.0 || self.model.tempers_distributions())
     }
 
     /// For estimators: the mean of each exact distribution, or else one sampled reply.
@@ -88,7 +91,8 @@ impl Rater {
         if !self.is_exact() {
             return self.sampled(queries).await;
         }
-        let queries: Vec<_> = queries.iter().map(answer_query).collect();
+        let temperature = self.temperature()?;
+        let queries: Vec<_> = queries.iter().map(|query| answer_query(query, temperature)).collect();
         let outcomes = self.model.distribution(&queries).await?;
         Ok(outcomes.into_iter().map(|outcome| mean_rating(&outcome?)).collect())
     }
@@ -98,9 +102,14 @@ impl Rater {
         if !self.is_exact() {
             return self.sampled(queries).await;
         }
-        let draw = |query: &RatingQuery| DrawQuery { query: answer_query(query), seed: query.seed };
+        let temperature = self.temperature()?;
+        let draw = |query: &RatingQuery| DrawQuery { query: answer_query(query, temperature), seed: query.seed };
         let outcomes = self.model.draw(&queries.iter().map(draw).collect::<Vec<_>>()).await?;
         Ok(outcomes.into_iter().map(|outcome| Ok(Rating { value: outcome? as f64, source: Source::Drawn })).collect())
+    }
+
+    fn temperature(&self) -> Result<Temperature, Error> {
+        Temperature::new(self.sampling.temperature).map_err(|error| Error::Backend(Box::new(error)))
     }
 
     async fn sampled(&self, queries: &[RatingQuery]) -> Result<Vec<Outcome<Rating>>, Error> {
@@ -114,8 +123,8 @@ impl Rater {
     }
 }
 
-fn answer_query(query: &RatingQuery) -> AnswerQuery {
-    AnswerQuery { messages: query.messages.clone(), answers: Arc::clone(&ANSWERS) }
+fn answer_query(query: &RatingQuery, temperature: Temperature) -> AnswerQuery {
+    AnswerQuery { messages: query.messages.clone(), answers: Arc::clone(&ANSWERS), temperature }
 }
 
 fn mean_rating(distribution: &AnswerDistribution) -> Outcome<Rating> {

@@ -12,7 +12,7 @@ use crate::{ChatModel, ChatQuery, Error, Failure, FailureKind, Message, Outcome,
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Sampling {
-    /// 1 is the model's own distribution. At any other, replies are sampled even where an exact readout exists.
+    /// 1 is the model's own distribution. It applies to exact readouts too, token by token.
     pub temperature: f64,
     /// The longest reply, in tokens. A model that reasons first needs many more than the default.
     pub max_tokens: u32,

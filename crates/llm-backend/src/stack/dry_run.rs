@@ -8,11 +8,13 @@ use study_stats::Seed;
 
 use super::ModelStack;
 use super::source::{Answer, Call, Deliver, Query, Source};
-use crate::{AnswerDistribution, Error, Message, Probability, Reply, Usage, lock};
+use crate::{AnswerDistribution, Error, Message, Probability, Readout, Reply, Usage, lock};
 
 const BYTES_PER_TOKEN: usize = 3;
 /// The markers that a chat template puts around a message.
 const TOKENS_PER_MESSAGE: usize = 8;
+/// The tokens that a local model follows to see whether a reply is a choice.
+const TOKENS_PER_CHOICE: u64 = 4;
 
 /// A prompt's length without its tokenizer. It errs on the high side for English prose.
 pub fn estimate_tokens(messages: &[Message]) -> usize {
@@ -108,6 +110,7 @@ fn unshared_shares(queries: &[Query<'_>]) -> Vec<f64> {
 /// The tokens that a local model adds to a prompt to read its answer.
 fn tokens_after_prompt(query: Query<'_>) -> u64 {
     match query {
+        Query::Choices(query) if query.readout == Readout::Reply => TOKENS_PER_CHOICE * query.choices.len() as u64,
         Query::Choices(_) => 0,
         Query::Distribution(query) => query.answers.len() as u64,
         Query::Draw(draw) => draw.query.answers.iter().map(String::len).max().unwrap_or(0) as u64,
@@ -144,7 +147,7 @@ mod tests {
     #[test]
     fn what_prompts_begin_with_alike_counts_once() {
         let query = |text: &str| ChoiceQuery { messages: vec![Message::user(text)], choices: Vec::new(), seed: 0 };
-        let queries = ["abcx", "zzzz", "abcd"].map(query);
+        let queries = ["abcx", "zzzz", "abcd"].map(|text| (&query(text)).into());
         assert_eq!(unshared_shares(&queries.each_ref().map(Query::Choices)), [0.25, 1.0, 1.0]);
     }
 }

@@ -1,5 +1,6 @@
 //! Wrappers that add a budget, a store, progress or sampling to any model, and implement the same traits.
 
+mod abilities;
 mod budget;
 mod dry_run;
 mod plain;
@@ -11,15 +12,16 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
+pub(crate) use abilities::Abilities;
 pub use budget::{Budget, BudgetError};
 pub use dry_run::{DryRun, Plan, estimate_tokens};
 pub use progress::Progress;
 pub use source::Responder;
-use source::{Call, Readout, Source};
+use source::{Call, QueryKind, Source};
 
 use crate::{
     AnswerDistribution, AnswerQuery, ChatModel, ChatQuery, ChoiceQuery, DrawQuery, Error, Identity, LanguageModel,
-    LogitModel, Model, Probability, Reply, Sink,
+    LogitModel, Model, Probability, ReadoutQuery, Reply, Sink,
 };
 
 /// A model under any number of wrappers. Each `with_` method adds one on top.
@@ -37,7 +39,7 @@ use crate::{
 /// ```
 pub struct ModelStack {
     identity: Identity,
-    has_distributions: bool,
+    abilities: Abilities,
     /// Whether the answers are a dry run's placeholders.
     pub(crate) is_dry_run: bool,
     top: Box<dyn Source>,
@@ -46,28 +48,27 @@ pub struct ModelStack {
 impl ModelStack {
     /// A stack with no wrappers yet.
     pub fn new(model: Arc<dyn LanguageModel>) -> Self {
-        Self::from_source(model.identity().clone(), model.has_distributions(), plain::Plain(model))
+        Self::from_source(model.identity().clone(), Abilities::of(model.as_ref()), plain::Plain(model))
     }
 
-    pub(crate) fn from_source(identity: Identity, has_distributions: bool, source: impl Source + 'static) -> Self {
-        Self { identity, has_distributions, is_dry_run: false, top: Box::new(source) }
+    pub(crate) fn from_source(identity: Identity, abilities: Abilities, source: impl Source + 'static) -> Self {
+        Self { identity, abilities, is_dry_run: false, top: Box::new(source) }
     }
 
     pub(crate) fn wrap<S: Source + 'static>(self, layer: impl FnOnce(Box<dyn Source>) -> S) -> Self {
         Self { top: Box::new(layer(self.top)), ..self }
     }
 
-    async fn ask<Q: Readout>(&self, queries: &[Q], sink: &Sink<'_, Q::Answer>) -> Result<(), Error> {
+    async fn ask<Q: QueryKind>(&self, queries: &[Q], sink: &Sink<'_, Q::Answer>) -> Result<(), Error> {
         let typed = |(index, call): (usize, Call)| match call.outcome {
             Ok(answer) => Ok((index, Ok(Q::pick_answer(answer).ok_or(Error::Unanswered { index })?))),
             Err(failure) => Ok((index, Err(failure))),
         };
         let queries: Vec<_> = queries.iter().map(Q::erase).collect();
+        for (index, &query) in queries.iter().enumerate() {
+            self.abilities.check(&self.identity, index, query)?;
+        }
         self.top.ask(&queries, &|block| sink(block.into_iter().map(typed).collect::<Result<_, Error>>()?)).await
-    }
-
-    fn check_distributions(&self) -> Result<(), Error> {
-        if self.has_distributions { Ok(()) } else { Err(self.identity.lacks("a distribution over whole answers")) }
     }
 }
 
@@ -75,16 +76,28 @@ impl Model for ModelStack {
     fn identity(&self) -> &Identity {
         &self.identity
     }
+
+    fn continues_replies(&self) -> bool {
+        self.abilities.continues_replies
+    }
 }
 
 #[async_trait]
 impl LogitModel for ModelStack {
     async fn score_into(&self, queries: &[ChoiceQuery], sink: &Sink<'_, Vec<Probability>>) -> Result<(), Error> {
+        self.read_into(&queries.iter().map(ReadoutQuery::from).collect::<Vec<_>>(), sink).await
+    }
+
+    async fn read_into(&self, queries: &[ReadoutQuery], sink: &Sink<'_, Vec<Probability>>) -> Result<(), Error> {
         self.ask(queries, sink).await
     }
 
     fn has_distributions(&self) -> bool {
-        self.has_distributions
+        self.abilities.has_distributions
+    }
+
+    fn tempers_distributions(&self) -> bool {
+        self.abilities.tempers_distributions
     }
 
     async fn distribution_into(
@@ -92,12 +105,10 @@ impl LogitModel for ModelStack {
         queries: &[AnswerQuery],
         sink: &Sink<'_, AnswerDistribution>,
     ) -> Result<(), Error> {
-        self.check_distributions()?;
         self.ask(queries, sink).await
     }
 
     async fn draw_into(&self, queries: &[DrawQuery], sink: &Sink<'_, usize>) -> Result<(), Error> {
-        self.check_distributions()?;
         self.ask(queries, sink).await
     }
 }

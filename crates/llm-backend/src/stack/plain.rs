@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::source::{Answer, Call, Deliver, Query, Readout, Source, renumber};
+use super::source::{Answer, Call, Deliver, Query, QueryKind, Source, renumber};
 use crate::{Error, Failure, FailureKind, LanguageModel, Outcome, Probability};
 
 pub(super) struct Plain(pub(super) Arc<dyn LanguageModel>);
@@ -21,7 +21,7 @@ impl Source for Plain {
                 }
             )*};
         }
-        ask_with!(score_into, distribution_into, draw_into, chat_into);
+        ask_with!(read_into, distribution_into, draw_into, chat_into);
         Ok(())
     }
 }
@@ -32,7 +32,7 @@ struct Part<Q> {
     queries: Vec<Q>,
 }
 
-impl<Q: Readout> Part<Q> {
+impl<Q: QueryKind> Part<Q> {
     fn of(queries: &[Query<'_>]) -> Self {
         let picked = queries.iter().enumerate().filter_map(|(index, &query)| Some((index, Q::pick(query)?.clone())));
         let (positions, queries) = picked.unzip();

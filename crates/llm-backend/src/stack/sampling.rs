@@ -9,7 +9,7 @@ use study_stats::Seed;
 use super::ModelStack;
 use super::source::{Answer, Call, Deliver, Query, Source};
 use crate::rating::strip_reasoning;
-use crate::{ChatQuery, ChoiceQuery, Error, Failure, FailureKind, Outcome, Probability, lock};
+use crate::{ChatQuery, Error, Failure, FailureKind, Outcome, Probability, ReadoutQuery, lock};
 
 /// Room for a choice and the punctuation that shows it to be the whole answer.
 const REPLY_TOKENS: u32 = 16;
@@ -55,7 +55,7 @@ impl Source for Sampled {
 }
 
 impl Sampled {
-    async fn sample(&self, part: &[(usize, &ChoiceQuery)]) -> Result<Vec<(usize, Call)>, Error> {
+    async fn sample(&self, part: &[(usize, &ReadoutQuery)]) -> Result<Vec<(usize, Call)>, Error> {
         let chats: Vec<_> = part.iter().flat_map(|(_, query)| self.chats(query)).collect();
         let queries: Vec<_> = chats.iter().map(Query::Chat).collect();
         let outcomes = Mutex::new(vec![None; chats.len()]);
@@ -73,13 +73,13 @@ impl Sampled {
         Ok(counted.map(|(&(index, query), replies)| (index, Call::free(count(&query.choices, replies)))).collect())
     }
 
-    fn chats(&self, query: &ChoiceQuery) -> impl Iterator<Item = ChatQuery> {
+    fn chats(&self, query: &ReadoutQuery) -> impl Iterator<Item = ChatQuery> {
         // Prompts that share a seed still get independent draws, as their intervals assume.
         let seed = query.messages.iter().fold(Seed::new(query.seed), |seed, message| seed.child(&message.content));
         (0..self.draws as u64).map(move |draw| ChatQuery {
             messages: query.messages.clone(),
             max_tokens: REPLY_TOKENS,
-            temperature: 1.0,
+            temperature: query.temperature.value(),
             seed: seed.index(draw).value(),
         })
     }

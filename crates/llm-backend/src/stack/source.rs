@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AnswerDistribution, AnswerQuery, ChatQuery, ChoiceQuery, DrawQuery, Error, Message, Outcome, Probability, Reply,
+    AnswerDistribution, AnswerQuery, ChatQuery, DrawQuery, Error, Message, Outcome, Probability, ReadoutQuery, Reply,
     Usage,
 };
 
@@ -12,7 +12,7 @@ use crate::{
 #[derive(Clone, Copy, Debug, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Query<'a> {
-    Choices(&'a ChoiceQuery),
+    Choices(&'a ReadoutQuery),
     Distribution(&'a AnswerQuery),
     Draw(&'a DrawQuery),
     Chat(&'a ChatQuery),
@@ -40,7 +40,7 @@ pub(crate) enum Answer {
 }
 
 /// A kind of query, tied to its kind of answer.
-pub(crate) trait Readout: Clone + Sync {
+pub(crate) trait QueryKind: Clone + Sync {
     type Answer;
 
     fn erase(&self) -> Query<'_>;
@@ -51,7 +51,7 @@ pub(crate) trait Readout: Clone + Sync {
 
 macro_rules! readouts {
     ($($variant:ident: $query:ty => $answer:ty;)*) => {$(
-        impl Readout for $query {
+        impl QueryKind for $query {
             type Answer = $answer;
 
             fn erase(&self) -> Query<'_> {
@@ -74,7 +74,7 @@ macro_rules! readouts {
 }
 
 readouts! {
-    Choices: ChoiceQuery => Vec<Probability>;
+    Choices: ReadoutQuery => Vec<Probability>;
     Distribution: AnswerQuery => AnswerDistribution;
     Draw: DrawQuery => usize;
     Chat: ChatQuery => Reply;

@@ -28,7 +28,8 @@ use serde::{Deserialize, Serialize};
 pub use sqlite::Store;
 pub use transcript::{ModelRecord, Transcript};
 
-use crate::{Error, Identity, LogitModel, Model, ModelStack};
+use crate::stack::Abilities;
+use crate::{Error, Identity, Model, ModelStack};
 
 /// Why answers cannot be kept or found.
 #[derive(Debug, thiserror::Error)]
@@ -93,12 +94,13 @@ struct Description {
     /// The caller's name for the model, which needs no network or weights to work out.
     handle: String,
     identity: Identity,
-    has_distributions: bool,
+    #[serde(flatten)]
+    abilities: Abilities,
 }
 
 impl Description {
     fn of(stack: &ModelStack, handle: &str) -> Self {
-        Self { handle: handle.into(), identity: stack.identity().clone(), has_distributions: stack.has_distributions() }
+        Self { handle: handle.into(), identity: stack.identity().clone(), abilities: Abilities::of(stack) }
     }
 
     /// Finds `handle` among the models of the file at `path`.

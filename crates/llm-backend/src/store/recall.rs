@@ -8,7 +8,7 @@ use async_trait::async_trait;
 
 use super::{Description, StoreError, json};
 use crate::stack::source::{Call, Deliver, Query, Source};
-use crate::{Error, Failure, FailureKind, Identity, ModelStack};
+use crate::{Error, Failure, FailureKind, Identity, ModelStack, opening};
 
 /// A digest of a model's identity and a query. How it is made is part of the store's format.
 pub(super) type Key = [u8; 32];
@@ -25,6 +25,11 @@ impl Keys {
     pub(super) fn key(&self, query_json: &str) -> Key {
         *self.0.clone().update(query_json.as_bytes()).finalize().as_bytes()
     }
+}
+
+/// A query's JSON. Unmarked, a final assistant message stands for a closed turn, as files from release 0.1.0 hold.
+fn stored_form(query: &Query<'_>) -> String {
+    if opening(query.messages()).is_some() { format!(r#"{{"continued":{}}}"#, json(query)) } else { json(query) }
 }
 
 /// Somewhere to keep one model's calls.
@@ -55,7 +60,7 @@ pub(super) fn over(stack: ModelStack, model: &Description, shelf: Arc<dyn Shelf>
 
 /// A stack that has only the shelf to answer from.
 pub(super) fn replay(model: &Description, shelf: Arc<dyn Shelf>, path: &Path) -> ModelStack {
-    let absent = ModelStack::from_source(model.identity.clone(), model.has_distributions, Absent(path.to_owned()));
+    let absent = ModelStack::from_source(model.identity.clone(), model.abilities, Absent(path.to_owned()));
     over(absent, model, shelf, Policy { keeps: false, repeats_failed: false })
 }
 
@@ -78,7 +83,7 @@ struct Recall {
 #[async_trait]
 impl Source for Recall {
     async fn ask(&self, queries: &[Query<'_>], deliver: &Deliver<'_>) -> Result<(), Error> {
-        let keyed: Vec<_> = queries.iter().map(json).map(|query| (self.keys.key(&query), query)).collect();
+        let keyed: Vec<_> = queries.iter().map(stored_form).map(|query| (self.keys.key(&query), query)).collect();
         let found = self.shelf.find(&keyed)?;
         let keys: Vec<Key> = keyed.into_iter().map(|(key, _)| key).collect();
 

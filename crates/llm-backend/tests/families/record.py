@@ -6,6 +6,7 @@ usage: record.py      (needs torch and transformers; rewrites the folders beside
 import json
 import shutil
 from collections.abc import Iterator
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,19 @@ HEADERS = """\
   {{- message['content'] | trim + '<|eot_id|>' }}
 {%- endfor %}
 {%- if add_generation_prompt %}{{ '<|start_header_id|>assistant<|end_header_id|>\\n\\n' }}{% endif %}"""
+THOUGHTFUL = """\
+{{- '<|im_start|>system\\nToday: ' ~ strftime_now('%d %B %Y') ~ '\\n' -}}
+{%- set thought = '' if enable_thinking else '<think>\\n\\n</think>\\n' -%}
+{%- for message in messages -%}
+  {%- if message.role == 'assistant' -%}
+    {{ '<|im_start|>assistant\\n' + thought }}
+    {%- generation %}
+    {{- message.content + '<|im_end|>\\n' -}}
+    {% endgeneration %}
+  {%- elif message.role == 'user' -%}{{ '<|im_start|>user\\n' + message.content + '<|im_end|>\\n' }}
+  {%- else -%}{{ message.content + '\\n\\n' }}{%- endif -%}
+{%- endfor -%}
+{%- if add_generation_prompt -%}{{ '<|im_start|>assistant\\n' + thought }}{%- endif -%}"""
 
 SENTENCE = "The neighbours rate it 42, 7 or 100.\nADOPT or DECLINE? It is 38°C, 10% up.\n\n"
 CHATS = [
@@ -55,6 +69,7 @@ CHATS = [
         {"role": "user", "content": "Again?"},
     ],
 ]
+OPENED = [{"role": "user", "content": "ADOPT or DECLINE?"}, {"role": "assistant", "content": "Answer:"}]
 ANSWERS = [str(n) for n in range(101)]
 
 
@@ -62,6 +77,7 @@ def train(style: str, digits: int) -> hf.PreTrainedTokenizerFast:
     """A small vocabulary whose numbers have up to `digits` digits a token."""
     template, bos, eos, more = {
         "chatml": (CHATML, None, "<|im_end|>", ["<|im_start|>"]),
+        "thoughtful": (THOUGHTFUL, None, "<|im_end|>", ["<|im_start|>"]),
         "instructions": (INSTRUCTIONS, "<s>", "</s>", ["[INST]", "[/INST]"]),
         "headers": (HEADERS, "<|begin_of_text|>", "<|eot_id|>", ["<|start_header_id|>", "<|end_header_id|>"]),
     }[style]
@@ -125,7 +141,7 @@ def record(name: str, family: Any, tokenizer: Any, dtype: torch.dtype, shard: st
     sizes = {"hidden_size": 48, "intermediate_size": 72, "num_hidden_layers": 2, "max_position_embeddings": 1024}
     ids = {"vocab_size": len(tokenizer), "bos_token_id": tokenizer.bos_token_id, "eos_token_id": tokenizer.eos_token_id}
     torch.manual_seed(0)
-    model = hf.AutoModelForCausalLM.from_config(family(**sizes, **ids, **settings))
+    model = hf.AutoModelForCausalLM.from_config(family(**sizes | ids | settings))
     for key, weight in model.named_parameters():
         weight.normal_(1.0 if "norm" in key else 0.0, 0.2)
     model.to(dtype).save_pretrained(folder, max_shard_size=shard)
@@ -135,7 +151,8 @@ def record(name: str, family: Any, tokenizer: Any, dtype: torch.dtype, shard: st
 
     def encode(chat: list[dict[str, str]], invite: bool) -> list[int]:
         options = {"enable_thinking": False, "date_string": "26 Jul 2024", "return_dict": False}
-        return list(tokenizer.apply_chat_template(chat, add_generation_prompt=invite, **options))
+        ending = {"add_generation_prompt": invite, "continue_final_message": not invite}
+        return list(tokenizer.apply_chat_template(chat, strftime_now=date(2024, 7, 26).strftime, **ending, **options))
 
     lead = " " if name == "mistral" else ""
     choices = [tokenizer.encode(lead + word, add_special_tokens=False)[0] for word in ["ADOPT", "DECLINE"]]
@@ -146,9 +163,18 @@ def record(name: str, family: Any, tokenizer: Any, dtype: torch.dtype, shard: st
         cases.append({"messages": chat, "tokens": tokens, "logprobs": logprobs})
     first = encode(CHATS[0], True)
     greedy = model.generate(torch.tensor([first]), max_new_tokens=12, do_sample=False)[0, len(first) :].tolist()
+    opened = encode(OPENED, False)
+    after = model(torch.tensor([opened])).logits[0, -1]
+    spaced = tokenizer.encode(" DECLINE", add_special_tokens=False)[0]
     recorded = {
         "transformers": hf.__version__,
         "cases": cases,
+        # The first token of " DECLINE", at temperatures of 1 and 0.5.
+        "continued": {
+            "messages": OPENED,
+            "tokens": opened,
+            "logprobs": [float((after / temperature).log_softmax(-1)[spaced]) for temperature in [1, 0.5]],
+        },
         "ratings": rating_distribution(model, tokenizer, first),
         "greedy": tokenizer.backend_tokenizer.decode([t for t in greedy if t != tokenizer.eos_token_id], False),
     }
@@ -202,4 +228,16 @@ record(
     num_attention_heads=4,
     num_key_value_heads=2,
     head_dim=16,
+)
+record(
+    "smollm3",
+    hf.SmolLM3Config,
+    train("thoughtful", 3),
+    torch.bfloat16,
+    "1MB",
+    num_hidden_layers=3,
+    no_rope_layer_interval=2,
+    num_attention_heads=6,
+    num_key_value_heads=2,
+    pad_token_id=None,
 )

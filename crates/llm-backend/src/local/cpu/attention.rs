@@ -96,13 +96,16 @@ impl Attention<'_> {
         &self.qkv[(row * (heads + 2 * kv_heads) + head) * head_size..][..head_size]
     }
 
-    /// Copies a query or key, normalised if the model does so, and turned to its position.
+    /// Copies a query or key, normalised and turned to its position if the layer does so.
     #[inline(always)]
     fn rotate(&self, row: usize, head: usize, norm: Option<&Vec<f32>>, into: &mut [f32]) {
         into.copy_from_slice(self.head(row, head));
         if let Some(norm) = norm {
             let scale = math::rms_scale(into, self.config.norm_epsilon);
             into.iter_mut().zip(norm).for_each(|(value, weight)| *value = *value * scale * weight);
+        }
+        if !self.config.rotary[self.layer] {
+            return;
         }
         let half = into.len() / 2;
         let (low, high) = into.split_at_mut(half);

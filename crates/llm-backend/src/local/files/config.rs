@@ -37,6 +37,7 @@ enum Family {
     Mistral,
     Qwen2,
     Qwen3,
+    SmolLm3,
 }
 
 /// The shape of a decoder.
@@ -57,6 +58,8 @@ pub(in crate::local) struct Config {
     pub qk_norm: bool,
     /// For each layer, how many positions a token sees, itself included, if not all.
     pub windows: Vec<Option<usize>>,
+    /// For each layer, whether it turns queries and keys to their positions.
+    pub rotary: Vec<bool>,
     /// The rotary angle that each pair of a head's values turns by per position.
     pub frequencies: Vec<f32>,
     pub eos_token_id: Value,
@@ -81,7 +84,9 @@ impl Config {
             let sizes = "a head_dim that is not a multiple of 8, or an odd hidden_size or intermediate_size";
             return Err(LocalError::NotImplemented(sizes.into()));
         }
-        let attention_bias = matches!(family, Family::Llama | Family::Qwen3) && keys.flag("attention_bias")?;
+        let attention_bias =
+            matches!(family, Family::Llama | Family::Qwen3 | Family::SmolLm3) && keys.flag("attention_bias")?;
+        let windows = windows(&mut keys, family)?;
         let config = Self {
             vocabulary: keys.size("vocab_size", None)?,
             hidden,
@@ -91,13 +96,14 @@ impl Config {
             head_size,
             context: keys.size("max_position_embeddings", None)?,
             norm_epsilon: keys.positive("rms_norm_eps", Some(1e-6))?,
-            tied_embeddings: keys.flag("tie_word_embeddings")?,
+            tied_embeddings: keys.optional("tie_word_embeddings")?.unwrap_or(family == Family::SmolLm3),
             qkv_bias: attention_bias || family == Family::Qwen2,
             output_bias: attention_bias,
-            mlp_bias: family == Family::Llama && keys.flag("mlp_bias")?,
+            mlp_bias: matches!(family, Family::Llama | Family::SmolLm3) && keys.flag("mlp_bias")?,
             qk_norm: family == Family::Qwen3,
-            windows: windows(&mut keys, family)?,
-            frequencies: frequencies(&mut keys, head_size)?,
+            rotary: rotary(&mut keys, family, windows.len())?,
+            windows,
+            frequencies: frequencies(&mut keys, family, head_size)?,
             eos_token_id: keys.optional("eos_token_id")?.unwrap_or_default(),
         };
         keys.refuse_the_rest()?;
@@ -117,8 +123,9 @@ fn family(keys: &mut Keys) -> Result<Family> {
         "mistral" => (Family::Mistral, "MistralForCausalLM"),
         "qwen2" => (Family::Qwen2, "Qwen2ForCausalLM"),
         "qwen3" => (Family::Qwen3, "Qwen3ForCausalLM"),
+        "smollm3" => (Family::SmolLm3, "SmolLM3ForCausalLM"),
         _ => {
-            let known = "only llama, mistral, qwen2 and qwen3";
+            let known = "only llama, mistral, qwen2, qwen3 and smollm3";
             return Err(LocalError::NotImplemented(format!("the {model_type} architecture ({known})")));
         }
     };
@@ -132,6 +139,9 @@ fn windows(keys: &mut Keys, family: Family) -> Result<Vec<Option<usize>>> {
     let layers = keys.size("num_hidden_layers", None)?;
     if family == Family::Llama {
         return Ok(vec![None; layers]);
+    }
+    if family == Family::SmolLm3 && keys.flag("use_sliding_window")? {
+        return Err(LocalError::NotImplemented("use_sliding_window in SmolLM3".into()));
     }
     // Null means no window, and an absent key means the families' default.
     let is_null = keys.0.get("sliding_window").is_some_and(Value::is_null);
@@ -155,9 +165,22 @@ fn windows(keys: &mut Keys, family: Family) -> Result<Vec<Option<usize>>> {
     types.iter().map(window_of).collect()
 }
 
+fn rotary(keys: &mut Keys, family: Family, layers: usize) -> Result<Vec<bool>> {
+    if family != Family::SmolLm3 {
+        return Ok(vec![true; layers]);
+    }
+    let interval = keys.size("no_rope_layer_interval", Some(4))?;
+    // Despite the key's name, 1 marks a layer that has rotary positions.
+    match keys.optional::<Vec<u8>>("no_rope_layers")? {
+        None => Ok((1..=layers).map(|layer| layer % interval != 0).collect()),
+        Some(marks) if marks.len() >= layers => Ok(marks[..layers].iter().map(|&mark| mark != 0).collect()),
+        Some(_) => Err(LocalError::Inconsistent("no_rope_layers has fewer than num_hidden_layers entries".into())),
+    }
+}
+
 /// Works in f32, as the models were trained.
-fn frequencies(keys: &mut Keys, head_size: usize) -> Result<Vec<f32>> {
-    let default_theta = keys.positive("rope_theta", Some(10_000.0))?;
+fn frequencies(keys: &mut Keys, family: Family, head_size: usize) -> Result<Vec<f32>> {
+    let default_theta = keys.positive("rope_theta", Some(if family == Family::SmolLm3 { 2e6 } else { 1e4 }))?;
     let (scaling, parameters) = (keys.optional("rope_scaling")?, keys.optional("rope_parameters")?);
     let mut rope = Keys(scaling.or(parameters).unwrap_or_default());
     let theta = rope.positive("rope_theta", Some(default_theta))?;

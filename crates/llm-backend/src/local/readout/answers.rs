@@ -2,13 +2,17 @@
 //!
 //! A reply counts as an answer if it is that answer, with an optional space before and an optional full stop or per cent
 //! sign after, and then the turn or the line ends. Working on text covers "42" as one token and as "4" then "2".
+//! After an opening such as "Answer:", it may also be in bold.
 
 use std::collections::{BTreeMap, HashMap};
 
 use crate::local::text::Text;
 
-const OPENINGS: [&str; 2] = ["", " "];
-const CLOSINGS: [&str; 3] = ["", ".", "%"];
+/// What may come before an answer, and after it.
+type Margins = (&'static [&'static str], &'static [&'static str]);
+
+const BARE: Margins = (&["", " "], &["", ".", "%"]);
+const AFTER_OPENING: Margins = (&["", " ", "**", " **"], &["", ".", "%", "**", "**.", ".**", "%**"]);
 
 /// The text written so far, which is the start of some answer. The empty reply is 0.
 pub(super) type State = usize;
@@ -30,7 +34,7 @@ pub(in crate::local) struct Answers {
 }
 
 impl Answers {
-    pub fn new(text: &Text, answers: &[String]) -> Result<Self, String> {
+    pub fn new(text: &Text, answers: &[String], is_opened: bool) -> Result<Self, String> {
         if answers.is_empty() {
             return Err("it has no answers".into());
         }
@@ -39,15 +43,12 @@ impl Answers {
             if !seen.insert(answer) || answer.trim() != answer || answer.contains('\n') {
                 return Err(format!("the answer {answer:?} is repeated, or has a line break or an outer space"));
             }
-            let spelt: String = text.reply(answer)?.iter().map(|&token| &*text.spellings()[token as usize]).collect();
-            if spelt.trim_start() != answer {
-                return Err(format!("the model's tokens split a character of {answer:?}; use plainer answers"));
-            }
+            text.check_spelling(answer)?;
         }
-        Ok(Self::spelt_with(text.spellings(), &text.stops, answers))
+        Ok(Self::spelt_with(text.spellings(), &text.stops, answers, if is_opened { AFTER_OPENING } else { BARE }))
     }
 
-    fn spelt_with(spellings: &[String], stops: &[u32], answers: &[String]) -> Self {
+    fn spelt_with(spellings: &[String], stops: &[u32], answers: &[String], (leads, closings): Margins) -> Self {
         // Tokens by their text, and tokens that end the answer by their text before the line break.
         let mut going_on: HashMap<&str, Vec<u32>> = HashMap::new();
         let mut ending: HashMap<&str, Vec<u32>> = HashMap::from([("", stops.to_vec())]);
@@ -59,9 +60,9 @@ impl Answers {
         }
         // Bare answers come first, so that they win if "a" and "a." are both answers.
         let mut forms = Vec::new();
-        for closing in CLOSINGS {
+        for closing in closings {
             for (index, answer) in answers.iter().enumerate() {
-                forms.extend(OPENINGS.map(|opening| (index, format!("{opening}{answer}{closing}"))));
+                forms.extend(leads.iter().map(|lead| (index, format!("{lead}{answer}{closing}"))));
             }
         }
         let mut states: HashMap<&str, State> = HashMap::new();

@@ -6,7 +6,7 @@ use rand::RngExt;
 
 use super::answers::{Answers, State, Step};
 use super::{Branch, Logits, Reader, Shoots};
-use crate::{Failure, FailureKind, Outcome};
+use crate::{Failure, FailureKind, Outcome, Temperature};
 
 /// A reply that strays from the answers is drawn again from the start, which gives each answer its exact share. This
 /// many tries fail once in 4 × 10^9 when half the probability is on answers, and mostly when under 2% is.
@@ -14,6 +14,7 @@ const TRIES: u32 = 32;
 
 pub(in crate::local) struct Draw {
     answers: Arc<Answers>,
+    temperature: Temperature,
     rng: study_stats::Generator,
     /// Kept, so that another try recomputes nothing.
     branches: Vec<Fork>,
@@ -34,9 +35,9 @@ struct Way {
 }
 
 impl Draw {
-    pub fn new(answers: Arc<Answers>, seed: u64) -> Self {
+    pub fn new(answers: Arc<Answers>, temperature: Temperature, seed: u64) -> Self {
         let branches = vec![Fork { state: 0, ways: Vec::new() }];
-        Self { answers, rng: study_stats::Seed::new(seed).rng(), branches, answer: None, tries: 0 }
+        Self { answers, temperature, rng: study_stats::Seed::new(seed).rng(), branches, answer: None, tries: 0 }
     }
 }
 
@@ -48,6 +49,7 @@ impl Reader for Draw {
     }
 
     fn read(&mut self, mut branch: Branch, logits: &Logits<'_>, shoots: &mut Shoots) {
+        let logits = logits.at(self.temperature);
         let fork = &mut self.branches[branch];
         let way = |(&token, &step)| Way { token, probability: logits.logprob(token).exp(), step, branch: None };
         fork.ways = self.answers.steps[fork.state].iter().map(way).collect();

@@ -6,6 +6,7 @@ mod distribution;
 mod draw;
 mod logits;
 mod reply;
+mod routes;
 
 pub(super) use self::answers::Answers;
 pub(super) use self::choices::Choices;
@@ -13,6 +14,7 @@ pub(super) use self::distribution::Distribution;
 pub(super) use self::draw::Draw;
 pub(super) use self::logits::Logits;
 pub(super) use self::reply::Writing;
+pub(super) use self::routes::Routes;
 use crate::Outcome;
 
 /// A point after the prompt. The prompt's end is 0, and further ones are numbered as they are added.
