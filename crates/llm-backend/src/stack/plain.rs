@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::source::{Answer, Call, Deliver, Query, Readout, Source, renumber};
+use super::source::{Answer, Call, Deliver, Query, QueryKind, Source, renumber};
 use crate::{ChatModel, Error, Failure, FailureKind, LogitModel, Outcome, Probability};
 
 /// A model's probabilities, and its replies if it writes any.
@@ -22,7 +22,7 @@ impl Source for Plain {
                 }
             )*};
         }
-        ask_with!(self.0; score_into, distribution_into, draw_into);
+        ask_with!(self.0; read_into, distribution_into, draw_into);
         ask_with!(self.1.as_ref().ok_or_else(|| self.0.identity().lacks("a written reply"))?; chat_into);
         Ok(())
     }
@@ -34,7 +34,7 @@ struct Part<Q> {
     queries: Vec<Q>,
 }
 
-impl<Q: Readout> Part<Q> {
+impl<Q: QueryKind> Part<Q> {
     fn of(queries: &[Query<'_>]) -> Self {
         let picked = queries.iter().enumerate().filter_map(|(index, &query)| Some((index, Q::pick(query)?.clone())));
         let (positions, queries) = picked.unzip();
