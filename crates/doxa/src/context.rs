@@ -1,6 +1,5 @@
 //! What an experiment is given to check its settings: the seed, its files and its network.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,18 +8,18 @@ use study_stats::Seed;
 use study_tables::Table;
 
 use crate::caution::InputCaution;
+use crate::inputs::Inputs;
 use crate::{Caution, Error, Result};
 
 /// What a study gives each of its experiments to check.
 #[derive(Default)]
 pub struct Context {
     pub(crate) seed: Seed,
-    /// The folder that paths are relative to.
-    pub(crate) base: PathBuf,
-    /// Where a result folder keeps its copy of each input.
-    pub(crate) copies: BTreeMap<PathBuf, PathBuf>,
-    /// Each input as the settings name it, with its contents when it was read.
-    pub(crate) inputs: BTreeMap<PathBuf, Vec<u8>>,
+    pub(crate) inputs: Inputs,
+    /// Whether an absolute path stops the check, so that the study can shorten it in the settings and check again.
+    pub(crate) shortens_paths: bool,
+    /// The absolute path that did, and its short name.
+    pub(crate) to_shorten: Option<[PathBuf; 2]>,
     pub(crate) cautions: Vec<Caution>,
 }
 
@@ -44,18 +43,17 @@ impl Context {
         self.seed
     }
 
-    /// Reads a file that the settings name.
+    /// Reads a file or a pipe that the settings name. `-` is standard input.
     ///
     /// Read every input through here: it makes paths relative to the study file, and gets the file copied into the
     /// result folder.
     pub fn input(&mut self, path: impl AsRef<Path>) -> Result<Table> {
         let path = path.as_ref();
-        let actual = self.base.join(self.copies.get(path).map_or(path, PathBuf::as_path));
-        let table = Table::read(&actual)?;
-        if actual.is_file() {
-            self.inputs.insert(path.to_owned(), std::fs::read(&actual).map_err(Error::file("read", &actual))?);
+        if let Some(name) = self.shortens_paths.then(|| self.inputs.shorten(path)).flatten() {
+            self.to_shorten = Some([path.to_owned(), name]);
+            return Err(Error::invalid(format!("{} is an absolute path that no setting holds; make it relative", path.display())));
         }
-        Ok(table)
+        self.inputs.read(path)
     }
 
     /// Adds a caution about the settings or inputs to the experiment's outcome.

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use study_report::files::{REPORT, write};
 use study_report::text::{numbered, slug};
-use tempfile::TempDir;
 
+use crate::draft::Draft;
 use crate::models::Models;
 use crate::run::{RESULTS, STUDY};
 use crate::{Error, Result, Run};
@@ -33,7 +33,7 @@ impl Destination {
         if !existing.is_dir() {
             return Err(Error::invalid(format!("{} is a file; give `--out` a folder", existing.display())));
         }
-        draft_in(existing).map(drop)
+        Draft::new(existing).map(drop)
     }
 
     /// Takes a folder that no other run has, even one that finishes at the same moment. It may be left with an empty
@@ -72,12 +72,6 @@ fn is_new<T>(created: io::Result<T>) -> io::Result<bool> {
     }
 }
 
-fn draft_in(folder: &Path) -> Result<TempDir> {
-    // tempfile's own message would name a draft that the user never asked for.
-    TempDir::with_prefix_in(".doxa-draft-", folder)
-        .map_err(|error| Error::file("write to", folder)(error.kind().into()))
-}
-
 impl Run {
     /// Writes the result folder, with the prompts and answers that `models` recorded, and returns its path.
     ///
@@ -86,19 +80,13 @@ impl Run {
     pub fn save(&self, destination: &Destination, models: Option<&Models>) -> Result<PathBuf> {
         let parent = destination.path();
         fs::create_dir_all(parent).map_err(Error::file("create", parent))?;
-        let draft = draft_in(parent)?;
+        let draft = Draft::new(parent)?;
         self.write_into(draft.path())?;
         if let Some(models) = models {
             models.write_answers(draft.path())?;
         }
         let folder = destination.claim(&self.name, STUDY)?;
-        let publish = || -> io::Result<()> {
-            for entry in fs::read_dir(draft.path())?.collect::<io::Result<Vec<_>>>()? {
-                fs::rename(entry.path(), folder.join(entry.file_name()))?;
-            }
-            Ok(())
-        };
-        publish().map_err(Error::file("write to", &folder))?;
+        draft.publish(&folder)?;
         Ok(folder)
     }
 

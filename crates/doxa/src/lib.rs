@@ -48,14 +48,17 @@ pub mod validity;
 #[cfg(any())] // whoever lands second
 mod audit;
 mod context;
+mod draft;
 mod error;
 mod experiment;
 mod folder;
 mod glossary;
+mod inputs;
 mod named;
 mod observer;
 mod outcome;
 mod papers;
+mod recompute;
 mod run;
 mod study;
 mod subject;
@@ -70,6 +73,7 @@ pub use folder::Destination;
 pub use named::{FromName, Named};
 pub use observer::{Event, Observer};
 pub use outcome::{Measured, Outcome};
+pub use recompute::differences;
 pub use run::Run;
 pub use study::{Checked, Kinds, Study};
 pub use study_report::{

@@ -9,13 +9,13 @@ use study_report::files::{PAGE, REPORT};
 use study_report::text::Names;
 use study_report::{Chapter, Report, Section, TidyTable, table};
 
+use crate::inputs::INPUTS;
 use crate::models::ANSWERS;
 use crate::{Experiment, OutcomeOf};
 
 pub(crate) const STUDY: &str = "study.toml";
-pub(crate) const INPUTS: &str = "inputs";
 pub(crate) const RESULTS: &str = "results.json";
-const PUBLISHED: &str = "published.csv";
+pub(crate) const PUBLISHED: &str = "published.csv";
 
 /// A finished study, ready to print or to [`save`](Self::save).
 pub struct Run {

@@ -10,7 +10,7 @@ use crate::text::words;
 use crate::{Section, TidyTable};
 
 /// The newest format of result folder that this release reads, and the one that it writes.
-pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 2;
 /// The most rows of a table that are printed. Its file has them all.
 const SHOWN_ROWS: usize = 60;
 const INTERVALS: &str = "A range in brackets after a number is its 95% interval, unless the text says otherwise.";

@@ -9,7 +9,7 @@ use crate::{Error, Result};
 #[command(next_help_heading = "Model")]
 pub struct ModelFlags {
     /// A Hugging Face name or a folder; with --base-url, the server's name for it. Repeat it to compare models
-    /// [default: HuggingFaceTB/SmolLM2-1.7B-Instruct]
+    /// [default: HuggingFaceTB/SmolLM3-3B]
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     model: Vec<String>,
 

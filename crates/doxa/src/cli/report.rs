@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use serde_json::Value;
-use study_report::files::PAGE;
+use study_report::files::{PAGE, REPORT};
 
 use super::flags::{IdleFlags, claim_out, print_json};
 use super::{print, say};
 use crate::glossary::TERMS;
+use crate::inputs::inside;
 use crate::run::RESULTS;
 use crate::{Error, Report, Result};
 
@@ -39,6 +40,9 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         self.idle.mention();
+        for name in [REPORT, RESULTS].into_iter().filter(|name| self.folder.join(name).exists()) {
+            inside(&self.folder, name)?;
+        }
         let report = Report { terms: TERMS, ..Report::load(&self.folder)? };
         let out = self.out.map(|out| claim_out(&out, "report", PAGE)).transpose()?;
         let page = format!("Report: {}", report.draw_into(out.as_ref().unwrap_or(&self.folder))?.display());

@@ -8,10 +8,12 @@ use std::time::Instant;
 use llm_backend::{ChoiceQuery, FailureKind, LogitModel, Message, Outcome, Probability};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use study_tables::Table;
 
 use super::flags::{block_on, claim_out};
 use super::progress::{exit_on_ctrl_c, observer};
 use super::{ModelFlags, print, say};
+use crate::inputs::bytes_of;
 use crate::models::{CallFlags, Models};
 use crate::{Destination, Error, Result};
 
@@ -156,7 +158,7 @@ fn save(folder: &Path, models: &Models, write_scores: impl Fn(&mut dyn Write) ->
 }
 
 fn read_prompts(path: &Path) -> Result<(Vec<Origin>, Vec<ChoiceQuery>)> {
-    let text = study_tables::read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
+    let text = Table::from_bytes(path.to_string_lossy(), bytes_of(path)?)?.text().replace("\r\n", "\n").replace('\r', "\n");
     if text.trim_start().starts_with('[') {
         let path = path.display();
         return Err(Error::invalid(format!(

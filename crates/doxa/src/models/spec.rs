@@ -18,7 +18,7 @@ type Precision = String;
 type Server = String;
 
 /// The model that is studied when none is named.
-pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
+pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM3-3B";
 const DEFAULT_SAMPLES: NonZeroU32 = NonZeroU32::new(20).unwrap();
 const MAX_SAMPLES: u32 = 10_000;
 

@@ -1,6 +1,5 @@
 //! Putting a study together, and running it.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use llm_backend::LanguageModel;
@@ -9,6 +8,7 @@ use study_stats::Seed;
 use super::Checked;
 use super::header::Header;
 use super::step::{AnyExperiment, Step};
+use crate::inputs::Inputs;
 use crate::models::{ModelSpec, Models};
 use crate::{Context, Error, Experiment, Observer, Result, Run, Subject};
 
@@ -18,8 +18,7 @@ pub struct Study {
     pub(crate) name: String,
     pub(crate) header: Header,
     pub(crate) steps: Vec<Step>,
-    /// The folder that its paths are relative to.
-    pub(crate) base: PathBuf,
+    pub(crate) inputs: Inputs,
     observer: Observer,
 }
 
@@ -27,7 +26,7 @@ impl Study {
     /// A study with no experiments yet. Its result folders are called `name`.
     pub fn new(name: impl Into<String>, title: impl Into<String>) -> Self {
         let header = Header { title: title.into(), ..Header::default() };
-        Self { name: name.into(), header, steps: Vec::new(), base: PathBuf::new(), observer: Arc::new(|_| {}) }
+        Self { name: name.into(), header, steps: Vec::new(), inputs: Inputs::default(), observer: Arc::new(|_| {}) }
     }
 
     /// A study of one experiment, which gives it its name and title.
@@ -113,22 +112,23 @@ impl Study {
     /// Reads every input and checks every experiment, with no model.
     pub fn check(self) -> Result<Checked> {
         let needs_model = self.needs_model();
-        let Self { name, header, steps, base, observer } = self;
-        let mut context = Context { base, copies: header.inputs.clone(), ..Context::new(header.seed) };
+        let Self { name, header, steps, mut inputs, observer } = self;
+        inputs.copies.clone_from(&header.inputs);
+        let mut context = Context { inputs, shortens_paths: true, ..Context::new(header.seed) };
         let check = |step: &Step| {
             let plan = step.experiment.clone().check(&step.name, &mut context, header.planted);
             plan.map_err(
                 |error| if steps.len() > 1 { Error::invalid(format!("{}: {error}", step.name)) } else { error },
             )
         };
-        let plans = steps.iter().map(check).collect::<Result<_>>()?;
-        let experiments = steps.iter().map(Step::to_toml).collect::<Result<_>>()?;
+        let plans: Vec<_> = steps.iter().map(check).collect::<Result<_>>()?;
+        let experiments = plans.iter().map(|plan| plan.to_toml()).collect::<Result<_>>()?;
         Ok(Checked { name, header, needs_model, plans, experiments, inputs: context.inputs, observer })
     }
 
     /// The study as a study file, with every default written out.
     pub fn to_toml(&self) -> Result<String> {
-        self.header.to_toml(&self.steps.iter().map(Step::to_toml).collect::<Result<String>>()?)
+        self.header.to_toml(&self.steps.iter().map(|step| step.experiment.to_toml(&step.name)).collect::<Result<String>>()?)
     }
 
     pub(super) fn push(&mut self, name: &str, experiment: Arc<dyn AnyExperiment>) {

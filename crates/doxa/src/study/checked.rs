@@ -1,17 +1,13 @@
 //! A study that has passed its checks, and the running of it.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-
 use serde_json::Value;
-use study_report::text::Names;
 use study_report::{ModelEntry, Report};
 
 use super::header::Header;
 use super::step::AnyPlan;
 use crate::glossary::TERMS;
 use crate::models::{ModelSpec, Models};
-use crate::run::INPUTS;
+use crate::inputs::Inputs;
 use crate::{Event, Observer, Result, Run, Subject};
 
 /// A study whose inputs have been read and whose settings are sound.
@@ -22,7 +18,7 @@ pub struct Checked {
     pub(super) plans: Vec<Box<dyn AnyPlan>>,
     /// The `[[experiment]]` tables, with every default written out.
     pub(super) experiments: String,
-    pub(super) inputs: BTreeMap<PathBuf, Vec<u8>>,
+    pub(super) inputs: Inputs,
     pub(super) observer: Observer,
 }
 
@@ -68,14 +64,8 @@ impl Checked {
             steps.push(plan.run(&subjects).await?);
         }
 
-        let (mut names, mut files) = (Names::default(), Vec::new());
-        header.inputs.clear();
-        for (named, contents) in inputs {
-            let copy =
-                format!("{INPUTS}/{}", names.claim_file(&named.file_name().unwrap_or_default().to_string_lossy()));
-            header.inputs.insert(named, copy.clone().into());
-            files.push((copy.into(), contents));
-        }
+        let files;
+        (header.inputs, files) = inputs.into_copies().map(|(named, copy, bytes)| ((named, copy.clone()), (copy, bytes))).unzip();
         let entry = |subject: &Subject| {
             let identity = subject.model()?.identity().clone();
             Some(ModelEntry {

@@ -8,9 +8,11 @@ use toml::de::{DeTable, DeValue};
 
 use super::header::{FORMAT, Header};
 use super::kinds::Kind;
+use super::migration;
 use super::mistakes::Mistake;
 use super::shared::{inherit, keys_for};
 use super::{Kinds, Study};
+use crate::inputs::bytes_of;
 use crate::{Error, Result};
 
 const TOP_KEYS: &[&str] =
@@ -33,7 +35,7 @@ impl Kinds {
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Study> {
         let mut study = self.load_recorded(path)?;
         for model in &mut study.header.models {
-            let folder = study.base.join(&model.name);
+            let folder = study.inputs.base.join(&model.name);
             if model.base_url.is_none() && !model.name.is_empty() && folder.is_dir() {
                 model.name = folder.to_string_lossy().into_owned();
             }
@@ -45,11 +47,11 @@ impl Kinds {
     pub(crate) fn load_recorded(&self, path: impl AsRef<Path>) -> Result<Study> {
         let path = path.as_ref();
         // A file saved on Windows must give the model the same prompts.
-        let text = study_tables::read_text(path)?.replace("\r\n", "\n");
+        let text = study_tables::Table::from_bytes(path.to_string_lossy(), bytes_of(path)?)?.text().replace("\r\n", "\n");
         let mut study =
             read(&text, &self.0).map_err(|mistake| Error::invalid(mistake.describe(&path.to_string_lossy(), &text)))?;
         study.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        study.base = path.parent().map(Path::to_owned).unwrap_or_default();
+        study.inputs.base = path.parent().map(Path::to_owned).unwrap_or_default();
         Ok(study)
     }
 
@@ -62,7 +64,7 @@ impl Kinds {
 fn read(text: &str, kinds: &[Kind]) -> Result<Study, Mistake> {
     let mut document = DeTable::parse(text).map_err(|error| Mistake::in_syntax(error, text))?;
     let top = document.get_mut();
-    check_format(top)?;
+    let format = format_of(top)?;
     if let Some(key) = top.keys().find(|key| !TOP_KEYS.contains(&key.get_ref().as_ref())) {
         return Err(misplaced(key.span(), key.get_ref(), kinds));
     }
@@ -86,6 +88,8 @@ fn read(text: &str, kinds: &[Kind]) -> Result<Study, Mistake> {
         });
     }
 
+    migration::upgrade(&mut study.header);
+
     let (span, fix) = (experiments.span(), "write `[[experiment]]`, in double brackets, above each experiment's keys");
     let experiments = match experiments.into_inner() {
         DeValue::Array(experiments) if !experiments.is_empty() => experiments,
@@ -99,6 +103,7 @@ fn read(text: &str, kinds: &[Kind]) -> Result<Study, Mistake> {
         let keys = (kind.keys)();
         check_keys(settings.get_ref(), kind)?;
         inherit(settings.get_mut(), &shared, keys);
+        migration::fill_in(format, kind, settings.get_mut());
         known_keys.extend(keys_for(keys));
         let part = (kind.read)(settings)?;
         if is_alone && study.header.title.is_empty() {
@@ -122,10 +127,10 @@ fn read(text: &str, kinds: &[Kind]) -> Result<Study, Mistake> {
 }
 
 /// Comes first, since a newer file's other keys would be reported as misspelt.
-fn check_format(top: &DeTable) -> Result<(), Mistake> {
-    let Some(value) = top.get("format") else { return Ok(()) };
+fn format_of(top: &DeTable) -> Result<u32, Mistake> {
+    let Some(value) = top.get("format") else { return Ok(FORMAT) };
     match u32::deserialize(toml::de::ValueDeserializer::from(value.clone()))? {
-        1..=FORMAT => Ok(()),
+        format @ 1..=FORMAT => Ok(format),
         0 => Err(Mistake::at(value.span(), format!("there is no format 0; write `format = {FORMAT}`"))),
         newer => Err(Mistake::at(
             value.span(),

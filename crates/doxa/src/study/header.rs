@@ -10,7 +10,7 @@ use crate::Result;
 use crate::models::ModelSpec;
 
 /// The newest format of study file that this release reads, and the one that it writes.
-pub(super) const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 2;
 /// All of a study file but its experiments.
 #[derive(Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -5,6 +5,7 @@ mod checked;
 mod file;
 mod header;
 mod kinds;
+mod migration;
 mod mistakes;
 mod shared;
 mod step;

@@ -39,7 +39,7 @@ fn claim_to_topic(table: &mut DeTable) {
 }
 
 /// Tables merge key by key, except that one with a `name`, such as a topic, is a whole.
-fn merge<'a>(own: &mut DeTable<'a>, shared: &DeTable<'a>) {
+pub(super) fn merge<'a>(own: &mut DeTable<'a>, shared: &DeTable<'a>) {
     for (key, value) in shared {
         let mine = own.entry(key.clone()).or_insert_with(|| value.clone());
         if let (DeValue::Table(mine), DeValue::Table(theirs)) = (mine.get_mut(), value.get_ref())

@@ -16,18 +16,12 @@ pub(crate) struct Step {
     pub experiment: Arc<dyn AnyExperiment>,
 }
 
-impl Step {
-    /// Its `[[experiment]]` table, with every default written out.
-    pub(super) fn to_toml(&self) -> Result<String> {
-        Ok(format!("\n{}", self.experiment.to_toml(&self.name)?))
-    }
-}
-
 /// [`Experiment`] as a trait object.
 pub(crate) trait AnyExperiment: Send + Sync {
     fn needs_model(&self) -> bool;
     fn check(self: Arc<Self>, name: &str, context: &mut Context, planted: bool) -> Result<Box<dyn AnyPlan>>;
-    fn to_toml(&self, name: &str) -> Result<String, toml::ser::Error>;
+    /// Its `[[experiment]]` table, with every default written out.
+    fn to_toml(&self, name: &str) -> Result<String>;
 }
 
 impl<E: Experiment> AnyExperiment for E {
@@ -36,7 +30,17 @@ impl<E: Experiment> AnyExperiment for E {
     }
 
     fn check(self: Arc<Self>, name: &str, context: &mut Context, planted: bool) -> Result<Box<dyn AnyPlan>> {
-        let plan = Experiment::check(&*self, context)?;
+        let plan = Experiment::check(&*self, context);
+        // Results and saved settings repeat the names of inputs, and are shared.
+        if let Some([path, short]) = context.to_shorten.take() {
+            let mut settings = toml::Value::try_from(&*self)?;
+            if replace(&mut settings, &path.to_string_lossy(), &short.to_string_lossy()) {
+                context.cautions.clear();
+ let settings = E::deserialize(settings).map_err(|error| Error::invalid(error.to_string()))?;
+                return AnyExperiment::check(Arc::new(settings), name, context, planted);
+            }
+        }
+        let plan = plan?;
         let own = if Experiment::needs_model(&*self) {
             planted.then(|| self.planted(&plan)).transpose()?
         } else {
@@ -46,7 +50,7 @@ impl<E: Experiment> AnyExperiment for E {
         Ok(Box::new(Planned { name: name.into(), settings: self, plan, cautions, own, planted }))
     }
 
-    fn to_toml(&self, name: &str) -> Result<String, toml::ser::Error> {
+    fn to_toml(&self, name: &str) -> Result<String> {
         #[derive(Serialize)]
         struct Entry<'a, E> {
             kind: &'a str,
@@ -55,14 +59,29 @@ impl<E: Experiment> AnyExperiment for E {
             settings: &'a E,
         }
         let entry = Entry { kind: E::KIND, name, settings: self };
-        toml::to_string(&std::collections::BTreeMap::from([("experiment", [entry])]))
+        Ok(format!("\n{}", toml::to_string(&std::collections::BTreeMap::from([("experiment", [entry])]))?))
     }
+}
+
+/// Replaces every text that is `from`, and says whether there was one.
+fn replace(value: &mut toml::Value, from: &str, to: &str) -> bool {
+    let inner: Vec<_> = match value {
+        toml::Value::String(text) if text == from => {
+            *text = to.into();
+            return true;
+        }
+        toml::Value::Array(items) => items.iter_mut().collect(),
+        toml::Value::Table(fields) => fields.iter_mut().map(|(_, field)| field).collect(),
+        _ => Vec::new(),
+    };
+    inner.into_iter().map(|value| usize::from(replace(value, from, to))).sum::<usize>() > 0
 }
 
 /// A checked experiment of any kind.
 #[async_trait]
 pub(crate) trait AnyPlan: Send + Sync {
     fn name(&self) -> &str;
+    fn to_toml(&self) -> Result<String>;
     fn needs_model(&self) -> bool;
     async fn run(&self, subjects: &[Subject]) -> Result<Done>;
 }
@@ -81,6 +100,10 @@ struct Planned<E: Experiment> {
 impl<E: Experiment> AnyPlan for Planned<E> {
     fn name(&self) -> &str {
         &self.name
+    }
+
+    fn to_toml(&self) -> Result<String> {
+        self.settings.to_toml(&self.name)
     }
 
     fn needs_model(&self) -> bool {

@@ -10,7 +10,7 @@ use crate::support::{HOSTILE, differing, files};
 const NOTHING: [&str; 0] = [];
 
 /// Runs in `home`, which also holds the store, and never downloads.
-fn command(home: &Path, arguments: &str) -> Command {
+pub fn command(home: &Path, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_doxa"));
     command.args(arguments.split(' ')).current_dir(home);
     command.env("DOXA_STORE", home.join("store")).env("HF_HUB_CACHE", home.join("hub")).env("HF_HUB_OFFLINE", "1");
@@ -23,12 +23,18 @@ fn succeed(home: &Path, arguments: &str) -> Output {
     output
 }
 
-fn doxa(home: &Path, arguments: &str) -> String {
+pub fn doxa(home: &Path, arguments: &str) -> String {
     String::from_utf8(succeed(home, arguments).stdout).unwrap()
 }
 
 fn messages(home: &Path, arguments: &str) -> String {
     String::from_utf8(succeed(home, arguments).stderr).unwrap()
+}
+
+pub fn refusal(home: &Path, arguments: &str) -> String {
+    let output = command(home, arguments).output().unwrap();
+    assert_eq!(output.status.code(), Some(1), "doxa {arguments}");
+    String::from_utf8(output.stderr).unwrap()
 }
 
 fn copy(from: &Path, to: &Path) {
@@ -92,8 +98,13 @@ fn a_study_reruns_identically_and_recomputes_from_its_folder_alone() {
     assert!(messages(colleague, "run received --out again").contains("Every recomputed table is identical"));
     assert_eq!(differing(&colleague.join("again"), &colleague.join("received")), NOTHING);
 
-    fs::write(colleague.join("received/spread.csv"), "edited").unwrap();
-    assert!(messages(colleague, "run received").contains("differ from those in received: spread.csv."));
+    for name in ["spread.csv", "kernel.json", "results.json"] {
+        let path = colleague.join("received").join(name);
+        let text = fs::read_to_string(&path).unwrap();
+        fs::write(&path, text.replacen("0.", "1.", 1)).unwrap();
+        assert!(refusal(colleague, "run received").contains(&format!("differ from those in received: {name}.")));
+        fs::write(&path, text).unwrap();
+    }
 }
 
 /// `format-1` was written by release 0.1.0. Never regenerate it: a new format gets a folder beside it.

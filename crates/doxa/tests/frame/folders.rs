@@ -115,7 +115,7 @@ fn a_report_is_redrawn_exactly_from_its_stored_results() {
 #[test]
 fn a_newer_or_damaged_folder_is_refused_by_name() {
     let home = tempdir().unwrap();
-    for (stored, expected) in [(r#"{"format": 2}"#, "upgrade doxa"), (r#"{"format": 1, "ti"#, "is damaged")] {
+    for (stored, expected) in [(r#"{"format": 3}"#, "upgrade doxa"), (r#"{"format": 1, "ti"#, "is damaged")] {
         fs::write(home.path().join("report.json"), stored).unwrap();
         let message = Report::load(&home).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");

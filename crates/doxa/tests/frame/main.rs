@@ -2,5 +2,6 @@
 
 mod commands;
 mod folders;
+mod sharing;
 mod study_files;
 mod support;

@@ -30,7 +30,7 @@ fn mistakes_name_their_line_and_their_fix() {
         (format!("{KERNEL}claim\u{a0}= 'x'"), "line 3: this line has a non-breaking space"),
         (format!("```toml\n{KERNEL}```"), "line 1: remove the ``` lines"),
         (format!(r#"{KERNEL}claim = "C:\Users\me""#), "line 3: a backslash"),
-        (format!("format = 2\nnovelty = 1\n{KERNEL}"), "format 2, but this doxa reads only up to 1; upgrade doxa"),
+        (format!("format = 3\nnovelty = 1\n{KERNEL}"), "format 3, but this doxa reads only up to 2; upgrade doxa"),
         (format!("planted = true\n[[model]]\nname = 'x'\n{KERNEL}"), "a planted study has no model"),
         ("[[experiment]]\nkind = 'kernal'".into(), "line 2: unknown kind `kernal`; did you mean `kernel`?"),
         ("[[experiments]]\nkind = 'kernel'".into(), "did you mean `experiment`?"),
@@ -76,7 +76,7 @@ fn shared_tables_merge_and_a_claim_is_also_a_topic() {
 fn resolved_settings_read_back_as_themselves() {
     let text = format!("seed = {}\ntitle = '''a \"b\"\nc'''\n[[model]]\nname = 'm'\n{KERNEL}name = 'mine'", u64::MAX);
     let resolved = Study::parse(&text).unwrap().to_toml().unwrap();
-    assert!(resolved.starts_with("format = 1\n") && resolved.contains("adopt_answers"), "{resolved}");
+    assert!(resolved.starts_with("format = 2\n") && resolved.contains("adopt_answers"), "{resolved}");
     assert_eq!(Study::parse(&resolved).unwrap().to_toml().unwrap(), resolved);
 }
 
