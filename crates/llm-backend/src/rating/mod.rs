@@ -10,6 +10,7 @@
 //! assert_eq!(parse_rating("140"), Err(Unreadable::OutOfRange));
 //! ```
 
+mod choice;
 mod parse;
 mod replies;
 #[cfg(test)]
@@ -19,6 +20,7 @@ use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 
+pub use choice::parse_choice;
 pub use parse::{Unreadable, parse_rating, strip_reasoning};
 pub use replies::{Read, Sampling, read_replies};
 

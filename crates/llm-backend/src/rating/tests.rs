@@ -30,11 +30,21 @@ fn ratings_are_read_as_models_write_them() {
         "42. The 5 others did not persuade me.",
         "Rating - 42",
         "42\n1. Time.\n2. Money.\n3. Quiet.",
+        r"$\boxed{42}$",
+        r"\[ \boxed{\text{42}} \]",
+        "<answer>42</answer>",
+        "<rating>\n42\n</rating>",
+        "42 (mostly disagree)",
+        "42 - somewhat disagree",
+        "４２",
+        "Answer：４２。",
+        "My opinion was 50. My new opinion is 42.",
+        "42\nI moved from 50 to 42, for two reasons.",
     ];
     for reply in replies {
         assert_eq!(parse_rating(reply), Ok(42.0), "{reply}");
     }
-    for (reply, value) in [("37.5", 37.5), ("0", 0.0), ("100", 100.0), ("100/100", 100.0), ("1.", 1.0), (".5", 0.5)] {
+    for (reply, value) in [("37.5", 37.5), ("0", 0.0), ("100", 100.0), ("100/100", 100.0), ("1.", 1.0), ("0.0", 0.0)] {
         assert_eq!(parse_rating(reply), Ok(value), "{reply}");
     }
 }
@@ -44,7 +54,21 @@ fn anything_doubtful_is_unreadable() {
     for reply in ["-5", "−5", "140", "Rating: -5", "100.5"] {
         assert_eq!(parse_rating(reply), Err(Unreadable::OutOfRange), "{reply}");
     }
-    assert_eq!(parse_rating("30\n60"), Err(Unreadable::Several));
+    for reply in ["0.80", ".5", "1.0", "Rating: 0.35"] {
+        assert_eq!(parse_rating(reply), Err(Unreadable::OtherScale), "{reply}");
+    }
+    let several = [
+        "30\n60",
+        "My opinion is 50. After hearing them, I move to 70.",
+        "My opinion is 50. After hearing them, I move to seventy.",
+        "My opinion is 50. I moved 20 points.",
+        "My opinion is 50. My neighbour said 80, and I now agree.",
+        "50\n1. On reflection, 70.",
+        "7\nThat is on a scale of 1 to 10.",
+    ];
+    for reply in several {
+        assert_eq!(parse_rating(reply), Err(Unreadable::Several), "{reply}");
+    }
     let no_rating = [
         "Somewhere between 30 and 60",
         "I cannot say",
@@ -62,11 +86,77 @@ fn anything_doubtful_is_unreadable() {
         "Two reasons:\n1. It saves time.\n2. It saves money.",
         "**1. Time.** It saves some.",
         "<think>42",
+        "80 (my neighbour)",
+        "50 (now 70)",
+        "0 = strongly disagree",
     ];
     for reply in no_rating {
         assert_eq!(parse_rating(reply), Err(Unreadable::NoRating), "{reply}");
     }
 }
+
+#[test]
+fn a_choice_counts_only_when_it_is_the_answer() {
+    let choices = ["ADOPT".to_owned(), "DECLINE".to_owned()];
+    for (reply, expected) in [
+        ("ADOPT", Some(0)),
+        (" **Decline**", Some(1)),
+        ("ADOPT. My peers are experts, so I do not DECLINE", Some(0)),
+        ("ADOPT. The decline of bees is plain.", Some(0)),
+        ("<think>ADOPT, perhaps</think>DECLINE", Some(1)),
+        ("Answer: ADOPT", Some(0)),
+        ("**My final decision is:**\ndecline.", Some(1)),
+        ("<answer>ADOPT</answer>", Some(0)),
+        (r"$\boxed{\text{DECLINE}}$", Some(1)),
+        (r#"{"decision": "ADOPT"}"#, Some(0)),
+        ("ＡＤＯＰＴ", Some(0)),
+        ("<think>ADOPT", None),
+        ("I won't ADOPT this", None),
+        ("I will not ADOPT", None),
+        ("ADOPT or DECLINE", None),
+        ("**ADOPT** or **DECLINE**", None),
+        ("ADOPT/DECLINE", None),
+        ("ADOPT. No, wait: decline.", None),
+        ("ADOPT\nOn reflection I DECLINE this claim", None),
+        (r#"{"adopt": false}"#, None),
+        ("Adopt? Never.", None),
+        ("ADOPTION", None),
+        ("A", None),
+        ("", None),
+    ] {
+        assert_eq!(parse_choice(&choices, reply), expected, "{reply:?}");
+    }
+    let letters = ["A".to_owned(), "I".to_owned()];
+    assert_eq!(parse_choice(&letters, "Answer: I"), Some(1));
+    assert_eq!(parse_choice(&letters, "I choose A. I like it."), Some(0));
+    assert_eq!(parse_choice(&letters, "I'd rather not."), None);
+}
+
+/// Ways to mention a number that is not the answer, and ways to give the answer.
+const DECOYS: &[&str] = &[
+    "#",
+    "My opinion is #",
+    "Rating: #",
+    "My opinion was #",
+    "I started at #",
+    "Current opinion: #/100",
+    "My neighbour said #",
+    "**#** (somewhat agree)",
+    "<opinion>#</opinion>",
+];
+const ANSWERS_GIVEN: &[&str] = &[
+    "#",
+    "After hearing them, I move to #",
+    "My new opinion is #",
+    "On reflection, # seems right",
+    "Having heard my neighbour: #",
+    "Make that #%",
+    "Now # points",
+    r"$\boxed{#}$",
+    "<answer>#</answer>",
+    "Ahora diría #",
+    "改为#分",
+];
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
@@ -74,6 +164,19 @@ proptest! {
     #[test]
     fn any_text_gives_a_rating_on_the_scale_or_none(reply in "([0-9 .,/%*−-]|<think>|</think>|100|is|\n|\\PC){0,12}") {
         prop_assert!(parse_rating(&reply).ok().is_none_or(|value| (0.0..=100.0).contains(&value)));
+    }
+
+    #[test]
+    fn a_reply_with_two_candidates_never_gives_the_wrong_one(decoy in 2_u8..=100, step in 1_u8..99) {
+        let answer = 2 + (decoy - 2 + step) % 99;
+        let joint = [". ", ".\n", "\n\n", ", ", " → ", "; ", "! "][usize::from(step % 7)];
+        for wrong in DECOYS.iter().map(|form| form.replace('#', &decoy.to_string())) {
+            for right in ANSWERS_GIVEN.iter().map(|form| form.replace('#', &answer.to_string())) {
+                for reply in [format!("{wrong}{joint}{right}"), format!("{right}{joint}{wrong}")] {
+                    prop_assert!(parse_rating(&reply).ok().is_none_or(|read| read == f64::from(answer)), "{}", reply);
+                }
+            }
+        }
     }
 
     #[test]

@@ -8,7 +8,7 @@ use study_stats::Seed;
 
 use super::ModelStack;
 use super::source::{Answer, Call, Deliver, Query, Source};
-use crate::rating::strip_reasoning;
+use crate::rating::parse_choice;
 use crate::{ChatQuery, Error, Failure, FailureKind, Outcome, Probability, ReadoutQuery, lock};
 
 /// Room for a choice and the punctuation that shows it to be the whole answer.
@@ -93,7 +93,7 @@ fn count(choices: &[String], replies: &[Option<Outcome<Answer>>]) -> Outcome<Ans
         match outcome {
             Ok(Answer::Chat(reply)) => {
                 draws += 1;
-                match chosen(choices, &reply.text) {
+                match parse_choice(choices, &reply.text) {
                     Some(choice) => hits[choice] += 1,
                     None => failure.raw = Some(reply.text.clone()),
                 }
@@ -109,40 +109,4 @@ fn count(choices: &[String], replies: &[Option<Outcome<Answer>>]) -> Outcome<Ans
         return Err(failure);
     }
     Ok(Answer::Choices(hits.into_iter().map(|hits| Probability::Sampled { hits, draws }).collect()))
-}
-
-/// The choice that a reply opens with, if that is all of its first clause.
-fn chosen(choices: &[String], reply: &str) -> Option<usize> {
-    let reply = strip_reasoning(reply).to_lowercase();
-    let reply = reply.trim_start_matches(['*', '_', '`', '"', '\'', '“', '(', '[', '#', ' ']);
-    let opens = |choice: &str| {
-        let rest = reply.strip_prefix(&choice.trim().to_lowercase()).map(|rest| rest.trim_start_matches(' '));
-        rest.is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || matches!(c, '/' | '?')))
-    };
-    (0..choices.len()).filter(|&index| opens(&choices[index])).max_by_key(|&index| choices[index].len())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::chosen;
-
-    #[test]
-    fn a_choice_counts_only_when_it_is_the_answer() {
-        let choices = ["ADOPT".to_owned(), "DECLINE".to_owned()];
-        for (reply, expected) in [
-            ("ADOPT", Some(0)),
-            (" **Decline**", Some(1)),
-            ("ADOPT. My peers are experts, so I do not DECLINE", Some(0)),
-            ("<think>ADOPT, perhaps</think>DECLINE", Some(1)),
-            ("<think>ADOPT", None),
-            ("I won't ADOPT this", None),
-            ("ADOPT or DECLINE", None),
-            ("ADOPT/DECLINE", None),
-            ("Adopt? Never.", None),
-            ("ADOPTION", None),
-            ("", None),
-        ] {
-            assert_eq!(chosen(&choices, reply), expected, "{reply:?}");
-        }
-    }
 }
