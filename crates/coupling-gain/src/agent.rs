@@ -3,15 +3,20 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use llm_backend::rating::{Rater, Rating, RatingQuery, Sampling, Source, read_replies, strip_reasoning};
-use llm_backend::{ChatQuery, Failure, LanguageModel, Message};
-use opinion_dynamics::{Agent, AgentError, Statement, Turn, TurnFailure, TurnOutcome, Wanted};
+use llm_backend::rating::{Rater, Rating, RatingQuery, Sampling, Source, read_replies};
+use llm_backend::{ChatQuery, Failure, FailureKind, LanguageModel, Message};
+use opinion_dynamics::{Agent, AgentError, Channel, Statement, Turn, TurnFailure, TurnOutcome, Wanted};
 use rand::RngExt;
+use study_stats::{Seed, mean};
 
+use crate::speech::first_sentence;
 use crate::{CouplingError, Scene};
 
 /// Room for one sentence, in tokens.
 const SPEECH_TOKENS: u32 = 48;
+
+/// The agent's opinion and its neighbour's, in the turn that shows whether it answers unaided.
+const UNAIDED_TURN: (f64, f64) = (50.0, 70.0);
 
 /// A language model in a [`Scene`].
 ///
@@ -30,10 +35,43 @@ impl LlmAgent {
         Self { model, scene, sampling: Sampling::default() }
     }
 
-    /// Sets how written replies are sampled.
+    /// Sets the temperature of ratings and speeches, and how written replies are sampled.
     #[must_use]
     pub fn sampling(self, sampling: Sampling) -> Self {
         Self { sampling, ..self }
+    }
+
+    /// Whether its ratings continue an opening such as `Answer:`. The prompts must have one, and the model must be able.
+    pub fn opens_replies(&self) -> bool {
+        (0..self.scene.prompts.wordings().len()).any(|wording| self.reply_opening(wording).is_some())
+    }
+
+    /// The chance that a reply would be a rating if it were not opened, from one turn in each wording.
+    ///
+    /// It asks nothing and gives `None` if replies are not opened, since every probe then measures that chance.
+    pub async fn unaided_answer_mass(&self, seed: Seed) -> Result<Option<f64>, CouplingError> {
+        if !self.opens_replies() {
+            return Ok(None);
+        }
+        let (own, heard) = UNAIDED_TURN;
+        let mut queries = Vec::new();
+        for wording in 0..self.scene.prompts.wordings().len() {
+            let seed = seed.child("unaided").index(wording as u64);
+            let turn = Turn::probe(own, [Statement::opinion(heard)], Channel::Numbers, seed);
+            queries.extend(
+                self.scene.question(&turn, wording)?.map(|messages| RatingQuery { messages, seed: seed.value() }),
+            );
+        }
+        let masses = self.rater().expected(&queries).await?.into_iter().filter_map(|outcome| match outcome {
+            Ok(rating) => statement(rating).answer_mass,
+            Err(failure) => (failure.kind != FailureKind::Call).then_some(0.0),
+        });
+        Ok(mean(&masses.collect::<Vec<_>>()))
+    }
+
+    fn reply_opening(&self, wording: usize) -> Option<Message> {
+        let opening = self.scene.prompts.wordings()[wording].reply_opening.as_ref();
+        opening.filter(|text| !text.is_empty() && self.model.continues_replies()).map(Message::assistant)
     }
 
     fn rater(&self) -> Rater {
@@ -68,7 +106,11 @@ impl LlmAgent {
                 continue;
             }
             let query = |&index: &usize| RatingQuery {
-                messages: conversations[index].clone(),
+                messages: conversations[index]
+                    .iter()
+                    .cloned()
+                    .chain(self.reply_opening(self.wording(&turns[index])))
+                    .collect(),
                 seed: turns[index].seed.value(),
             };
             let (rater, queries) = (self.rater(), indices.iter().map(query).collect::<Vec<_>>());
@@ -132,17 +174,4 @@ fn statement(rating: Rating) -> Statement {
 
 fn turn_failure(failure: Failure) -> TurnFailure {
     TurnFailure { reason: failure.detail, raw: failure.raw }
-}
-
-/// The first whole sentence of three words or more. Keeping no more bounds the prompts that quote it.
-fn first_sentence(reply: &llm_backend::Reply) -> Result<String, &'static str> {
-    let words: Vec<&str> = strip_reasoning(&reply.text).split_whitespace().collect();
-    let closes = |word: &&str| word.trim_end_matches(['"', '”', '*', ')']).ends_with(['.', '!', '?']);
-    let length = match words.iter().skip(2).position(closes) {
-        Some(position) => position + 3,
-        None if reply.cut_off => return Err("the reply was cut off before the end of its first sentence"),
-        None => words.len(),
-    };
-    let sentence = words[..length].join(" ");
-    if sentence.contains(char::is_alphabetic) { Ok(sentence) } else { Err("the reply holds no words") }
 }

@@ -30,6 +30,7 @@ mod prompts;
 mod pull;
 mod recorded;
 mod scene;
+mod speech;
 mod starts;
 mod topic;
 

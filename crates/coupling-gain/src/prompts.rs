@@ -13,6 +13,9 @@ use crate::{CouplingError, MIN_WORDINGS, Topic};
 pub struct SceneWording {
     /// A short name for tables.
     pub name: String,
+    /// Plain text that starts the reply to a request for a rating, if the model can continue a reply.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply_opening: Option<String>,
     /// States the topic and the scale.
     pub opening: String,
     /// Introduces what ordinary neighbours say.
