@@ -3,10 +3,13 @@
 #[path = "../benches/support/mod.rs"]
 mod support;
 
+use std::sync::Arc;
+
 use llm_backend::local::{LocalModel, Precision};
+use llm_backend::rating::{Rater, RatingQuery, Sampling, Source};
 use llm_backend::{
-    AnswerDistribution, AnswerQuery, ChatModel, ChatQuery, ChoiceQuery, DrawQuery, LogitModel, Message, Model,
-    Temperature,
+    AnswerDistribution, AnswerQuery, ChatModel, ChatQuery, ChoiceQuery, DrawQuery, LogitModel, Message, Model, Readout,
+    Reply, Temperature,
 };
 use pollster::block_on;
 
@@ -127,4 +130,88 @@ fn replies_stop_at_the_end_of_the_turn_or_say_that_they_were_cut() {
     let [whole, cut] = [60, 3].map(|limit| block_on(model.chat(&[query(limit)])).unwrap().remove(0).unwrap());
     assert!(whole.text.contains("Paris") && !whole.text.contains("<|") && !whole.cut_off, "{whole:?}");
     assert!(cut.cut_off && cut.usage.completion_tokens == 3 && whole.text.starts_with(&cut.text));
+}
+
+fn continued(question: &str, opening: &str) -> Vec<Message> {
+    vec![Message::user(question), Message::assistant(opening)]
+}
+
+/// Whether `hits` of `draws` is within four standard errors of `probability`, and the readout's 2%.
+fn could_be(hits: usize, draws: usize, probability: f64) -> bool {
+    let error = (probability * (1.0 - probability) / draws as f64).sqrt();
+    (hits as f64 / draws as f64 - probability).abs() <= 4.0 * error + 0.02 * probability
+}
+
+fn sampled(model: &LocalModel, messages: &[Message], temperature: f64, draws: usize) -> Vec<Reply> {
+    let query = |seed| ChatQuery { messages: messages.into(), max_tokens: 6, temperature, seed };
+    let queries: Vec<_> = (0..draws as u64).map(query).collect();
+    block_on(model.chat(&queries)).unwrap().into_iter().map(Result::unwrap).collect()
+}
+
+#[test]
+fn an_opening_is_continued_with_or_without_a_space() {
+    let model = support::smollm("135M", Precision::Auto);
+    let messages = continued("What is the capital of France?", "The capital of France is");
+    let score = |choice: &str| {
+        let query = ChoiceQuery { messages: messages.clone(), choices: vec![choice.into()], seed: 0 };
+        block_on(model.score(&[query])).unwrap().remove(0).unwrap()[0].exact_logprob().unwrap()
+    };
+    assert!(score(" Paris") > -0.2 && (0.0..0.01).contains(&(score("Paris") - score(" Paris"))));
+    assert!(sampled(&model, &messages, 0.0, 1)[0].text.starts_with(" Paris"));
+
+    // This vocabulary writes a space and a digit as two tokens.
+    let messages = continued("How many legs has a dog?", "The number of legs that a dog has is");
+    let query = ChoiceQuery { messages, choices: vec!["4".into(), "9".into()], seed: 0 };
+    assert!(block_on(model.score(&[query])).unwrap().remove(0).unwrap()[0].exact_logprob().unwrap() > -3.0);
+}
+
+#[test]
+fn the_reply_readout_is_what_sampling_estimates() {
+    const DRAWS: usize = 400;
+    let model = support::smollm("135M", Precision::Auto);
+    let messages = continued("Is a tomato a fruit? Reply with one word, YES or NO.", "Answer:");
+    for temperature in [1.0, 0.6] {
+        let query = ChoiceQuery { messages: messages.clone(), choices: vec!["YES".into(), "NO".into()], seed: 0 };
+        let query = query.read_as(Readout::Reply, Temperature::new(temperature).unwrap());
+        let before = model.computed_tokens();
+        let exact = block_on(model.read(&[query])).unwrap().remove(0).unwrap();
+        let added = model.computed_tokens() - before - model.prompt_tokens(&messages).unwrap().len() as u64;
+        assert!(added < DRAWS as u64 / 4, "even a model this unsure costs far less than sampling: {added}");
+        let replies = sampled(&model, &messages, temperature, DRAWS);
+        for (word, exact) in ["yes", "no"].iter().zip(exact) {
+            let says = |reply: &&Reply| {
+                let text = reply.text.to_lowercase();
+                let clause = text
+                    .trim_start_matches([' ', '\n', '*', '"'])
+                    .split(['.', ',', '!', '\n', '*', '"', '(', '-'])
+                    .next();
+                clause.is_some_and(|clause| clause.trim_end() == *word)
+            };
+            let (hits, probability) = (replies.iter().filter(says).count(), exact.exact_logprob().unwrap().exp());
+            assert!(hits > 0 && could_be(hits, DRAWS, probability), "{word} at {temperature}: {hits}, {probability}");
+        }
+    }
+}
+
+#[test]
+fn opened_ratings_follow_the_temperature_as_sampled_ones_do() {
+    const DRAWS: usize = 300;
+    let model = Arc::new(support::smollm("135M", Precision::Auto));
+    for (opening, temperature) in [("Answer:", 0.5), ("Answer: **", 0.7)] {
+        let messages = continued(NUMBER_QUESTION, opening);
+        let rater = Rater::new(model.clone(), Sampling { temperature, ..Sampling::default() });
+        let exact = block_on(rater.expected(&[RatingQuery { messages: messages.clone(), seed: 0 }]))
+            .unwrap()
+            .remove(0)
+            .unwrap();
+        let Source::Exact { answer_mass } = exact.source else { panic!("{exact:?}") };
+        let number = |reply: &Reply| {
+            let line = reply.text.split_once('\n').map(|(line, _)| line).or((!reply.cut_off).then_some(&reply.text))?;
+            line.trim_matches([' ', '*', '.', '%']).parse::<u8>().ok().filter(|&number| number <= 100).map(f64::from)
+        };
+        let numbers: Vec<f64> = sampled(&model, &messages, temperature, DRAWS).iter().filter_map(number).collect();
+        assert!(could_be(numbers.len(), DRAWS, answer_mass), "{opening} {}: {exact:?}", numbers.len());
+        let mean = study_stats::mean_interval(&numbers).unwrap();
+        assert!((mean.estimate - exact.value).abs() < mean.high - mean.low, "{opening} {mean:?}: {exact:?}");
+    }
 }

@@ -3,11 +3,14 @@ use std::sync::{Arc, Mutex};
 use async_trait::async_trait;
 use coupling_gain::{Framing, LlmAgent, Persona, Probe, Scene, ScenePrompts, Sweep, Topic};
 use llm_backend::{
-    ChatModel, ChatQuery, ChoiceQuery, Error, Identity, LogitModel, Message, Model, Probability, Sink, Usage,
+    ChatModel, ChatQuery, ChoiceQuery, Error, Identity, LogitModel, Message, Model, Probability, Sink, Usage, opening,
 };
 use opinion_dynamics::{Agent, Channel, Statement, Turn, TurnOutcome, Wanted};
 use pollster::block_on;
 use study_stats::Seed;
+
+/// The name of a [`Scripted`] model that continues replies.
+const CONTINUING: &str = "continuing";
 
 /// A chat-only model that replies to the last message by a rule. A reply that ends in `…` was cut off.
 struct Scripted {
@@ -19,6 +22,10 @@ struct Scripted {
 impl Model for Scripted {
     fn identity(&self) -> &Identity {
         &self.identity
+    }
+
+    fn continues_replies(&self) -> bool {
+        self.identity.name == CONTINUING
     }
 }
 
@@ -134,6 +141,34 @@ fn a_speech_is_the_first_whole_sentence() {
     let answered = speak(reply, Some(Statement::text("Home wins."))).unwrap();
     assert_eq!((answered.opinion, answered.text.as_deref()), (Some(64.0), Some("No. I like the office.")));
     assert_eq!(speak(|_| "Well, on the one hand…".into(), None).unwrap_err().raw.unwrap(), "Well, on the one hand…");
+}
+
+#[test]
+fn a_rating_is_opened_only_if_the_prompts_and_the_model_both_allow() {
+    let old = ScenePrompts::from_toml(include_str!("../../data/prompts-0.1.0.toml")).unwrap();
+    let cases = [
+        (CONTINUING, ScenePrompts::default(), true),
+        (CONTINUING, old, false),
+        ("other", ScenePrompts::default(), false),
+    ];
+    for (name, prompts, is_opened) in cases {
+        // Unaided, it rates in two wordings of the six.
+        let rule = |last: &str| match last {
+            _ if last == "Answer:" || last.contains("You are discussing") || last.contains("forum") => " 64".into(),
+            _ => "I would rather talk it over.".into(),
+        };
+        let model = Arc::new(Scripted { identity: Identity::named(name), rule, batches: Mutex::default() });
+        let agent = LlmAgent::new(model.clone(), Scene { prompts, ..scene("remote-work") });
+        let turn = Turn { reply: Wanted::Speech, ..facing([Statement::text("Home wins.")], Channel::Text) };
+        block_on(agent.respond(&[turn])).unwrap();
+        let openings: Vec<_> =
+            model.batches.lock().unwrap().iter().map(|batch| opening(&batch[0].messages).map(str::to_owned)).collect();
+        assert_eq!(openings[0].as_deref(), is_opened.then_some("Answer:"));
+        assert!(openings[1..].iter().all(Option::is_none), "a speech is never opened");
+        assert_eq!(agent.opens_replies(), is_opened);
+        let unaided = block_on(agent.unaided_answer_mass(Seed::new(1))).unwrap();
+        assert_eq!(unaided.map(|mass| (6.0 * mass).round()), is_opened.then_some(2.0));
+    }
 }
 
 #[test]

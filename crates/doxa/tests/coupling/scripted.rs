@@ -63,7 +63,7 @@ fn town_halls_advance_in_lock_step_and_pass_only_words() {
                     topic = { name = 'tea', claim = 'Tea is best.' }";
     let (run, batches) = run("coupling-town-halls", settings, keeps_its_view);
     // After the probe of γ: the opening statements, and then an opinion and a speech in each round.
-    assert_eq!(batches.iter().map(Vec::len).collect::<Vec<_>>(), [15, 14, 14, 14, 14, 14]);
+    assert_eq!(batches.iter().map(Vec::len).collect::<Vec<_>>(), [30, 14, 14, 14, 14, 14]);
     assert!(batches[2].iter().all(|prompt| prompt.contains("Tea is best.") && prompt.matches("\n- =1+1").count() == 2));
     assert_near(&run.json()["networks"][0]["final_spread"], 80.0, 0.0);
     assert_eq!(column(&run, "town-halls-opinions.csv", "speech")[0].to_string(), "=1+1 is <b>my</b> view.");

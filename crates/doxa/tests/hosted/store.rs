@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use llm_backend::http::HttpOptions;
 use llm_backend::local::{LocalModel, LocalOptions};
-use llm_backend::store::Store;
+use llm_backend::store::{Store, Transcript};
 use llm_backend::{
     AnswerQuery, ChatModel, ChatQuery, DrawQuery, Identity, LogitModel, Message, Model, ModelStack, Probability,
+    Readout, Temperature,
 };
 use serde_json::json;
 
@@ -118,6 +119,36 @@ fn a_store_of_format_1_still_replays() {
     fs::copy(fixture("answers.jsonl"), desk.path("answers.jsonl")).unwrap();
     assert_eq!(desk.run(&format!("score prompts.jsonl --replay . --model {SMALLEST}")), scores);
     assert_says(desk.refusal("score prompts.jsonl --offline --model some/other"), "has no answers from");
+}
+
+#[tokio::test]
+async fn an_opening_a_readout_and_a_temperature_are_each_stored_apart_and_replayed() {
+    let (desk, transcript) = (Desk::new(), Transcript::default());
+    let local = ModelStack::new(Arc::new(LocalModel::open(SMALLEST, LocalOptions::default()).unwrap()));
+    let model = stored(local, &desk).with_transcript(&transcript, "model");
+    let plain = choose("Is ice cold? Answer Yes or No.", &["Yes", "No"]);
+    let mut opened = plain.clone();
+    opened.messages.push(Message::assistant("Answer:"));
+    let queries = [
+        (&plain).into(),
+        (&opened).into(),
+        plain.clone().read_as(Readout::Reply, Temperature::ONE),
+        plain.read_as(Readout::FirstToken, Temperature::new(0.5).unwrap()),
+    ];
+    let answers = model.read(&queries).await.unwrap();
+    assert!(answers[1..].iter().all(|answer| *answer != answers[0]));
+
+    transcript.write(fs::File::create(desk.path("answers.jsonl")).unwrap()).unwrap();
+    let from_store = Arc::new(Store::open(&desk.path("store")).unwrap()).replay("model").unwrap();
+    for replay in [from_store, Transcript::load(&desk.path("answers.jsonl")).unwrap().replay("model").unwrap()] {
+        assert!(replay.continues_replies() && replay.tempers_distributions());
+        assert_eq!(replay.read(&queries).await.unwrap(), answers);
+    }
+    // Release 0.1.0 closed a final assistant message, and kept the answer under the bare query.
+    assert_says(fs::read_to_string(desk.path("answers.jsonl")).unwrap(), r#""query":{"continued":{"choices":"#);
+    fs::copy(fixture("responses.sqlite"), desk.path("old")).unwrap();
+    let old = Arc::new(Store::open(&desk.path("old")).unwrap()).replay("every kind").unwrap();
+    assert_says(old.score(&[opened]).await.unwrap_err(), "cannot continue a reply");
 }
 
 #[tokio::test]

@@ -1,5 +1,5 @@
-//! A result folder names built-in topics, personas and prompts without copying them, and finds its answers by the
-//! exact query. So a released folder recomputes only while these stay as they are.
+//! A format-1 folder names built-in topics, personas and prompts without copying them, and finds its answers by the
+//! exact query. So such a folder recomputes only while these stay as they are.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -10,7 +10,7 @@ use study_stats::Seed;
 
 use crate::script::honest;
 use crate::server::Server;
-use crate::support::Desk;
+use crate::support::{Desk, STUDY};
 
 const DATA: [&str; 4] = [
     "belief-kernel/data/conditions.toml",
@@ -31,12 +31,15 @@ fn digest(text: &str) -> String {
 fn built_in_wording_and_the_queries_made_from_it_are_as_released() {
     let mut digests = BTreeMap::new();
     for file in DATA {
-        let mut data: Value = toml::from_str(&read(&format!("../{file}"))).unwrap();
+        let mut data: Value =
+            toml::from_str(&read(&format!("../{}", file.replace("prompts", "prompts-0.1.0")))).unwrap();
         data.sort_all_objects();
         digests.insert(file.to_owned(), digest(&data.to_string()));
     }
 
     let (desk, server) = (Desk::new(), Server::start(honest));
+    desk.write("scenes.toml", read("../coupling-gain/data/prompts-0.1.0.toml"));
+    desk.write("study.toml", STUDY.replace("agents.samples", "agents.prompts = 'scenes.toml'\nagents.samples"));
     desk.run(&format!("run study.toml --base-url {} --out out", server.url()));
     let answers = fs::read_to_string(desk.path("out/answers.jsonl")).unwrap();
     let query = |line| serde_json::from_str::<Value>(line).unwrap()["query"].to_string();

@@ -7,6 +7,8 @@ mod draw;
 mod logits;
 mod reply;
 mod routes;
+#[cfg(test)]
+mod tests;
 
 pub(super) use self::answers::Answers;
 pub(super) use self::choices::Choices;
