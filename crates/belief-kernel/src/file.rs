@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use study_stats::Estimate;
-use study_tables::{Column, Field, Row, Table, TableError, TableWriter, read_text};
+use study_tables::{Column, Field, Row, Table, TableError, TableWriter};
 
 use crate::{Chance, Curve, Kernel, KernelError, MAX_PEERS, Readout, Record};
 
@@ -48,11 +48,16 @@ impl Kernel {
     /// Reads a `.json` file written by [`Kernel::save`], or a table with the columns `k`, `p_adopt` and, if known,
     /// `p_retain`. The table needs one row for each k from 0 to the number of peers, in any order.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, KernelError> {
-        let path = path.as_ref();
-        if is_json(path) {
-            from_json(&read_text(path)?).map_err(|reason| KernelError::File { path: path.into(), reason })
+        Self::from_file(&Table::read(path)?)
+    }
+
+    /// Like [`Kernel::load`], for a file that has been read, as by [`Table::from_bytes`].
+    pub fn from_file(file: &Table) -> Result<Self, KernelError> {
+        let path = Path::new(file.name());
+        if is_json(path) || file.text().trim_start().starts_with('{') {
+            from_json(file.text()).map_err(|reason| KernelError::File { path: path.into(), reason })
         } else {
-            Self::from_table(&Table::read(path)?)
+            Self::from_table(file)
         }
     }
 
@@ -101,7 +106,7 @@ impl Kernel {
             if k > MAX_PEERS {
                 return Err(row.error(KernelError::PeerCount(k).to_string()).into());
             }
-            let has_retention = row.optional_text(RETAIN.probability).is_some();
+            let has_retention = row.optional_number(RETAIN.probability)?.is_some();
             let retain = has_retention.then(|| read_chance(&row, RETAIN)).transpose()?;
             if points.insert(k, (read_chance(&row, ADOPT)?, retain, row.line())).is_some() {
                 return Err(row.error(format!("k = {k} appears twice; a file holds one kernel")).into());

@@ -73,6 +73,19 @@ pub enum CouplingError {
     /// Recorded updates do not identify γ.
     #[error("these updates cannot give gamma: {0}")]
     Unidentified(String),
+    /// γ of recorded updates depends on whether a column of their table is controlled for.
+    #[error(
+        "γ is {pooled:.3} over all rows, but {within:.3} within each {control}, so what a group shares may pass for \
+         influence; choose with --control {control}, or --control none for the pooled fit"
+    )]
+    Confounded {
+        /// γ over all rows.
+        pooled: study_stats::Estimate,
+        /// γ with fixed effects.
+        within: study_stats::Estimate,
+        /// The columns, with commas between them.
+        control: String,
+    },
     /// A table of recorded updates cannot be read.
     #[error(transparent)]
     Table(#[from] study_tables::TableError),

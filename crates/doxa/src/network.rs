@@ -21,7 +21,7 @@ pub(crate) fn load(
     if direction == Direction::Directed && !graph.is_directed() {
         return Err(Error::invalid(format!("{source} says that its edges are undirected; leave out `directed`")));
     }
-    let Repairs { self_loops, missing_weights } = graph.repairs();
+    let Repairs { self_loops, missing_weights, .. } = graph.repairs();
     if self_loops > 0 {
         section.caution(None, format!("Edges from a node to itself were left out: {self_loops} in {source}."));
     }

@@ -64,7 +64,7 @@ pub enum DynamicsError {
     /// A matrix computation failed.
     #[error(transparent)]
     Stats(#[from] study_stats::StatsError),
-    /// A network derived from the one given is too large.
+    /// The network's weights are in doubt, or a network derived from it is too large.
     #[error(transparent)]
     Graph(#[from] social_graph::GraphError),
     /// The agent stopped a whole batch of turns.

@@ -116,6 +116,9 @@ struct Living {
 impl Living {
     fn new((position, society): (usize, &Society)) -> Result<Self, DynamicsError> {
         let Society { network, starts, seed } = society.clone();
+        // Nobody is shown their own opinion as a neighbour's, so forecasts and weighted means must not count it.
+        let has_self_loops = network.self_loops().next().is_some();
+        let network = if has_self_loops { Arc::new(Graph::clone(&network).without_self_loops()) } else { network };
         check_unsigned(&network)?;
         check_opinions(&network, &starts)?;
         starts.iter().try_for_each(|&start| check_range("a starting opinion", start, 0.0, 100.0).map(drop))?;

@@ -13,7 +13,13 @@ pub fn ties(network: &Graph, member: usize) -> impl Iterator<Item = (usize, f64)
     network.weighted_neighbours(member).filter(|&(_, weight)| weight != 0.0)
 }
 
-/// The sum of a member's incoming weights.
+/// A member's weight on itself, or zero.
+#[inline]
+pub fn own_weight(network: &Graph, member: usize) -> f64 {
+    network.own_weight(member).unwrap_or(0.0)
+}
+
+/// The sum of a member's weights on others.
 #[inline]
 pub fn strength(network: &Graph, member: usize) -> f64 {
     network.weights(member).map_or(network.degree(member) as f64, |weights| weights.iter().sum())
@@ -28,19 +34,33 @@ pub fn weighted_sum(network: &Graph, member: usize, values: &[f64]) -> f64 {
     }
 }
 
-/// The member's entry of Wx, or `None` if it hears nobody.
+/// The weighted mean of the others that a member hears, or `None` if there are none.
 #[inline]
 pub fn neighbour_mean(network: &Graph, member: usize, opinions: &[f64]) -> Option<f64> {
     let strength = strength(network, member);
     (strength > 0.0).then(|| weighted_sum(network, member, opinions) / strength)
 }
 
+/// The member's entry of Wx, or `None` if its row of W is empty.
+#[inline]
+pub fn row_mean(network: &Graph, member: usize, opinions: &[f64]) -> Option<f64> {
+    let Some(own) = network.own_weight(member) else { return neighbour_mean(network, member, opinions) };
+    let total = strength(network, member) + own;
+    (total > 0.0).then(|| (weighted_sum(network, member, opinions) + own * opinions[member]) / total)
+}
+
 pub fn check_unsigned(network: &Graph) -> Result<(), DynamicsError> {
-    let mut weights = (0..network.node_count()).map_while(|member| network.weights(member)).flatten();
-    if weights.any(|&weight| weight < 0.0) { Err(DynamicsError::NegativeWeight) } else { Ok(()) }
+    network.check_weights()?;
+    let on_others = (0..network.node_count()).map_while(|member| network.weights(member)).flatten().copied();
+    if on_others.chain(network.self_loops().map(|edge| edge.weight)).any(|weight| weight < 0.0) {
+        Err(DynamicsError::NegativeWeight)
+    } else {
+        Ok(())
+    }
 }
 
 pub fn check_opinions(network: &Graph, opinions: &[f64]) -> Result<(), DynamicsError> {
+    network.check_weights()?;
     check_length("opinions", opinions.len(), network)?;
     opinions.iter().try_for_each(|&x| check_range("an opinion", x, -MAX_MAGNITUDE, MAX_MAGNITUDE).map(drop))
 }

@@ -4,8 +4,7 @@ use crate::{Direction, Graph, GraphError, MAX_EDGES, MAX_NODES, Repairs, labels:
 
 /// Builds a network from named nodes, which are numbered in order of first appearance.
 ///
-/// An edge given twice is one edge. An edge from a node to itself is left out and counted, since nobody is their own
-/// peer.
+/// An edge given twice is one edge. An edge from a node to itself gives its [own weight](Graph::own_weight).
 ///
 /// ```
 /// use social_graph::{Direction, GraphBuilder};
@@ -23,13 +22,13 @@ pub struct GraphBuilder {
     labels: Labels,
     ends: Vec<[u32; 2]>,
     weights: Option<Vec<f64>>,
-    repairs: Repairs,
+    self_loops: Vec<(u32, f64)>,
 }
 
 impl GraphBuilder {
     /// Starts with no nodes.
     pub fn new(direction: Direction) -> Self {
-        Self { direction, labels: Labels::default(), ends: Vec::new(), weights: None, repairs: Repairs::default() }
+        Self { direction, labels: Labels::default(), ends: Vec::new(), weights: None, self_loops: Vec::new() }
     }
 
     /// Adds a node unless it exists, and returns its number.
@@ -49,14 +48,24 @@ impl GraphBuilder {
         self.finish(nodes)
     }
 
-    /// The weight that a file gives, or else 1, which is counted.
-    pub(crate) fn weight_or_one(&mut self, weight: Option<f64>) -> f64 {
-        self.repairs.missing_weights += usize::from(weight.is_none());
-        weight.unwrap_or(1.0)
+    /// Adds an edge whose direction its file states. The first that runs one way makes the network directed.
+    pub(crate) fn link_as(&mut self, direction: Direction, ends: [usize; 2], weight: f64) -> Result<(), GraphError> {
+        let (nodes, [source, target]) = (self.labels.len(), ends);
+        if direction == Direction::Directed && self.direction == Direction::Undirected {
+            self.direction = direction;
+            let count = self.ends.len();
+            self.ends.extend_from_within(..);
+            self.ends[count..].iter_mut().for_each(|ends| ends.reverse());
+            self.weights.iter_mut().for_each(|weights| weights.extend_from_within(..));
+        }
+        if direction != self.direction && source != target {
+            self.link(nodes, target, source, weight)?;
+        }
+        self.link(nodes, source, target, weight)
     }
 
     pub(crate) fn link(&mut self, nodes: usize, source: usize, target: usize, weight: f64) -> Result<(), GraphError> {
-        if nodes > MAX_NODES || self.ends.len() == MAX_EDGES {
+        if nodes > MAX_NODES || self.ends.len() + self.self_loops.len() >= MAX_EDGES {
             return Err(GraphError::TooLarge);
         }
         if source.max(target) >= nodes {
@@ -66,7 +75,7 @@ impl GraphBuilder {
             return Err(GraphError::Weight(weight));
         }
         if source == target {
-            self.repairs.self_loops += 1;
+            self.self_loops.push((source as u32, weight));
             return Ok(());
         }
         if weight != 1.0 || self.weights.is_some() {
@@ -80,10 +89,18 @@ impl GraphBuilder {
         if !(1..=MAX_NODES).contains(&nodes) {
             return Err(if nodes == 0 { GraphError::Empty } else { GraphError::TooLarge });
         }
-        let (graph, conflict) = assemble(nodes, self.direction, &self.ends, self.weights.as_deref());
+        let (graph, mut conflict) = assemble(nodes, self.direction, &self.ends, self.weights.as_deref());
+        let mut own_weights = vec![f64::NAN; if self.self_loops.is_empty() { 0 } else { nodes }];
+        for &(node, weight) in &self.self_loops {
+            let earlier = std::mem::replace(&mut own_weights[node as usize], weight);
+            if !earlier.is_nan() && earlier != weight {
+                conflict.get_or_insert(Conflict { ends: [node as usize; 2], weights: [earlier, weight] });
+            }
+        }
+        let own_weights = (!own_weights.is_empty()).then(|| Arc::new(own_weights));
         let labels = (self.labels.len() > 0).then(|| Arc::new(self.labels));
-        let missing_weights = if graph.is_weighted() { self.repairs.missing_weights } else { 0 };
-        let graph = Graph { labels, repairs: Repairs { missing_weights, ..self.repairs }, ..graph };
+        let repairs = Repairs { self_loops: self.self_loops.len(), ..graph.repairs };
+        let graph = Graph { own_weights, labels, repairs, ..graph };
         match conflict {
             None => Ok(graph),
             Some(Conflict { ends, weights: [first, second] }) => {
@@ -126,7 +143,17 @@ pub(crate) fn assemble(
         }
     };
     (
-        Graph { direction, offsets, neighbours, weights, labels: None, blocks: None, repairs: Repairs::default() },
+        Graph {
+            direction,
+            offsets,
+            neighbours,
+            weights,
+            own_weights: None,
+            weight_problem: None,
+            labels: None,
+            blocks: None,
+            repairs: Repairs::default(),
+        },
         conflict,
     )
 }

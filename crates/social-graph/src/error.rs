@@ -29,7 +29,8 @@ pub enum GraphError {
     /// One edge was given twice, with different weights.
     #[error(
         "the edge {from:?} to {to:?} has two weights, {first} and {second}; keep one, or read the network as directed \
-         if they are its two directions"
+         if they are its two directions. If they are times, say which column holds them, in a header such as \
+         source,target,time"
     )]
     ConflictingWeights {
         /// The label of one end.
@@ -41,6 +42,9 @@ pub enum GraphError {
         /// The other weight.
         second: f64,
     },
+    /// A file left its weights in doubt.
+    #[error("{0}")]
+    UnclearWeights(String),
     /// Labels or blocks were not given for exactly every node.
     #[error("{given} {what} were given for {nodes} nodes")]
     PerNode {

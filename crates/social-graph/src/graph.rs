@@ -34,16 +34,20 @@ pub struct Edge {
     pub weight: f64,
 }
 
-/// The ways in which a network differs from its input, which a user should be told.
+/// What a network's input had beside its edges, which a user may need to be told.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Repairs {
-    /// Edges from a node to itself, which were left out.
+    /// Edges from a node to itself. They give its [own weight](Graph::own_weight), and no neighbour.
     pub self_loops: usize,
-    /// Edges without a weight in a weighted file, which were given a weight of 1.
+    /// Edges without a weight in a weighted file, for which [`Graph::check_weights`] fails.
     pub missing_weights: usize,
+    /// Rows whose target was a mark such as `NA`, which give a node and no edge.
+    pub missing_targets: usize,
 }
 
-/// A network with at least one node, and no self-loops or repeated edges, in compressed sparse rows.
+/// A network with at least one node, and no repeated edges, in compressed sparse rows.
+///
+/// Nobody is their own neighbour: an edge from a node to itself is kept apart, as its [own weight](Graph::own_weight).
 ///
 /// Nodes are numbered from 0. Methods that take a node panic if it does not exist, as slices do.
 #[derive(Clone, Debug)]
@@ -52,6 +56,10 @@ pub struct Graph {
     pub(crate) offsets: Vec<u32>,
     pub(crate) neighbours: Vec<u32>,
     pub(crate) weights: Option<Vec<f64>>,
+    /// NaN for a node that has none.
+    pub(crate) own_weights: Option<Arc<Vec<f64>>>,
+    /// Why the weights cannot be used, with the file and line.
+    pub(crate) weight_problem: Option<Arc<str>>,
     pub(crate) labels: Option<Arc<Labels>>,
     pub(crate) blocks: Option<Arc<[u32]>>,
     pub(crate) repairs: Repairs,
@@ -107,7 +115,7 @@ impl Graph {
         self.direction == Direction::Directed
     }
 
-    /// Whether any weight differs from 1.
+    /// Whether any weight between two nodes differs from 1.
     pub fn is_weighted(&self) -> bool {
         self.weights.is_some()
     }
@@ -130,13 +138,38 @@ impl Graph {
         self.row(node).map(move |at| (self.neighbours[at] as usize, weight(at)))
     }
 
+    /// The weight of the edge from `node` to itself, if there is one.
+    #[inline]
+    pub fn own_weight(&self, node: usize) -> Option<f64> {
+        self.own_weights.as_ref().map(|weights| weights[node]).filter(|weight| !weight.is_nan())
+    }
+
+    /// The edges from a node to itself, which [`Graph::edges`] leaves out.
+    pub fn self_loops(&self) -> impl Iterator<Item = Edge> {
+        let nodes = 0..self.own_weights.as_ref().map_or(0, |weights| weights.len());
+        nodes.filter_map(|node| Some(Edge { source: node, target: node, weight: self.own_weight(node)? }))
+    }
+
+    /// The same network with no edge from a node to itself.
+    #[must_use]
+    pub fn without_self_loops(self) -> Self {
+        Self { own_weights: None, ..self }
+    }
+
+    /// Fails if the file left the weights in doubt: some were missing, or its edges had numbers under another name.
+    ///
+    /// Call it before using weights. Such a file still says who is joined to whom.
+    pub fn check_weights(&self) -> Result<(), GraphError> {
+        self.weight_problem.as_ref().map_or(Ok(()), |problem| Err(GraphError::UnclearWeights(problem.to_string())))
+    }
+
     /// How many nodes influence `node`.
     #[inline]
     pub fn degree(&self, node: usize) -> usize {
         self.row(node).len()
     }
 
-    /// Every edge, once.
+    /// Every edge between two nodes, once.
     pub fn edges(&self) -> impl Iterator<Item = Edge> {
         let into =
             |target| self.weighted_neighbours(target).map(move |(source, weight)| Edge { source, target, weight });
@@ -171,7 +204,7 @@ impl Graph {
         self.blocks().and_then(|blocks| blocks.iter().max()).map_or(1, |&last| last as usize + 1)
     }
 
-    /// What was left out or assumed when the network was built.
+    /// What the network's input had beside its edges.
     pub fn repairs(&self) -> Repairs {
         self.repairs
     }
@@ -185,10 +218,21 @@ impl Graph {
         Cow::Owned(self.with_edges(self.direction, &ends, self.weights.as_deref()))
     }
 
+    /// Whether any weight differs from 1, own weights included.
+    pub(crate) fn has_any_weight(&self) -> bool {
+        self.is_weighted() || self.self_loops().any(|edge| edge.weight != 1.0)
+    }
+
     /// The same nodes, joined by other edges, none of which is repeated with another weight.
     pub(crate) fn with_edges(&self, direction: Direction, ends: &[[u32; 2]], weights: Option<&[f64]>) -> Self {
         let (graph, _) = assemble(self.node_count(), direction, ends, weights);
-        Self { labels: self.labels.clone(), blocks: self.blocks.clone(), ..graph }
+        Self {
+            own_weights: self.own_weights.clone(),
+            weight_problem: self.weight_problem.clone(),
+            labels: self.labels.clone(),
+            blocks: self.blocks.clone(),
+            ..graph
+        }
     }
 
     #[inline]
@@ -202,6 +246,7 @@ impl PartialEq for Graph {
     fn eq(&self, other: &Self) -> bool {
         (self.direction, &self.offsets, &self.neighbours, &self.weights, &self.blocks)
             == (other.direction, &other.offsets, &other.neighbours, &other.weights, &other.blocks)
+            && self.self_loops().eq(other.self_loops())
             && (0..self.node_count()).all(|node| self.label(node) == other.label(node))
     }
 }

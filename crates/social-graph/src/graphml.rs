@@ -10,9 +10,14 @@ use quick_xml::{
     escape::{escape, unescape},
     events::{BytesStart, Event},
 };
+use rustc_hash::FxHashMap;
 use study_tables::Table;
 
-use crate::{Direction, Graph, GraphBuilder, GraphError, labels::Labels};
+use crate::{
+    Direction, Graph, GraphBuilder, GraphError,
+    labels::Labels,
+    weights::{Doubts, weight_rank},
+};
 
 impl Graph {
     /// Writes GraphML, which keeps names, their order, direction, weights and blocks.
@@ -32,9 +37,10 @@ impl Graph {
                 None => writeln!(output, "/>")?,
             }
         }
-        for edge in self.edges() {
+        let is_weighted = self.has_any_weight();
+        for edge in self.edges().chain(self.self_loops()) {
             write!(output, r#"    <edge source="{}" target="{}""#, id(edge.source), id(edge.target))?;
-            if self.is_weighted() {
+            if is_weighted {
                 writeln!(output, r#"><data key="weight">{:?}</data></edge>"#, edge.weight)?;
             } else {
                 writeln!(output, "/>")?;
@@ -53,27 +59,38 @@ pub(crate) fn read(file: &Table) -> Result<Graph, GraphError> {
         let before = file.text().bytes().take(reader.buffer_position() as usize);
         return Err(file.error_at(1 + before.filter(|&byte| byte == b'\n').count(), problem.to_string()).into());
     }
-    document.into_graph()
+    document.into_graph(file)
 }
 
 type Problem = Box<dyn std::error::Error>;
 
-/// The attributes that are read.
-#[derive(Clone, Copy, PartialEq)]
-enum Attribute {
-    Weight,
-    Name,
-    Block,
+/// A declared attribute.
+#[derive(Clone)]
+struct Key {
+    /// In lower case.
+    name: String,
+    /// How good a name for a weight that is.
+    rank: Option<usize>,
+}
+
+impl Key {
+    fn named(name: &str) -> Self {
+        Self { name: name.to_lowercase(), rank: weight_rank(name) }
+    }
 }
 
 /// The element that a `data` or `default` element belongs to.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 enum Owner {
     #[default]
     Other,
-    Key(Attribute),
+    Key {
+        key: Key,
+        of_nodes: bool,
+        of_edges: bool,
+    },
     Node(usize),
-    Edge(usize),
+    Edge,
 }
 
 struct Link {
@@ -84,14 +101,17 @@ struct Link {
 
 #[derive(Default)]
 struct Document {
-    keys: Vec<(String, Attribute)>,
+    keys: FxHashMap<String, Key>,
     owner: Owner,
     directed: Option<bool>,
     ids: Labels,
     names: Vec<Option<String>>,
     blocks: Vec<Option<String>>,
     links: Vec<Link>,
+    /// The best name for a weight so far, which is the one that `links` and `default_weight` hold.
+    weight_key: Option<Key>,
     default_weight: Option<f64>,
+    doubts: Doubts,
     default_block: Option<String>,
 }
 
@@ -122,15 +142,12 @@ impl Document {
     fn open(&mut self, tag: &BytesStart) -> Result<(), Problem> {
         match tag.local_name().as_ref() {
             "key" => {
-                let name = optional(tag, "attr.name")?.unwrap_or_default().to_lowercase();
-                let attribute = match (name.as_str(), optional(tag, "for")?.as_deref().unwrap_or("all")) {
-                    ("weight", "edge" | "all") => Attribute::Weight,
-                    ("name", "node" | "all") => Attribute::Name,
-                    ("block", "node" | "all") => Attribute::Block,
-                    _ => return Ok(()),
-                };
-                self.keys.push((required(tag, "id")?.into_owned(), attribute));
-                self.owner = Owner::Key(attribute);
+                let id = required(tag, "id")?;
+                let key = Key::named(optional(tag, "attr.name")?.as_deref().unwrap_or(&id));
+                let domain = optional(tag, "for")?.unwrap_or("all".into());
+                let [of_nodes, of_edges] = ["node", "edge"].map(|kind| domain == kind || domain == "all");
+                self.keys.insert(id.into_owned(), key.clone());
+                self.owner = Owner::Key { key, of_nodes, of_edges };
             }
             "graph" if self.directed.is_some() => return Err("there are several or nested graphs; keep one".into()),
             "graph" => self.directed = Some(optional(tag, "edgedefault")?.as_deref() == Some("directed")),
@@ -140,54 +157,78 @@ impl Document {
                 let ends =
                     [required(tag, "source")?, required(tag, "target")?].map(|id| self.ids.find_or_add(&id) as u32);
                 let stated = optional(tag, "directed")?.map(|value| value == "true" || value == "1");
-                self.owner = Owner::Edge(self.links.len());
+                self.owner = Owner::Edge;
                 self.links.push(Link { ends, weight: None, directed: stated.or(self.directed) == Some(true) });
+                if let Some(weight) = optional(tag, "weight")? {
+                    self.edge_value(&Key::named("weight"), &weight)?;
+                }
             }
             _ => {}
         }
         Ok(())
     }
 
+    /// Data count for the element that they stand in, whichever their key was declared for.
     fn value(&mut self, tag: &BytesStart, markup: &str) -> Result<(), Problem> {
-        let key = optional(tag, "key")?;
-        let attribute = self.keys.iter().find(|(id, _)| Some(id.as_str()) == key.as_deref()).map(|key| key.1);
         let text = || match markup.trim().strip_prefix("<![CDATA[").and_then(|rest| rest.strip_suffix("]]>")) {
-            Some(literal) => Ok(literal.to_owned()),
-            None => unescape(markup.trim()).map(Cow::into_owned),
+            Some(literal) => Ok(Cow::Borrowed(literal)),
+            None => unescape(markup.trim()),
         };
-        let weight = || -> Result<f64, Problem> {
-            let weight = text()?.parse().ok().filter(|weight: &f64| weight.is_finite());
-            weight.ok_or_else(|| format!("a weight is {markup:?}, which is not a finite number").into())
+        let key = match (&self.owner, optional(tag, "key")?) {
+            (Owner::Key { key, .. }, _) => key.clone(),
+            (_, Some(id)) => self.keys.get(&*id).cloned().unwrap_or_else(|| Key::named(&id)),
+            (_, None) => return Ok(()),
         };
-        match (self.owner, attribute) {
-            (Owner::Key(Attribute::Weight), _) => self.default_weight = Some(weight()?),
-            (Owner::Key(Attribute::Block), _) => self.default_block = Some(text()?),
-            (Owner::Edge(edge), Some(Attribute::Weight)) => self.links[edge].weight = Some(weight()?),
-            (Owner::Node(node), Some(Attribute::Name)) => set(&mut self.names, node, text()?),
-            (Owner::Node(node), Some(Attribute::Block)) => set(&mut self.blocks, node, text()?),
+        match (&self.owner, key.name.as_str()) {
+            (Owner::Key { of_nodes: true, .. }, "block") => self.default_block = Some(text()?.into_owned()),
+            (Owner::Key { of_edges: true, .. } | Owner::Edge, _) => {
+                self.edge_value(&key, &text().unwrap_or_default())?
+            }
+            (&Owner::Node(node), "name") => set(&mut self.names, node, text()?.into_owned()),
+            (&Owner::Node(node), "block") => set(&mut self.blocks, node, text()?.into_owned()),
             _ => {}
         }
         Ok(())
     }
 
-    fn into_graph(self) -> Result<Graph, GraphError> {
-        let nodes = self.ids.len();
-        let directed = self.directed == Some(true) || self.links.iter().any(|link| link.directed);
-        let mut builder = GraphBuilder::new(if directed { Direction::Directed } else { Direction::Undirected });
+    /// Takes a value of the last edge, or the default of a key.
+    fn edge_value(&mut self, key: &Key, text: &str) -> Result<(), Problem> {
+        let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
+        let best = self.weight_key.as_ref().and_then(|key| key.rank).unwrap_or(usize::MAX);
+        // Under a lesser name such as "value", text is only a label.
+        let Some(rank) = key.rank.filter(|&rank| rank <= best && (rank == 0 || number.is_some())) else {
+            number.into_iter().for_each(|number| self.doubts.note_unused(&key.name, number));
+            return Ok(());
+        };
+        let weight = number.ok_or_else(|| format!("a weight is {text:?}, which is not a finite number"))?;
+        if rank < best
+            && let Some(lesser) = self.weight_key.replace(key.clone())
+        {
+            let numbers = self.links.iter_mut().map(|link| &mut link.weight).chain([&mut self.default_weight]);
+            numbers.filter_map(Option::take).for_each(|number| self.doubts.note_unused(&lesser.name, number));
+        }
+        match (&self.owner, self.links.last_mut()) {
+            (Owner::Edge, Some(link)) => link.weight = Some(weight),
+            _ => self.default_weight = Some(weight),
+        }
+        Ok(())
+    }
+
+    fn into_graph(mut self, file: &Table) -> Result<Graph, GraphError> {
+        let direction = |directed| if directed { Direction::Directed } else { Direction::Undirected };
+        let mut builder = GraphBuilder::new(direction(self.directed == Some(true)));
         let names = self.igraph_names();
-        for node in 0..nodes {
+        for node in 0..self.ids.len() {
             builder.add_node(&names.as_ref().unwrap_or(&self.ids).get(node));
         }
         for link in &self.links {
-            let [source, target] = link.ends.map(|end| end as usize);
-            let weight = builder.weight_or_one(link.weight.or(self.default_weight));
-            builder.link(nodes, source, target, weight)?;
-            if directed && !link.directed && source != target {
-                builder.link(nodes, target, source, weight)?;
-            }
+            let ends = link.ends.map(|end| end as usize);
+            let weight = self.doubts.weight(link.weight.or(self.default_weight), ends, None);
+            builder.link_as(direction(link.directed), ends, weight)?;
         }
         let graph = builder.build()?;
-        if self.blocks.is_empty() { Ok(graph) } else { graph.with_blocks(self.block_numbers()) }
+        let graph = if self.blocks.is_empty() { graph } else { graph.with_blocks(self.block_numbers())? };
+        Ok(self.doubts.attach(graph, file))
     }
 
     /// igraph numbers its ids n0, n1, ... and keeps the names that its users know in an attribute.

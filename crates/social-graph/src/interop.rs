@@ -61,10 +61,10 @@ impl Graph {
         for node in 0..self.node_count() {
             graph.add_node(self.label(node).into_owned());
         }
-        for edge in self.edges() {
+        for edge in self.edges().chain(self.self_loops()) {
             let (source, target) = (NodeIndex::new(edge.source), NodeIndex::new(edge.target));
             graph.add_edge(source, target, edge.weight);
-            if Ty::is_directed() && !self.is_directed() {
+            if Ty::is_directed() && !self.is_directed() && source != target {
                 graph.add_edge(target, source, edge.weight);
             }
         }

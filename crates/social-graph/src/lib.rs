@@ -30,6 +30,7 @@ mod rewire;
 mod source;
 mod spec;
 mod topology;
+mod weights;
 
 pub use builder::GraphBuilder;
 pub use error::GraphError;

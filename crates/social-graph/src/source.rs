@@ -12,7 +12,7 @@ use crate::{Direction, Graph, GraphError, Topology, edge_list, graphml};
 
 /// How files of other formats begin, which could otherwise pass for edge lists.
 const OTHER_FORMATS: [(&str, &str); 11] = [
-    ("%%matrixmarket", "Matrix Market"),
+    ("matrixmarket", "Matrix Market"),
     ("*vertices", "Pajek"),
     ("*network", "Pajek"),
     ("graph [", "GML"),
@@ -30,18 +30,20 @@ impl Graph {
     ///
     /// An edge list has a source, a target and optionally a weight on each row, under a header or not, as networkx,
     /// igraph, SNAP and spreadsheets write it. A row with only a source is a node that may have no edges. Node numbers
-    /// are names like any other. `direction` applies to edge lists; GraphML states its own.
+    /// are names like any other. `direction` applies unless the file states its own.
     pub fn read(path: impl AsRef<Path>, direction: Direction) -> Result<Self, GraphError> {
-        Self::from_file(&Table::read(path)?, direction)
+        Self::from_table(&Table::read(path)?, direction)
     }
 
     /// Like [`Graph::read`], for text in memory. Errors carry `name`.
     pub fn parse(name: &str, text: &str, direction: Direction) -> Result<Self, GraphError> {
-        Self::from_file(&Table::from_text(name, text), direction)
+        Self::from_table(&Table::from_text(name, text), direction)
     }
 
-    fn from_file(file: &Table, direction: Direction) -> Result<Self, GraphError> {
-        let opening = file.text().trim_start().chars().take(20).collect::<String>().to_lowercase();
+    /// Like [`Graph::read`], for a file that has been read, as by [`Table::from_bytes`].
+    pub fn from_table(file: &Table, direction: Direction) -> Result<Self, GraphError> {
+        let opening =
+            file.text().trim_start().trim_start_matches(['%', ' ']).chars().take(20).collect::<String>().to_lowercase();
         if let Some((_, format)) = OTHER_FORMATS.iter().find(|(start, _)| opening.starts_with(start)) {
             return Err(file.error(format!("this looks like {format}; export it as GraphML or an edge list")).into());
         }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use crate::describe::{centre, is_constant, sum_of_products, sum_of_squares};
 use crate::error::{check_pairs, check_sample};
 use crate::interval::t_critical;
-use crate::{Estimate, StatsError, linalg};
+use crate::{Estimate, Groups, StatsError, linalg};
 
 /// Predictors count as collinear when their smallest singular value is below this share of the largest.
 const COLLINEAR: f64 = 1e-8;
@@ -63,8 +63,20 @@ pub struct Regression {
 impl Regression {
     /// Fits `response` on the columns in `predictors`. It needs two more observations than predictors.
     pub fn fit(predictors: &[&[f64]], response: &[f64]) -> Result<Self, StatsError> {
+        Self::of_deviations(&Groups::default(), predictors, response)
+    }
+
+    /// The same with a fixed effect for each of the `groups`, so that only differences within groups count.
+    ///
+    /// The intercept is the groups' mean level, and `r_squared` is the share of the variance within groups.
+    pub fn fit_within(groups: &Groups, predictors: &[&[f64]], response: &[f64]) -> Result<Self, StatsError> {
+        let within = predictors.iter().map(|column| groups.within(column)).collect::<Result<Vec<_>, _>>()?;
+        Self::of_deviations(groups, &within.iter().map(Vec::as_slice).collect::<Vec<_>>(), &groups.within(response)?)
+    }
+
+    fn of_deviations(groups: &Groups, predictors: &[&[f64]], response: &[f64]) -> Result<Self, StatsError> {
         let (n, p) = (response.len(), predictors.len());
-        check_sample(response, p + 2)?;
+        check_sample(response, p + groups.parameters() + 2)?;
         for column in predictors {
             check_pairs(column, response, 0)?;
             if is_constant(column) {
@@ -89,7 +101,7 @@ impl Regression {
 
         let residuals = &centred - &design.dot(&scaled);
         let residual_squares = residuals.pow2().sum();
-        let df = (n - p - 1) as f64;
+        let df = (n - p - groups.parameters() - 1) as f64;
         let residual_sd = (residual_squares / df).sqrt();
         let reach = t_critical(df) * residual_sd;
         let origin = &centres / &lengths;
@@ -97,7 +109,7 @@ impl Regression {
         let variance_inflation = inverse_correlation.diag().to_vec();
         check_sample(&[reach, origin_leverage, slopes.sum()], 0)?;
 
-        let robust_variances = root.dot(&hc3_middle(&svd.u, &residuals)).dot(&root.t()).diag().to_vec();
+        let robust_variances = root.dot(&hc3_middle(groups, &svd.u, &residuals)).dot(&root.t()).diag().to_vec();
         let plain_reach = |j: usize| reach * variance_inflation[j].sqrt();
         let robust_reach = |j: usize| plain_reach(j).max(t_critical(df) * robust_variances[j].sqrt());
         let with = |reach: &dyn Fn(usize) -> f64| {
@@ -117,12 +129,16 @@ impl Regression {
 }
 
 /// Σe²uuᵀ over the rows u of an orthonormal, centred design, where e is a row's error when it is left out of the fit.
-fn hc3_middle(design: &Array2<f64>, residuals: &Array1<f64>) -> Array2<f64> {
+///
+/// Fixed effects only shrink a residual's variance, which is undone once. Twice would double it in groups of two.
+fn hc3_middle(groups: &Groups, design: &Array2<f64>, residuals: &Array1<f64>) -> Array2<f64> {
     let (n, p) = design.dim();
-    let mut weights = Array1::from_elem(n, 1.0 - 1.0 / n as f64);
+    let mut weights = Array1::from_shape_fn(n, |row| groups.room(row).unwrap_or(1.0 - 1.0 / n as f64));
     design.columns().into_iter().for_each(|column| weights.zip_mut_with(&column, |room, u| *room -= u * u));
     // A row that alone fixes a coefficient has no residual but rounding error, which must not be magnified.
-    weights.zip_mut_with(residuals, |room, residual| *room = (residual / room.max(1e-6)).powi(2));
+    Zip::indexed(&mut weights).and(residuals).for_each(|row, room, residual| {
+        *room = (residual / room.max(1e-6)).powi(2) * groups.room(row).unwrap_or(1.0);
+    });
     Array2::from_shape_fn((p, p), |(i, j)| {
         Zip::from(&weights).and(design.column(i)).and(design.column(j)).fold(0.0, |sum, w, a, b| sum + w * a * b)
     })

@@ -36,7 +36,7 @@ impl Column {
     }
 }
 
-/// A heading without its case, spaces and punctuation.
-pub(crate) fn fold(heading: &str) -> String {
+/// A heading without its case, spaces and punctuation, which is how headings are compared.
+pub fn fold(heading: &str) -> String {
     heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

@@ -1,50 +1,90 @@
 //! Finds a table's separator and header from its first rows.
 
-use std::borrow::Cow;
+use std::ops::RangeInclusive;
 
 use crate::{
     Column, Table, TableError,
     column::fold,
     error::excerpt,
-    records::{Records, Separator},
+    records::Separator,
+    sample::{Line, Sample, likeliest},
 };
-
-/// How many rows are looked at.
-const SAMPLE_ROWS: usize = 50;
 
 /// Where the wanted columns are.
 pub(crate) struct Layout {
     pub separator: Separator,
     /// Rows up to and including this line are the title and header.
     pub header_line: usize,
-    /// The number of headings, if there is a header.
-    pub header_width: Option<usize>,
+    /// The headings as written, if there is a header.
+    pub header: Option<Vec<String>>,
+    /// Whether each row opens with a label from R or pandas, which is in no column.
+    pub has_row_labels: bool,
+    /// The widths at which a line that opens as `#tag` does could be a row.
+    pub tagged_widths: RangeInclusive<usize>,
+    /// Whether the rows of a table without a header open with names, not numbers.
+    pub opens_with_names: bool,
     pub positions: Vec<Option<usize>>,
 }
 
 impl Layout {
     pub fn of(table: &Table, columns: &[Column]) -> Result<Self, TableError> {
         let samples = Separator::ALL.map(|separator| Sample::of(table.text(), separator));
-        let headers = samples.iter().filter_map(|sample| Some((sample.separator, sample.header(columns)?)));
+        let headers =
+            samples.iter().filter_map(|sample| Some((sample, sample.rows.iter().find(|row| row.names_all(columns))?)));
         // A title can spell the columns' names between spaces, so a real separator wins over an earlier line.
-        if let Some((separator, header)) = headers.min_by_key(|(by, header)| (*by == Separator::Blanks, header.line)) {
-            return Self::named(table, separator, header, columns);
+        let rank = |(sample, header): &(&Sample, &Line)| (sample.separator == Separator::Blanks, header.line);
+        if let Some((sample, header)) = headers.min_by_key(rank) {
+            return Self::named(table, body(&samples, sample, header), header, columns);
         }
         let sample = likeliest(&samples);
         if let Some(header) = commented_header(table.text(), sample, columns) {
-            return Self::named(table, sample.separator, &header, columns);
+            return Self::named(table, sample, &header, columns);
         }
         let required = columns.iter().filter(|column| column.required).count();
         let mut leading = sample.rows.iter().filter(|row| row.filled() >= required.min(2));
-        if let Some(header) = leading.next().filter(|row| row.is_partial_header(columns)) {
-            return Self::named(table, sample.separator, header, columns);
+        match leading.next().filter(|row| row.is_partial_header(columns)) {
+            Some(header) => Self::named(table, sample, header, columns),
+            None => Self::by_position(table, sample, columns),
         }
-        let header_line = usize::from(table.text().starts_with("sep="));
-        let positions = (0..columns.len()).map(|at| (at < required || at < sample.width()).then_some(at)).collect();
-        Ok(Self { separator: sample.separator, header_line, header_width: None, positions })
     }
 
-    fn named(table: &Table, separator: Separator, header: &Line, columns: &[Column]) -> Result<Self, TableError> {
+    fn by_position(table: &Table, sample: &Sample, columns: &[Column]) -> Result<Self, TableError> {
+        let required = columns.iter().filter(|column| column.required).count();
+        let first = sample.rows.first();
+        // Two such cells are an ordinary edge or opinion, which their readers judge.
+        if let Some(row) = first.filter(|row| required > 2 && row.cells.len() >= required && row.counts_up(0)) {
+            let names = required_names(columns);
+            let problem = format!("this could be a row, or pandas' default header; give the table the header {names}");
+            return Err(table.error_at(row.line, problem));
+        }
+        // Pandas leaves the heading above its index empty. A square table of that form is a matrix.
+        let indexed = first.filter(|row| {
+            let width = row.cells.len();
+            row.cells[0].is_empty() && row.counts_up(1) && width > required && width != sample.rows.len()
+        });
+        let header_line = indexed.map_or(usize::from(table.text().starts_with("sep=")), |header| header.line);
+        let width = sample.width() - usize::from(indexed.is_some());
+        Ok(Self {
+            separator: sample.separator,
+            header_line,
+            header: None,
+            has_row_labels: indexed.is_some(),
+            tagged_widths: sample.width()..=sample.width(),
+            opens_with_names: sample.below(header_line).iter().all(|row| row.cells[0].parse::<f64>().is_err()),
+            positions: (0..columns.len()).map(|at| (at < required || at < width).then_some(at)).collect(),
+        })
+    }
+
+    fn named(table: &Table, sample: &Sample, header: &Line, columns: &[Column]) -> Result<Self, TableError> {
+        let rows = sample.below(header.line);
+        if let Some(first) = sample.rows.first().filter(|first| first.line < header.line && first.belongs_with(rows)) {
+            let problem = format!(
+                "this looks like a row, but the header is below it, on line {}; put the header first, or start a \
+                 title with \"# \"",
+                header.line
+            );
+            return Err(table.error_at(first.line, problem));
+        }
         let headings = header.headings();
         let position = |column: &Column| {
             let name = column.name;
@@ -67,8 +107,18 @@ impl Layout {
             };
             Err(table.error_at(header.line, problem))
         };
-        let positions = columns.iter().map(position).collect::<Result<_, _>>()?;
-        Ok(Self { separator, header_line: header.line, header_width: Some(header.cells.len()), positions })
+        let positions: Vec<_> = columns.iter().map(position).collect::<Result<_, _>>()?;
+        let required = columns.iter().zip(&positions).filter(|(column, _)| column.required);
+        let least_width = required.filter_map(|(_, at)| *at).max().map_or(1, |last| last + 1);
+        Ok(Self {
+            separator: sample.separator,
+            header_line: header.line,
+            header: Some(header.cells.iter().map(|cell| cell.to_string()).collect()),
+            has_row_labels: header.lacks_row_names(rows),
+            tagged_widths: least_width..=header.cells.len(),
+            opens_with_names: false,
+            positions,
+        })
     }
 }
 
@@ -77,81 +127,11 @@ pub(crate) fn required_names(columns: &[Column]) -> String {
     columns.iter().filter(|column| column.required).map(|column| column.name).collect::<Vec<_>>().join(", ")
 }
 
-struct Line<'a> {
-    line: usize,
-    cells: Vec<Cow<'a, str>>,
-}
-
-impl Line<'_> {
-    fn headings(&self) -> Vec<String> {
-        self.cells.iter().map(|cell| fold(cell)).collect()
-    }
-
-    fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.is_empty()).count()
-    }
-
-    fn numbers(&self) -> usize {
-        self.cells.iter().filter(|cell| cell.parse::<f64>().is_ok()).count()
-    }
-
-    fn names_all(&self, columns: &[Column]) -> bool {
-        let headings = self.headings();
-        columns.iter().all(|column| !column.required || !column.positions(&headings).is_empty())
-    }
-
-    /// Reading such a row's columns by position could swap them.
-    fn is_partial_header(&self, columns: &[Column]) -> bool {
-        let headings = self.headings();
-        let required = columns.iter().filter(|column| column.required);
-        self.numbers() == 0 && required.into_iter().any(|column| !column.positions(&headings).is_empty())
-    }
-}
-
-/// The first rows, as one separator splits them.
-struct Sample<'a> {
-    separator: Separator,
-    rows: Vec<Line<'a>>,
-}
-
-impl<'a> Sample<'a> {
-    fn of(text: &'a str, separator: Separator) -> Self {
-        let mut records = Records::new(text, separator);
-        let next = || {
-            let mut cells = Vec::new();
-            records.read(&mut cells).ok().flatten().map(|line| Line { line, cells })
-        };
-        Self { separator, rows: std::iter::from_fn(next).take(SAMPLE_ROWS).collect() }
-    }
-
-    fn header(&self, columns: &[Column]) -> Option<&Line<'a>> {
-        self.rows.iter().take_while(|row| row.numbers() < row.cells.len().max(2)).find(|row| row.names_all(columns))
-    }
-
-    fn width(&self) -> usize {
-        let width = |row: &Line| row.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
-        self.rows.iter().map(width).max().unwrap_or(0)
-    }
-
-    fn split_rows(&self) -> usize {
-        self.rows.iter().filter(|row| row.cells.len() > 1).count()
-    }
-}
-
-/// The separator of a table without a known header: the first that splits most rows.
-fn likeliest<'s, 'a>(samples: &'s [Sample<'a>; 4]) -> &'s Sample<'a> {
-    let [tab, _, comma, blanks] = samples;
-    // Some archives mix tabs and spaces between numbers, and networkx writes `1 2 {'a': 1, 'b': 2}`.
-    let no_empty_cell = tab.rows.iter().all(|row| row.filled() == row.cells.len());
-    let only_numbers = no_empty_cell && blanks.rows.iter().all(|row| row.numbers() == row.cells.len());
-    let dictionary_third = |row: &Line| row.cells.get(2).is_some_and(|cell| cell.starts_with('{'));
-    let dictionaries =
-        tab.split_rows() == 0 && blanks.rows.iter().all(dictionary_third) && !comma.rows.iter().any(dictionary_third);
-    if only_numbers || dictionaries {
-        return blanks;
-    }
-    let most = samples.iter().map(Sample::split_rows).max().unwrap_or(0);
-    samples.iter().find(|sample| 2 * sample.split_rows() > most).unwrap_or(blanks)
+/// The sample that splits the rows as wide as the header, which may have been typed with another separator.
+fn body<'s, 'a>(samples: &'s [Sample<'a>], own: &'s Sample<'a>, header: &Line) -> &'s Sample<'a> {
+    let has_width = |sample: &Sample, width| sample.below(header.line).iter().all(|row| row.cells.len() == width);
+    let fits = |other: &&Sample| !other.below(header.line).is_empty() && has_width(other, header.cells.len());
+    samples.iter().find(fits).filter(|_| has_width(own, 1)).unwrap_or(own)
 }
 
 /// A header written as the last comment above the rows, as NumPy and SNAP do.

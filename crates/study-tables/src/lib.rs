@@ -13,7 +13,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A table may have commas, semicolons, tabs or spaces between its columns, a byte-order mark, any line ending, blank
+//! A table may be gzipped and in any common encoding. It may have commas, semicolons, tabs or spaces between its columns, a byte-order mark, any line ending, blank
 //! rows, and comment lines that start with `#` or `%`. Its header may be in any case and order, have further columns,
 //! and stand below a title. Without a header, the columns are taken in the order asked for. Whatever cannot be read
 //! in exactly one way is an error that names the file, the line and the cause.
@@ -24,11 +24,15 @@ mod layout;
 mod number;
 mod records;
 mod rows;
+mod sample;
 mod table;
+mod text;
 mod writer;
 
-pub use column::Column;
+pub use column::{Column, fold};
 pub use error::TableError;
+pub use records::MISSING_MARKS;
 pub use rows::{Row, Rows};
-pub use table::{MAX_FILE_BYTES, Table, read_text};
+pub use table::Table;
+pub use text::{MAX_FILE_BYTES, read_bytes, read_text};
 pub use writer::{Field, TableWriter};

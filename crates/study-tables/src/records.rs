@@ -1,6 +1,6 @@
 //! Splits text into records, keeping count of lines.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::RangeInclusive};
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
@@ -45,8 +45,28 @@ pub(crate) fn is_spreadsheet_error(cell: &str) -> bool {
     ["N/A", "N/D", "N/B", "NV"].contains(&code) || code.strip_suffix(['!', '?']).is_some_and(is_word)
 }
 
+/// What R, pandas, databases and people write for a missing value.
+pub const MISSING_MARKS: [&str; 13] =
+    ["NA", "NaN", "nan", "N/A", "n/a", "<NA>", "null", "NULL", "None", "\\N", "-", "?", "."];
+
+#[inline]
+pub(crate) fn is_missing_mark(cell: &str) -> bool {
+    cell.len() <= 4 && !cell.starts_with(|c: char| c.is_ascii_digit()) && MISSING_MARKS.contains(&cell)
+}
+
+/// Whether a cell stood in quotes, which are the only reason to copy one.
+#[allow(clippy::ptr_arg)]
+pub(crate) fn is_quoted(cell: &Cow<str>) -> bool {
+    matches!(cell, Cow::Owned(_))
+}
+
 /// A quoted cell that starts on this line and never closes.
 pub(crate) struct OpenQuote(pub usize);
+
+/// The number of cells up to the last that is not empty.
+pub(crate) fn width(cells: &[Cow<str>]) -> usize {
+    cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+}
 
 /// The records of a text, without blank rows and comment lines.
 pub(crate) struct Records<'a> {
@@ -54,11 +74,18 @@ pub(crate) struct Records<'a> {
     line: usize,
     separator: Separator,
     unquoter: Reader,
+    /// The widths at which a line that opens as `#tag` does is a record, not a comment.
+    tagged_widths: Option<RangeInclusive<usize>>,
 }
 
 impl<'a> Records<'a> {
     pub fn new(text: &'a str, separator: Separator) -> Self {
-        Self { rest: text, line: 1, separator, unquoter: ReaderBuilder::new().delimiter(separator.byte()).build() }
+        let unquoter = ReaderBuilder::new().delimiter(separator.byte()).build();
+        Self { rest: text, line: 1, separator, unquoter, tagged_widths: None }
+    }
+
+    pub fn with_tagged_widths(self, widths: RangeInclusive<usize>) -> Self {
+        Self { tagged_widths: Some(widths), ..self }
     }
 
     /// Fills `cells` with the next record and returns its line.
@@ -68,12 +95,9 @@ impl<'a> Records<'a> {
             cells.clear();
             self.skip_padding();
             if self.at_comment() {
-                self.take_until(|byte| byte == b'\n' || byte == b'\r');
+                self.comment_or_tagged(cells);
             } else {
-                cells.push(self.cell()?);
-                while self.skip_separator() {
-                    cells.push(self.cell()?);
-                }
+                self.cells(cells)?;
             }
             self.skip_line_end();
             if cells.iter().any(|cell| !cell.is_empty()) {
@@ -81,6 +105,26 @@ impl<'a> Records<'a> {
             }
         }
         Ok(None)
+    }
+
+    fn cells(&mut self, cells: &mut Vec<Cow<'a, str>>) -> Result<(), OpenQuote> {
+        cells.push(self.cell()?);
+        while self.skip_separator() {
+            cells.push(self.cell()?);
+        }
+        Ok(())
+    }
+
+    /// Passes over a line that opens with a comment mark, and keeps its cells if they fit the table.
+    fn comment_or_tagged(&mut self, cells: &mut Vec<Cow<'a, str>>) {
+        let line = self.take_until(|byte| byte == b'\n' || byte == b'\r');
+        let is_tagged = line[1..].starts_with(|c: char| !c.is_whitespace() && c != '#' && c != '%');
+        let Some(widths) = self.tagged_widths.clone().filter(|_| is_tagged) else { return };
+        let rest = std::mem::replace(&mut self.rest, line);
+        if self.cells(cells).is_err() || !widths.contains(&width(cells)) && !widths.contains(&cells.len()) {
+            cells.clear();
+        }
+        self.rest = rest;
     }
 
     fn at_comment(&self) -> bool {

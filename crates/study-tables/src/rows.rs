@@ -5,7 +5,7 @@ use crate::{
     error::excerpt,
     layout::{Layout, required_names},
     number::Numbers,
-    records::{OpenQuote, Records, is_spreadsheet_error},
+    records::{OpenQuote, Records, is_missing_mark, is_quoted, is_spreadsheet_error},
 };
 
 /// A table's rows, read one at a time with [`Rows::next_row`].
@@ -22,23 +22,26 @@ pub struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    pub(crate) fn new(table: &'a Table, columns: &[Column], layout: Layout) -> Self {
+    pub(crate) fn new(table: &'a Table, columns: &[Column], mut layout: Layout) -> Self {
+        let width = layout.header.as_ref().map(Vec::len);
+        let others: Vec<_> = (0..width.unwrap_or(0)).map(Some).filter(|at| !layout.positions.contains(at)).collect();
+        layout.positions.extend(others);
         Self {
             table,
             columns: columns.to_vec(),
-            records: Records::new(table.text(), layout.separator),
+            records: Records::new(table.text(), layout.separator).with_tagged_widths(layout.tagged_widths.clone()),
             numbers: Numbers::new(layout.separator),
             cells: Vec::new(),
             line: 0,
             rows_read: 0,
-            max_width: layout.header_width.unwrap_or(columns.len()),
+            max_width: width.unwrap_or(columns.len()),
             layout,
         }
     }
 
     /// Whether the columns were found by name, not taken by position.
     pub fn has_header(&self) -> bool {
-        self.layout.header_width.is_some()
+        self.layout.header.is_some()
     }
 
     /// Whether the table has this one of the columns asked for.
@@ -46,9 +49,14 @@ impl<'a> Rows<'a> {
         self.position(column).is_some()
     }
 
+    /// The header's columns that were not asked for, each with the number that addresses it and its heading.
+    pub fn others(&self) -> impl Iterator<Item = (usize, &str)> {
+        (self.columns.len()..self.layout.positions.len()).map(|column| (column, self.name(column)))
+    }
+
     /// Lets rows without a header have more cells than were asked for, which [`Row::cells`] then gives.
     pub fn allow_further_cells(mut self) -> Self {
-        self.max_width = self.layout.header_width.unwrap_or(usize::MAX);
+        self.max_width = self.layout.header.as_ref().map_or(usize::MAX, Vec::len);
         self
     }
 
@@ -57,6 +65,7 @@ impl<'a> Rows<'a> {
         loop {
             match self.records.read(&mut self.cells) {
                 Ok(Some(line)) if line <= self.layout.header_line => continue,
+                Ok(Some(line)) if !self.has_header() && self.is_tagged() => self.check_comment(line)?,
                 Ok(Some(line)) => break self.line = line,
                 Ok(None) if self.rows_read > 0 => return Ok(None),
                 Ok(None) => {
@@ -67,9 +76,19 @@ impl<'a> Rows<'a> {
             }
         }
         self.rows_read += 1;
+        if self.layout.has_row_labels {
+            self.cells.remove(0);
+        }
         let row = Row { rows: self };
+        if self.layout.header.as_ref().is_some_and(|header| self.cells == *header) {
+            return Err(row.error("the header appears again; keep only the first"));
+        }
         if self.cells.iter().skip(self.max_width).any(|cell| !cell.is_empty()) {
-            let fix = if self.has_header() { "" } else { "add a header that names the columns, or " };
+            let fix = if self.has_header() {
+                "give every column a heading, or "
+            } else {
+                "add a header that names the columns, or "
+            };
             return Err(row.error(format!(
                 "there are {} cells where {} were expected; {fix}put quotes around a cell that contains the separator",
                 self.cells.len(),
@@ -86,12 +105,34 @@ impl<'a> Rows<'a> {
         Ok(Some(row))
     }
 
+    fn is_tagged(&self) -> bool {
+        let first = &self.cells[0];
+        first.starts_with(['#', '%']) && !is_quoted(first) && !is_spreadsheet_error(first)
+    }
+
+    /// Without a header, a line such as `#fire,#smoke` among rows of names could be a comment or a row.
+    fn check_comment(&self, line: usize) -> Result<(), TableError> {
+        if !self.layout.opens_with_names {
+            return Ok(());
+        }
+        let names = required_names(&self.columns);
+        let problem = format!(
+            "this could be a comment or a row; put a space after a comment's mark, or give the table the header {names}"
+        );
+        Err(self.table.error_at(line, problem))
+    }
+
+    fn name(&self, column: usize) -> &str {
+        let heading = || self.layout.header.as_ref()?.get(self.position(column)?).map(String::as_str);
+        self.columns.get(column).map(|column| column.name).or_else(heading).unwrap_or("a cell")
+    }
+
     fn position(&self, column: usize) -> Option<usize> {
         self.layout.positions.get(column).copied().flatten()
     }
 }
 
-/// One row. `column` is always a position in the list given to [`Table::rows`].
+/// One row. `column` is always a position in the list given to [`Table::rows`], or comes from [`Rows::others`].
 pub struct Row<'r, 'a> {
     rows: &'r Rows<'a>,
 }
@@ -113,6 +154,19 @@ impl<'r, 'a> Row<'r, 'a> {
         (!cell.is_empty()).then_some(cell)
     }
 
+    /// A name, or `None` if the cell is empty or marks a missing value, as `NA` does. In quotes, `"NA"` is a name.
+    pub fn optional_name(&self, column: usize) -> Option<&'r str> {
+        let cell = self.rows.cells.get(self.rows.position(column)?)?;
+        (!cell.is_empty() && (is_quoted(cell) || !is_missing_mark(cell))).then_some(cell)
+    }
+
+    /// A name, which must not be missing.
+    pub fn name(&self, column: usize) -> Result<&'r str, TableError> {
+        let cell = self.text(column)?;
+        let problem = || format!("is {cell}, a missing value; fill it in, or put it in quotes if it is a name");
+        self.optional_name(column).ok_or_else(|| self.cell_error(column, &problem()))
+    }
+
     /// A cell's text, which must not be empty.
     pub fn text(&self, column: usize) -> Result<&'r str, TableError> {
         self.optional_text(column).ok_or_else(|| self.cell_error(column, "is missing"))
@@ -124,9 +178,9 @@ impl<'r, 'a> Row<'r, 'a> {
         self.rows.numbers.parse(cell).map_err(|why| self.cell_error(column, &format!("is {}, {why}", excerpt(cell))))
     }
 
-    /// A cell's finite number, or `None` if it is empty or the table lacks the column.
+    /// A cell's finite number, or `None` if it is empty or marks a missing value, or the table lacks the column.
     pub fn optional_number(&self, column: usize) -> Result<Option<f64>, TableError> {
-        self.optional_text(column).map(|_| self.number(column)).transpose()
+        self.optional_text(column).filter(|cell| !is_missing_mark(cell)).map(|_| self.number(column)).transpose()
     }
 
     /// A cell's whole number from zero up, written as `3` or `3.0`.
@@ -146,7 +200,7 @@ impl<'r, 'a> Row<'r, 'a> {
     #[cold]
     fn cell_error(&self, column: usize, problem: &str) -> TableError {
         let rows = self.rows;
-        let name = rows.columns.get(column).map_or("a cell", |column| column.name);
+        let name = rows.name(column);
         if rows.rows_read == 1 && !rows.has_header() {
             let columns = required_names(&rows.columns);
             return self.error(format!("{name} {problem}; a header should name the columns {columns}"));

@@ -1,35 +1,8 @@
-use std::{fs::File, io::Read, path::Path};
+use std::path::Path;
 
-use crate::{Column, Rows, TableError, layout::Layout};
+use crate::{Column, Rows, TableError, layout::Layout, read_text, text::decode};
 
-/// The largest file that is read: 2 GiB.
-pub const MAX_FILE_BYTES: u64 = 1 << 31;
-
-/// Reads a text file: UTF-8, or UTF-16 with a byte-order mark.
-pub fn read_text(path: impl AsRef<Path>) -> Result<String, TableError> {
-    let path = path.as_ref();
-    let unreadable = |cause| TableError::Io { file: path.display().to_string(), cause };
-    let refusal = |problem: &str| TableError::File { file: path.display().to_string(), problem: problem.into() };
-    let file = File::open(path).map_err(unreadable)?;
-    let stated_length = file.metadata().map_err(unreadable)?.len();
-    let mut bytes = Vec::new();
-    if stated_length <= MAX_FILE_BYTES {
-        bytes.reserve(stated_length as usize);
-        file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-    }
-    if stated_length.max(bytes.len() as u64) > MAX_FILE_BYTES {
-        return Err(refusal("the file is larger than the limit of 2 GiB"));
-    }
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    if malformed || text.contains('\0') {
-        return Err(refusal(
-            "this is not UTF-8 text; unpack it, or save it as UTF-8 (in a spreadsheet, \"CSV UTF-8\")",
-        ));
-    }
-    Ok(text.into_owned())
-}
-
-/// The text of a table, with the name that its errors carry.
+/// The text of an input, with the name that its errors carry. Every reader of a file takes one.
 #[derive(Clone, Debug)]
 pub struct Table {
     name: String,
@@ -40,6 +13,12 @@ impl Table {
     /// Reads a file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, TableError> {
         Ok(Self::from_text(path.as_ref().display().to_string(), read_text(&path)?))
+    }
+
+    /// Takes the contents of a file or a pipe: text in any common encoding, gzipped or not.
+    pub fn from_bytes(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Result<Self, TableError> {
+        let name = name.into();
+        Ok(Self { text: decode(&name, bytes.into())?, name })
     }
 
     /// Takes a table that is already in memory.

@@ -8,6 +8,8 @@ use std::{
     path::Path,
 };
 
+use crate::records::is_missing_mark;
+
 /// One value to write. It displays as it is written, before any quoting.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Field<'a> {
@@ -107,8 +109,9 @@ impl<W: Write> TableWriter<W> {
 
     fn text(&mut self, text: &str) -> io::Result<()> {
         let guard = if needs_guard(text) { "'" } else { "" };
-        // Beyond the usual cases, quotes keep a cell from being trimmed, or its row from being read as a comment.
-        if text.contains([',', ';', '\t', '"', '\n', '\r']) || text.starts_with(['#', '%']) || text.trim() != text {
+        // Beyond the usual cases, quotes keep a cell from being trimmed, or read as a comment or a missing value.
+        let is_misread = text.starts_with(['#', '%']) || text.trim() != text || is_missing_mark(text);
+        if is_misread || text.contains([',', ';', '\t', '"', '\n', '\r']) {
             write!(self.output, "\"{guard}{}\"", text.replace('"', "\"\""))
         } else {
             write!(self.output, "{guard}{text}")

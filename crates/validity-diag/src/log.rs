@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use opinion_dynamics::stationary_weights;
 use rustc_hash::FxHashMap;
 use social_graph::Graph;
-use study_tables::{Column, Table};
+use study_tables::{Column, Rows, Table, TableError};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{DiagnosisError, Evidence, Scale};
@@ -24,6 +24,7 @@ struct Entry {
     round: usize,
     agent: usize,
     line: usize,
+    /// NaN where the log says that it is missing.
     opinion: f64,
 }
 
@@ -55,18 +56,15 @@ pub struct Log {
 }
 
 impl Log {
-    /// Reads a log. An opinion that is missing, repeated or off the scale is an error that names its line.
+    /// Reads a log. An opinion that is repeated or off the scale is an error that names its line.
+    ///
+    /// One that is empty or marked as missing, as by `NA`, makes its run incomplete.
     pub fn read(table: &Table, scale: Scale) -> Result<Self, DiagnosisError> {
         let (mut runs, mut agents, mut entries) = (Names::default(), Names::default(), Vec::new());
-        let mut rows = table.rows(&COLUMNS)?;
+        let mut rows = table.rows(&COLUMNS).map_err(|error| reshaping_advice(table).unwrap_or(error))?;
         while let Some(row) = rows.next_row()? {
-            if row.optional_text(3).is_none() {
-                return Err(row
-                    .error("the opinion is missing; if the turn failed, delete this row and its run is dropped")
-                    .into());
-            }
-            let (round, opinion) = (row.count(1)?, row.number(3)?);
-            if !scale.contains(opinion) {
+            let (round, opinion) = (row.count(1)?, row.optional_number(3)?.unwrap_or(f64::NAN));
+            if !opinion.is_nan() && !scale.contains(opinion) {
                 let problem =
                     format!("the opinion {opinion} is outside the scale of {scale}; give the right one with --scale");
                 return Err(row.error(problem).into());
@@ -132,9 +130,10 @@ impl Log {
         let mut expected: Vec<usize> = if needs_all { (0..self.agents.len()).collect() } else { own.collect() };
         expected.sort();
         expected.dedup();
-        let round = run.iter().find(|round| round.len() < expected.len())?;
-        let agent =
-            expected.into_iter().find(|agent| round.binary_search_by_key(agent, |entry| entry.agent).is_err())?;
+        let is_missing = |entry: &Entry| entry.opinion.is_nan();
+        let round = run.iter().find(|round| round.len() < expected.len() || round.iter().any(is_missing))?;
+        let place = |agent: &usize| round.binary_search_by_key(agent, |entry| entry.agent).ok();
+        let agent = expected.into_iter().find(|agent| place(agent).is_none_or(|at| is_missing(&round[at])))?;
         Some(format!("agent {:?} has no opinion in round {}", self.agents[agent], round[0].round))
     }
 
@@ -157,4 +156,21 @@ impl Log {
         }
         Ok(weights)
     }
+}
+
+/// How to reshape a log that has a column for each agent or for each round.
+fn reshaping_advice(table: &Table) -> Option<TableError> {
+    let [run, round, agent, opinion] = COLUMNS;
+    let beside_run = |column| table.rows(&[run, column]).ok().filter(Rows::has_header);
+    let (rows, kept, spread) = match [round, agent, opinion].map(beside_run) {
+        [Some(rows), None, None] => (rows, "round", "agent"),
+        [None, Some(rows), None] => (rows, "agent", "round"),
+        _ => return None,
+    };
+    rows.others().nth(1)?;
+    Some(table.error(format!(
+        "there are no columns \"{spread}\" and \"opinion\"; name them so, or if this wide log has a column for each \
+         {spread}, reshape it to one opinion a row, under run,round,agent,opinion. In pandas that is \
+         melt(id_vars=[\"run\", \"{kept}\"], var_name=\"{spread}\", value_name=\"opinion\"), and in R pivot_longer"
+    )))
 }

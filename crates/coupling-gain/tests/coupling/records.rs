@@ -1,4 +1,4 @@
-use coupling_gain::{Association, RecordedGamma, Updates, paired_difference};
+use coupling_gain::{Association, CouplingError, RecordedGamma, Updates, paired_difference};
 use study_stats::Seed;
 use study_tables::Table;
 
@@ -51,6 +51,57 @@ fn records_that_cannot_give_gamma_name_the_cause() {
     assert!(cause("1,2,2\n2,3,3\n3,4,3\n4,5,4\n").contains("in step"));
     assert!(cause("1,2,2\n2,5,\n").contains("line 3"));
     assert!(cause("1,2,2\n").contains("at least"));
+}
+
+/// A log of 120 updates in `topics` groups, whose priors differ by up to `gap` and pull on every opinion in them.
+fn planted_log(study: u64, topics: u64, gap: f64, gamma: f64) -> Updates {
+    let seed = Seed::new(study);
+    let row = |row: u64| {
+        let topic = row % topics;
+        let prior = 50.0 + gap * (seed.child("prior").index(topic).uniform() - 0.5);
+        let [own, neighbour, noise] = [0, 1, 2].map(|draw| 30.0 * (seed.index(row).index(draw).uniform() - 0.5));
+        let updated = prior + 0.5 * own + gamma * neighbour + 0.5 * noise;
+        format!("t{topic},{:.2},{:.2},{updated:.2}\n", prior + own, prior + neighbour)
+    };
+    let text = "Topic,own,neighbour,updated\n".to_owned() + &(0..120).map(row).collect::<String>();
+    Updates::from_table(&Table::from_text("updates.csv", text)).unwrap()
+}
+
+#[test]
+fn a_prior_that_a_group_shares_is_not_taken_for_influence() {
+    let (mut claimed, mut pooled, mut refused, mut covered) = (0, 0, 0, 0);
+    for study in 0..1000 {
+        // Small gaps are the hard case: they bias γ, but by less than its interval.
+        let log = planted_log(
+            study,
+            [2, 5, 12, 40][study as usize % 4],
+            [5.0, 10.0, 15.0, 30.0, 80.0][study as usize % 5],
+            0.0,
+        );
+        match log.gamma() {
+            Ok(fit) => claimed += usize::from(!fit.gamma.contains(0.0)),
+            Err(CouplingError::Confounded { .. }) => refused += 1,
+            Err(other) => panic!("{other}"),
+        }
+        pooled += usize::from(!log.gamma_within(&[""; 0]).unwrap().gamma.contains(0.0));
+        covered += usize::from(log.gamma_within(&["topic"]).unwrap().gamma.contains(0.0));
+    }
+    println!("of 1000: {claimed} claimed, {refused} refused, {pooled} claimed when pooled, {covered} covered within");
+    assert!(claimed <= 50 && pooled > 300 && (935..=975).contains(&covered));
+}
+
+#[test]
+fn groups_that_change_nothing_do_not_stop_a_fit_and_others_show_both() {
+    let found = (0..100).filter(|&study| planted_log(study, 5, 0.0, 0.3).gamma().is_ok_and(|fit| fit.gamma.low > 0.0));
+    assert_eq!(found.count(), 100);
+    let log = planted_log(1, 5, 80.0, 0.1);
+    let [pooled, within] = [&[][..], &["topic"]].map(|control| log.gamma_within(control).unwrap());
+    assert!(within.gamma.contains(0.1) && within.control == ["Topic"]);
+    let message = log.gamma().unwrap_err().to_string();
+    for part in [format!("{:.3}", pooled.gamma), format!("{:.3}", within.gamma), "--control Topic".into()] {
+        assert!(message.contains(&part), "{message}");
+    }
+    assert!(log.gamma_within(&["topc"]).unwrap_err().to_string().contains("columns are: Topic"));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use crate::ties::ties;
 
 /// The distance from a member's opinion to the weighted mean of itself and the neighbours within `radius`.
 ///
-/// The member weighs as much as its average tie, so that the unit of the weights does not matter.
+/// A member with no weight on itself weighs as much as its average tie, so that the unit of the weights does not matter.
 pub fn pull(network: &Graph, member: usize, opinions: &[f64], radius: f64) -> f64 {
     // In binary, 0.9 − 0.7 exceeds 0.2; opinions exactly one radius apart must still be heard.
     let reach = radius * (1.0 + 1e-12);
@@ -18,5 +18,5 @@ pub fn pull(network: &Graph, member: usize, opinions: &[f64], radius: f64) -> f6
         total += weight;
         count += 1.0;
     }
-    if heard > 0.0 { pull / (heard + total / count) } else { 0.0 }
+    if heard > 0.0 { pull / (heard + network.own_weight(member).unwrap_or(total / count)) } else { 0.0 }
 }

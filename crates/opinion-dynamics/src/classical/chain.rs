@@ -4,7 +4,7 @@ use social_graph::Graph;
 
 use super::solve::System;
 use crate::DynamicsError;
-use crate::ties::{check_unsigned, strength, ties, weighted_sum};
+use crate::ties::{check_unsigned, own_weight, strength, ties, weighted_sum};
 
 /// Each member's share in the DeGroot consensus: the left Perron vector π of W, with πW = π.
 ///
@@ -35,7 +35,9 @@ pub fn stationary_weights(network: &Graph) -> Result<Vec<f64>, DynamicsError> {
 pub fn weights_within(network: &Graph, groups: &[Vec<usize>]) -> Result<Vec<f64>, DynamicsError> {
     let n = network.node_count();
     let per_strength = if network.is_directed() { Some(weight_per_strength(network, groups)?) } else { None };
-    let weight = |i: usize| strength(network, i) * per_strength.as_ref().map_or(1.0, |ratios| ratios[i]);
+    let weight = |i: usize| {
+        (strength(network, i) + own_weight(network, i)) * per_strength.as_ref().map_or(1.0, |ratios| ratios[i])
+    };
     let mut weights = vec![0.0; n];
     for group in groups {
         let total: f64 = group.iter().map(|&member| weight(member)).sum();
@@ -46,7 +48,9 @@ pub fn weights_within(network: &Graph, groups: &[Vec<usize>]) -> Result<Vec<f64>
     Ok(weights)
 }
 
-/// Solves the balance equations for π ÷ strength, with that of each group's most heard member fixed at one.
+/// Solves the balance equations for π ÷ total weight, with that of each group's most heard member fixed at one.
+///
+/// A member's weight on itself is on both sides of its equation, and drops out.
 fn weight_per_strength(network: &Graph, groups: &[Vec<usize>]) -> Result<Vec<f64>, DynamicsError> {
     let n = network.node_count();
     let reversed = network.reversed();

@@ -3,7 +3,7 @@ use social_graph::Graph;
 use super::chain::{closed_groups, phases, weights_within};
 use super::solve::System;
 use super::{Averaging, Susceptibility, fill, largest};
-use crate::ties::strength;
+use crate::ties::{own_weight, strength};
 use crate::{Anchoring, DynamicsError};
 
 /// The limit of Friedkin-Johnsen or DeGroot dynamics, as the solution of x = gWx + b.
@@ -21,8 +21,13 @@ pub fn averaging(
     };
     let gain = |member: usize| terms(gamma.of(member), 0.0).0;
     let (mut scale, mut constant) = (vec![0.0; starts.len()], vec![0.0; starts.len()]);
-    fill(&mut scale, |i| Some(gain(i) / strength(network, i)).filter(|scale| scale.is_finite()).unwrap_or(0.0));
-    fill(&mut constant, |i| if strength(network, i) > 0.0 { terms(gamma.of(i), starts[i]).1 } else { starts[i] });
+    // Each equation is solved for its own member, so the solvers meet no weight of a member on itself.
+    let divisor = |i: usize| strength(network, i) + (1.0 - gain(i)) * own_weight(network, i);
+    fill(&mut scale, |i| Some(gain(i) / divisor(i)).filter(|scale| scale.is_finite()).unwrap_or(0.0));
+    fill(&mut constant, |i| match divisor(i) {
+        0.0 => starts[i],
+        divisor => terms(gamma.of(i), starts[i]).1 * (1.0 + gain(i) * own_weight(network, i) / divisor),
+    });
 
     // Where a closed group has no anchor, the equations hold for any consensus; the starts decide which is reached.
     let largest_gain = largest((0..gamma.values().len()).map(gain));
@@ -58,7 +63,7 @@ fn consensus(
     let mut depth = vec![None; starts.len()];
     let settle = |group: &Vec<usize>| {
         let value = mean(group);
-        if group.iter().all(|&member| gamma.of(member) >= 1.0) {
+        if group.iter().all(|&member| gamma.of(member) >= 1.0 && own_weight(network, member) == 0.0) {
             let phases = phases(network, group, &mut depth);
             if phases.iter().any(|phase| (mean(phase) - value).abs() > rounding) {
                 return Err(DynamicsError::Oscillates { period: phases.len() });

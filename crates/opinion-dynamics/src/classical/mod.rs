@@ -16,7 +16,7 @@ pub(crate) use signed::has_hostile_ties;
 pub use signed::{Laplacian, Signed, balanced_camps, block_growth_factor};
 
 use crate::error::{check_range, check_rounds, check_weights};
-use crate::ties::{MAX_MAGNITUDE, check_opinions, check_unsigned, neighbour_mean};
+use crate::ties::{MAX_MAGNITUDE, check_opinions, check_unsigned, row_mean};
 use crate::{Anchoring, DynamicsError};
 
 /// The members that one thread updates at a time.
@@ -61,8 +61,8 @@ impl From<Vec<f64>> for Susceptibility {
 
 /// A classical rule with checked parameters.
 ///
-/// All members update at once. W is the network's weights with each member's incoming ties scaled to sum to one, and
-/// a member with no incoming ties holds still.
+/// All members update at once. W is the network's weights with each member's incoming ties, its weight on itself
+/// among them, scaled to sum to one. A member with no incoming ties holds still.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     gamma: Susceptibility,
@@ -188,7 +188,7 @@ impl Model {
         match &self.rule {
             Rule::Averaging(Averaging { anchoring, eta, prior }) => {
                 let anchor = if *anchoring == Anchoring::Initial { starts[member] } else { own };
-                let heard = neighbour_mean(network, member, now);
+                let heard = row_mean(network, member, now);
                 heard.map_or(own, |heard| anchor + gamma * (heard - anchor) + eta * (prior - anchor))
             }
             Rule::Bounded { radius } => own + gamma * bounded::pull(network, member, now, *radius),

@@ -55,7 +55,7 @@ pub fn block_growth_factor(gamma: f64, beta: f64, share_across: f64) -> f64 {
 /// not structurally balanced. The direction of ties is ignored.
 pub fn balanced_camps(network: &Graph) -> Option<Vec<bool>> {
     let n = network.node_count();
-    let signs = (0..n).flat_map(|to| ties(network, to).map(move |(from, weight)| (from, to, weight)));
+    let signs = (0..n).flat_map(|to| row(network, to).map(move |(from, weight)| (from, to, weight)));
     let signs =
         signs.map(|(from, to, weight)| (from, to, if is_hostile(network, from, to, weight) { -1.0 } else { 1.0 }));
     // Balance holds exactly when no member is connected to its own mirror image. Roots are each part's lowest node.
@@ -75,6 +75,7 @@ impl Signed {
     /// The Laplacian's eigenvalues μ, most negative first, for up to 3,000 nodes. Each mode scales by 1 − γμ a round.
     pub fn spectrum(&self, network: &Graph) -> Result<Vec<Eigenvalue>, DynamicsError> {
         self.check()?;
+        network.check_weights()?;
         let n = network.node_count();
         check_range("the number of nodes for a spectrum", n as f64, 1.0, MAX_SPECTRUM_NODES as f64)?;
         // Scaling by square roots of the strengths keeps the eigenvalues, and makes an undirected network's symmetric.
@@ -107,13 +108,13 @@ impl Signed {
     pub(super) fn update(&self, network: &Graph, member: usize, opinions: &[f64], gamma: f64) -> f64 {
         let own = opinions[member];
         let (mut pull, mut strength) = (0.0, 0.0);
-        for (from, weight) in ties(network, member) {
+        row(network, member).for_each(|(from, weight)| {
             let signed = self.signed_weight(network, from, member, weight);
             let mirrors = self.laplacian == Laplacian::Altafini && signed < 0.0;
             let heard = opinions[from];
             pull += signed * if mirrors { heard + own - 2.0 * self.neutral } else { heard - own };
             strength += weight.abs();
-        }
+        });
         let moved = if strength > 0.0 { own + gamma * pull / strength } else { own };
         self.clip.map_or(moved, |(low, high)| moved.clamp(low, high))
     }
@@ -137,7 +138,7 @@ impl Signed {
         if repels || self.clip.is_some() || paces.iter().any(|&pace| pace > 1.0) {
             return Ok(None);
         }
-        let once = edges().filter(|(from, to, _)| network.is_directed() || from < to);
+        let once = edges().filter(|(from, to, _)| network.is_directed() || from <= to);
         let direction = if network.is_directed() { Direction::Directed } else { Direction::Undirected };
         let doubled = Graph::from_weighted_edges(2 * n, direction, mirrored(n, once))?;
         let starts: Vec<f64> = starts.iter().copied().chain(starts.iter().map(|x| 2.0 * self.neutral - x)).collect();
@@ -149,7 +150,7 @@ impl Signed {
     /// A member's row of M, before it is divided by the member's absolute strength.
     fn signed_ties(&self, network: &Graph, member: usize) -> impl Iterator<Item = (usize, f64)> {
         let signed = move |(from, weight)| (from, self.signed_weight(network, from, member, weight));
-        ties(network, member).map(signed).filter(|tie| tie.1 != 0.0)
+        row(network, member).map(signed).filter(|tie| tie.1 != 0.0)
     }
 
     fn signed_weight(&self, network: &Graph, from: usize, to: usize, weight: f64) -> f64 {
@@ -159,15 +160,23 @@ impl Signed {
 
 /// Whether any tie is hostile.
 pub(crate) fn has_hostile_ties(network: &Graph) -> bool {
-    network.edges().any(|edge| edge.weight != 0.0 && is_hostile(network, edge.source, edge.target, edge.weight))
+    network
+        .edges()
+        .chain(network.self_loops())
+        .any(|edge| edge.weight != 0.0 && is_hostile(network, edge.source, edge.target, edge.weight))
 }
 
 fn is_hostile(network: &Graph, from: usize, to: usize, weight: f64) -> bool {
     weight < 0.0 || network.blocks().is_some_and(|blocks| blocks[from] != blocks[to])
 }
 
+/// A member's ties, with its weight on itself.
+fn row(network: &Graph, member: usize) -> impl Iterator<Item = (usize, f64)> {
+    ties(network, member).chain(network.own_weight(member).filter(|&own| own != 0.0).map(|own| (member, own)))
+}
+
 fn absolute_strength(network: &Graph, member: usize) -> f64 {
-    ties(network, member).map(|(_, weight)| weight.abs()).sum()
+    row(network, member).map(|(_, weight)| weight.abs()).sum()
 }
 
 /// Unsigned ties among `n` members and their mirror images `n..2n`, in which a negative tie crosses the mirror.

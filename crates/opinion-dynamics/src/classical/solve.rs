@@ -18,7 +18,7 @@ const DENSE_LIMIT: usize = 200;
 /// Above this gain Chebyshev iteration, which assumes the worst spectrum, loses to conjugate gradients, which adapt.
 const CHEBYSHEV_LIMIT: f64 = 0.9;
 
-/// The equations x = scale ∘ Ax + constant, for the network's weights A. They must have one solution.
+/// The equations x = scale ∘ Ax + constant, for the weights A between members. They must have one solution.
 pub struct System<'a> {
     pub network: &'a Graph,
     pub scale: Vec<f64>,

@@ -2,6 +2,7 @@
 
 mod averaging;
 mod files;
+mod own_weights;
 mod propositions;
 mod signed;
 mod societies;

@@ -36,7 +36,7 @@ fn ordinary_files_are_read_rightly() {
         ("007,7\n7,+7\n", "+7-7 007-7"),
         ("source,target\n1,2.0\n2,3.0\n4,\n", "1-2.0 2.0-3.0 4"),
         ("\"from\",\"to\"\n1e+05,1\n2,100000\n2e+08,2\n3,200000000\n", "1-100000 100000-2 2-200000000 200000000-3"),
-        ("# Directed graph: web.txt\n# Nodes: 3 Edges: 2\n# FromNodeId\tToNodeId\n10\t30\n30\t20\n", "10-30 20-30"),
+        ("# Directed graph: web.txt\n# Nodes: 3 Edges: 2\n# FromNodeId\tToNodeId\n10\t30\n30\t20\n", "10>30 30>20"),
         ("% sym unweighted\n% 2 3 3\n1 2 1 1262304000\n2 3 1 1262304060\n", "1-2 2-3"),
         ("Source,Target,Type,Id,Label,Weight\na,b,Undirected,0,,2.0\n", "a-b:2"),
         ("follower,followed\n1,2\n2,3\n", "1-2 2-3"),
@@ -61,8 +61,8 @@ fn a_source_influences_its_target() {
 #[test]
 fn what_was_left_out_or_assumed_is_counted() {
     let graph = read("source,target,weight\na,a,2\nb,c,\nc,d,3\n");
-    assert_eq!(outline(&graph), "a b-c c-d:3");
-    assert_eq!(graph.repairs(), Repairs { self_loops: 1, missing_weights: 1 });
+    assert_eq!(outline(&graph), "a a-a:2 b-c c-d:3");
+    assert_eq!(graph.repairs(), Repairs { self_loops: 1, missing_weights: 1, missing_targets: 0 });
     assert_eq!(read("a,b\nb,c\n").repairs(), Repairs::default());
 }
 
@@ -73,7 +73,9 @@ fn unclear_files_are_refused_with_their_cause() {
         ("source,target\n", "no rows"),
         ("source,taget\na,b\n", "\"taget\""),
         ("source,target,wieght\na,b,2\n", "\"wieght\""),
-        ("source,target,weight\na,b,NaN\n", "line 2: weight"),
+        ("source,target,weight\na,b,inf\n", "line 2: weight"),
+        ("a,a,1\na,a,2\n", "two weights"),
+        ("x,y\na,b\nb,c\n", "header or an edge"),
         ("source,target,weight\na,b,1\nb,c,high\n", "line 3: weight"),
         ("source,target\na,b\n,c\n", "line 3: source is missing"),
         ("source,target,weight\na,,2\n", "no target"),
@@ -94,7 +96,7 @@ fn unclear_files_are_refused_with_their_cause() {
         ("name,name\nann,bob\nbob,cat\ncat,dan\n", "header or an edge"),
         ("source,target\n1,2\n2，3\n", "lacks the separator"),
         ("id,mentor,pupil\n1,2,3\n2,3,4\n", "which columns"),
-        ("source,target\n1,2\n3,NA\n", "missing value"),
+        ("source,target\n1,2\n3,\"NA\"\n", "missing value"),
         ("source,target\n\"a,b\nb,c\n", "never closed"),
         ("%%MatrixMarket matrix coordinate pattern symmetric\n3 3 2\n2 1\n3 2\n", "Matrix Market"),
         ("{\"nodes\": [], \"links\": []}", "JSON"),
@@ -117,6 +119,6 @@ fn a_spreadsheets_unicode_text_is_read_and_a_missing_file_is_named() {
 #[test]
 fn names_stay_text_in_a_spreadsheet() {
     let mut saved = Vec::new();
-    read("source,target\n=1+1,\"#4\"\nhermit,\n").write_edge_list(&mut saved).unwrap();
-    assert_eq!(String::from_utf8(saved).unwrap(), "source,target\n'=1+1,\"#4\"\nhermit,\n");
+    read("source,target\n=1+1,\"#4\"\nhermit,\n\"NA\",\n").write_edge_list(&mut saved).unwrap();
+    assert_eq!(String::from_utf8(saved).unwrap(), "source,target\n'=1+1,\"#4\"\nhermit,\n\"NA\",\n");
 }

@@ -4,6 +4,7 @@ mod edge_lists;
 mod generators;
 mod graphml;
 mod properties;
+mod saved;
 mod structure;
 mod support;
 mod tools;

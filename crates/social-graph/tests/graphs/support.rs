@@ -28,7 +28,12 @@ pub fn outline(graph: &Graph) -> String {
     };
     let reversed = graph.reversed();
     let alone = (0..graph.node_count()).filter(|&node| graph.degree(node) + reversed.degree(node) == 0);
-    let mut parts: Vec<_> = graph.edges().map(describe).chain(alone.map(|node| graph.label(node).into())).collect();
+    let mut parts: Vec<_> = graph
+        .edges()
+        .chain(graph.self_loops())
+        .map(describe)
+        .chain(alone.map(|node| graph.label(node).into()))
+        .collect();
     parts.sort();
     parts.join(" ")
 }

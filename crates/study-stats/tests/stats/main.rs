@@ -1,4 +1,5 @@
 //! The statistics against SciPy, against closed forms, and on planted data.
 
+mod groups;
 mod properties;
 mod scipy;

@@ -53,6 +53,8 @@ fn a_log_in_any_form_gives_the_diagnosis_of_its_runs() {
     });
     let forms = [
         csv(shuffled),
+        "\"Sweep (tool 1.0)\",\"Layout 2\"\n\"x0\",\"x1\",\"y0\",\"y1\"\n\"-5\",\"5\",\"-5\",\"5\"\n".to_owned()
+            + &csv(rows.clone()),
         csv(rows.clone()).split_once('\n').unwrap().1.replace(',', "\t"),
         csv(rows.iter().copied().filter(|row| row.1 % 4 == 0)),
         csv(rows.iter().map(|&(run, round, agent, opinion)| (run, round + 1, 6 * run + agent, opinion))),
@@ -95,6 +97,12 @@ fn an_incomplete_run_is_dropped_whole_and_counted() {
         let found = judge(&csv(all.iter().copied().filter(|row| row.0 != 3 || !lost(row))), "0,100", None).unwrap();
         assert_eq!(found, Diagnosis { dropped: 1, ..expected.clone() });
     }
+    for (mark, lost) in ["", "NA", "NaN", "null", "\"NA\""].into_iter().zip(losses) {
+        let marked =
+            all.iter().map(|&row| if row.0 == 3 && lost(&row) { (row.0, row.1, row.2, f64::NAN) } else { row });
+        let found = judge(&csv(marked).replace("NaN", mark), "0,100", None).unwrap();
+        assert_eq!(found, Diagnosis { dropped: 1, ..expected.clone() });
+    }
     assert_eq!(expected.verdict, Verdict::Mixed);
 }
 
@@ -104,8 +112,10 @@ fn a_log_that_cannot_be_judged_is_refused_with_its_cause() {
     let keeping = |keep: fn(&Row) -> bool| csv(all.iter().copied().filter(keep));
     let with = |row: &str| format!("{}{row}\n", keeping(|_| true));
     let refusals = [
-        (with("25,0,0,"), "runs.csv, line 752: the opinion is missing"),
-        (with("25,0,0,NaN"), "line 752: opinion is \"NaN\""),
+        (with("25,0,0,high"), "runs.csv, line 752: opinion is \"high\""),
+        ("run,round,A,B,C\n1,0,24,13,6\n".into(), "a column for each agent, reshape it"),
+        ("run,agent,before,after\n1,A,24,13\n".into(), "a column for each round, reshape it"),
+        (keeping(|_| true).replace("run,round,agent,opinion", "0,1,2,3"), "pandas' default header"),
         (with("25,0,0,140"), "line 752: the opinion 140 is outside the scale"),
         (with("25,0.5,0,1"), "line 752: round is \"0.5\""),
         (with("0,0,0,1"), "line 752: agent \"0\" already has an opinion in round 0 of run \"0\", on line 2"),
