@@ -44,6 +44,8 @@ pub mod rating;
 mod stack;
 #[cfg(feature = "store")]
 pub mod store;
+#[cfg(any(feature = "http", feature = "local"))]
+mod verdict;
 
 pub use answer::{AnswerDistribution, Failure, FailureKind, Outcome, Probability, Reply, Usage};
 pub use async_trait::async_trait;

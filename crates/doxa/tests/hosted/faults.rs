@@ -85,7 +85,8 @@ async fn a_bad_key_or_empty_credit_stops_the_run_at_once() {
         (ok(json!({"error": {"code": 402}})), "out of credit"),
         (Response::new(404, json!({"object": "error", "message": "The model does not exist"})), "check --model"),
         (Response::error(403, "no access to this model"), "may use this model"),
-        (Response::error(400, "top_logprobs must be between 0 and 5"), "shorter list"),
+        (Response::error(400, "a/b is not a valid model ID"), "check --model"),
+        (Response::new(400, json!({"error": {"metadata": {"error_type": "model_not_found"}}})), "check --model"),
         (Response::error(429, "daily limit").header("retry-after", "86400"), "wait of 86400 s"),
     ] {
         let server = Server::start(move |_| fault.clone());
@@ -96,7 +97,7 @@ async fn a_bad_key_or_empty_credit_stops_the_run_at_once() {
 
 #[tokio::test]
 async fn a_server_that_fails_every_call_stops_the_run() {
-    for fault in [Response::error(500, "out of memory"), Response::error(400, "x is not a valid model ID")] {
+    for fault in [Response::error(500, "out of memory"), Response::error(400, "roles must alternate")] {
         let server = Server::start(move |_| fault.clone());
         let model = connect_with(&server, limited(|limits| limits.retries = 2)).await;
         assert!(matches!(fatal(model.chat(&numbered(5000)).await.unwrap_err()), HttpError::Down(_)));

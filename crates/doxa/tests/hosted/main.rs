@@ -2,15 +2,20 @@
 
 mod budget;
 mod conformance;
+mod downloads;
 mod faults;
 mod hostile;
 mod keys;
 mod readouts;
+mod replies;
 mod requests;
 mod resuming;
 mod score;
 mod script;
 mod server;
+mod services;
+mod speaker;
+mod spending;
 mod store;
 mod studies;
 mod support;

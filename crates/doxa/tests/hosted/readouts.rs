@@ -6,7 +6,7 @@ use std::sync::Arc;
 use llm_backend::Probability::{AtMost, Exact, Sampled};
 use llm_backend::http::HttpOptions;
 use llm_backend::rating::{Rater, RatingQuery, Sampling};
-use llm_backend::{ChatModel, FailureKind, LogitModel, Message, Model, Outcome, Probability};
+use llm_backend::{ChatModel, FailureKind, LogitModel, Message, Model, Outcome, Probability, Readout};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 use serde_json::{Value, json};
@@ -42,7 +42,10 @@ async fn sub_words_that_start_one_choice_are_summed() {
 #[tokio::test]
 async fn a_server_with_a_tokenizer_is_scored_by_the_first_token_alone() {
     /// Each word is two tokens, and a line break is another.
-    fn tokenizer(request: &Value) -> Response {
+    fn tokenizer(route: &str, request: &Value) -> Response {
+        if !route.ends_with("tokenize") {
+            return Response::error(404, "no such route");
+        }
         if let Some(token) = request["tokens"].get(0) {
             return ok(json!({"content": token, "prompt": token, "text": token}));
         }
@@ -53,9 +56,9 @@ async fn a_server_with_a_tokenizer_is_scored_by_the_first_token_alone() {
     let server = Server::start(|_| ok(listing(&[("ADO", -1.0), ("AD", -1.5), ("A", -2.0), ("DE", -3.0)])));
     for kind in ["llama-server", "vllm", "sglang"] {
         let open = || connect_with(&server, HttpOptions { server: kind.parse().ok(), ..quick() });
-        server.tokenize(|_| Response::error(404, "no such route"));
+        server.route(|_, _| Response::error(404, "no such route"));
         let without = open().await;
-        server.tokenize(tokenizer);
+        server.route(tokenizer);
         let model = open().await;
         let outcome = model.score(&[choose(QUESTION, CHOICES)]).await.unwrap().remove(0);
         assert_eq!(outcome, Ok(vec![Exact { logprob: -1.0 }, AtMost { logprob: -3.0 }]), "{kind}");
@@ -72,6 +75,16 @@ async fn a_missing_choice_is_a_bound_and_a_placeholder_is_no_measurement() {
     let mut without_bytes = listing(&[("AD", -0.1), ("I", -4.0)]);
     without_bytes["choices"][0]["logprobs"]["content"][0]["top_logprobs"][0]["bytes"] = Value::Null;
     assert_eq!(scored(without_bytes).await, bounded);
+}
+
+#[tokio::test]
+async fn impossible_logprobs_are_a_failed_call() {
+    for tokens in [[("AD", 0.4), ("DEC", -9.0)], [("AD", 12.0), ("DEC", 11.0)], [("AD", -0.1), ("DEC", -0.2)]] {
+        let failure = scored(listing(&tokens)).await.unwrap_err();
+        assert!(failure.kind == FailureKind::Call && failure.detail.contains("impossible"), "{failure:?}");
+    }
+    let rounded = scored(listing(&[("AD", 1e-6), ("DEC", -12.0)])).await;
+    assert_eq!(rounded, Ok(vec![Exact { logprob: 0.0 }, Exact { logprob: -12.0 }]));
 }
 
 #[tokio::test]
@@ -200,7 +213,9 @@ fn no_response_causes_a_panic_or_an_impossible_probability() {
         runtime.block_on(async {
             let model = connect_with(&server, limited(|limits| limits.retries = 0)).await;
             prop_assert!(model.chat(&numbered(1)).await.is_ok());
-            let choices = model.score(&[choose(QUESTION, CHOICES)]).await.unwrap().into_iter().flatten().flatten();
+            let queries = [Readout::FirstToken, Readout::Reply]
+                .map(|readout| choose(QUESTION, CHOICES).read_as(readout, Default::default()));
+            let choices = model.read(&queries).await.unwrap().into_iter().flatten().flatten();
             for choice in choices {
                 prop_assert!(
                     matches!(choice, Exact { logprob } | AtMost { logprob } if logprob <= 0.0),

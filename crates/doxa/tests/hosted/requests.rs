@@ -9,11 +9,7 @@ use serde_json::{Value, json};
 use crate::conformance::{chat, choose};
 use crate::script::{honest, ok};
 use crate::server::{Response, Server};
-use crate::support::{assert_says, connect, connect_with, numbered, quick};
-
-fn kind(name: &str) -> HttpOptions {
-    HttpOptions { server: Some(name.parse().unwrap()), ..quick() }
-}
+use crate::support::{assert_says, connect, connect_with, kind, numbered, quick};
 
 /// The bodies of a request for choices and of one for a reply.
 async fn sent(options: HttpOptions) -> [Value; 2] {
@@ -29,7 +25,7 @@ async fn each_server_gets_its_own_fields() {
     let switch = ("chat_template_kwargs", json!({"enable_thinking": false}));
     for (name, length_field, least, (field, no_thinking), top_k) in [
         ("openrouter", "max_tokens", 16, ("reasoning", json!({"effort": "none"})), Value::Null),
-        ("openai", "max_completion_tokens", 1, ("reasoning_effort", json!("none")), Value::Null),
+        ("openai", "max_completion_tokens", 16, ("reasoning_effort", json!("none")), Value::Null),
         ("vllm", "max_tokens", 1, switch.clone(), json!(-1)),
         ("sglang", "max_tokens", 1, switch.clone(), json!(-1)),
         ("llama-server", "max_tokens", 1, switch.clone(), json!(0)),

@@ -102,9 +102,11 @@ struct Shared {
     log: Mutex<Log>,
 }
 
+type Routes = dyn Fn(&str, &Value) -> Response + Send + Sync;
+
 struct Log {
     listing: Response,
-    tokenizer: fn(&Value) -> Response,
+    other_routes: Arc<Routes>,
     requests: Vec<Request>,
     attempts: HashMap<String, usize>,
     in_flight: usize,
@@ -115,8 +117,9 @@ impl Server {
     pub fn start(script: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let listing = Response::new(200, json!({"data": [{"id": "scripted"}]}));
-        let tokenizer = |_: &Value| Response::error(404, "no such route");
-        let log = Mutex::new(Log { listing, tokenizer, requests: Vec::new(), attempts: HashMap::new(), in_flight: 0 });
+        let other_routes = Arc::new(|_: &str, _: &Value| Response::error(404, "no such route"));
+        let log =
+            Mutex::new(Log { listing, other_routes, requests: Vec::new(), attempts: HashMap::new(), in_flight: 0 });
         let shared = Arc::new(Shared { script: Box::new(script), stopped: AtomicBool::new(false), log });
         let server = Self { address: listener.local_addr().unwrap(), shared: shared.clone() };
         thread::spawn(move || {
@@ -133,9 +136,9 @@ impl Server {
         self.shared.log.lock().unwrap().listing = listing;
     }
 
-    /// Sets what answers `POST /tokenize` and `POST /detokenize`.
-    pub fn tokenize(&self, tokenizer: fn(&Value) -> Response) {
-        self.shared.log.lock().unwrap().tokenizer = tokenizer;
+    /// Sets what answers any other route, given as in `POST /tokenize`, and its body.
+    pub fn route(&self, routes: impl Fn(&str, &Value) -> Response + Send + Sync + 'static) {
+        self.shared.log.lock().unwrap().other_routes = Arc::new(routes);
     }
 
     pub fn url(&self) -> String {
@@ -182,10 +185,10 @@ impl Shared {
                 Some("POST /v1/chat/completions") => {
                     self.complete(serde_json::from_slice(&body)?, header("authorization"))
                 }
-                Some("POST /tokenize" | "POST /detokenize") => {
-                    (self.log.lock().unwrap().tokenizer)(&serde_json::from_slice(&body)?)
+                Some(route) => {
+                    let routes = self.log.lock().unwrap().other_routes.clone();
+                    routes(route, &serde_json::from_slice(&body).unwrap_or_default())
                 }
-                Some(_) => Response::error(404, "no such route"),
             };
             response.send(reader.get_mut())?;
         }

@@ -17,7 +17,7 @@ use serde_json::json;
 use crate::conformance::{chat, choose};
 use crate::script::{honest, ok};
 use crate::server::Server;
-use crate::support::{Desk, SMALLEST, assert_says, connect, connect_with, limited, numbered, quick};
+use crate::support::{Desk, Printed, SMALLEST, assert_says, connect, connect_with, limited, numbered, quick};
 
 fn stored(model: ModelStack, desk: &Desk) -> ModelStack {
     model.with_store(Arc::new(Store::open(&desk.path("store")).unwrap()), "model").unwrap()
@@ -106,6 +106,32 @@ async fn an_error_inside_a_200_is_never_given_in_place_of_a_call() {
         (model.chat(&numbered(10)).await.unwrap().iter().filter(|outcome| outcome.is_err()).count(), server.count())
     };
     assert_eq!([failures().await, failures().await, failures().await], [(1, 10), (0, 11), (0, 11)]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_store_replays_from_a_folder_that_cannot_be_written() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
+
+    const NOBODY: u32 = 65534;
+    let (desk, server) = (Desk::new(), Server::start(honest));
+    desk.prompts(0..3);
+    let score = format!("score prompts.jsonl --store 100%?#/store --base-url {}", server.url());
+    let scores = desk.run(&score);
+    // Permissions do not bind root, so it runs a copy of the program as another user.
+    fs::copy(env!("CARGO_BIN_EXE_doxa"), desk.path("doxa")).unwrap();
+    let mut doxa = desk.here(std::process::Command::new(desk.path("doxa")), &format!("{score} --offline"));
+    if fs::metadata(desk.path("doxa")).unwrap().uid() == 0 {
+        doxa.uid(NOBODY).gid(NOBODY);
+    }
+    let allow = |name, mode| fs::set_permissions(desk.path(name), fs::Permissions::from_mode(mode)).unwrap();
+    for (name, mode) in [("", 0o755), ("prompts.jsonl", 0o444), ("100%?#/store", 0o444), ("100%?#", 0o555)] {
+        allow(name, mode);
+    }
+    let printed = Printed::by(&mut doxa);
+    allow("100%?#", 0o755);
+    assert_eq!(printed.out, scores, "{}", printed.messages);
 }
 
 #[test]

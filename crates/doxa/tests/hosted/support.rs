@@ -37,6 +37,10 @@ pub fn quick() -> HttpOptions {
     }
 }
 
+pub fn kind(name: &str) -> HttpOptions {
+    HttpOptions { server: Some(name.parse().unwrap()), ..quick() }
+}
+
 pub fn limited(change: impl FnOnce(&mut Limits)) -> HttpOptions {
     let mut options = quick();
     change(&mut options.limits);

@@ -4,13 +4,13 @@ use std::net::IpAddr;
 
 use reqwest::Url;
 use reqwest::header::HeaderValue;
-use serde_json::Value;
 
 use super::HttpError;
-use super::dialect::{DIALECTS, Dialect};
+use super::dialect::{DIALECTS, Dialect, Server};
+use super::secrets::Secrets;
 
-/// A shorter key, such as `none` or `1234`, is a placeholder that an honest reply may hold.
-const SHORTEST_SECRET: usize = 12;
+/// How the host of an Azure OpenAI resource ends.
+const AZURE: &str = ".openai.azure.com";
 
 /// A checked base URL, which holds no secret and so may be shown and stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,13 +24,22 @@ impl std::str::FromStr for BaseUrl {
         let invalid = |problem: &str| HttpError::Setting(format!("the base URL {problem}"));
         let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let mut url = url.ok_or_else(|| invalid("must be whole, such as http://localhost:8080/v1"))?;
+        let is_azure = url.host_str().is_some_and(|host| host.ends_with(AZURE));
+        if url.query_pairs().any(|(name, _)| name == "api-version")
+            || (is_azure && url.path().contains("/deployments/"))
+        {
+            return Err(invalid(
+                "is Azure's dated form; give https://NAME.openai.azure.com/openai/v1, and the deployment as --model",
+            ));
+        }
         if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
             return Err(invalid(
                 "is saved with the results, so it cannot hold a password or a query; give a key with --api-key-env",
             ));
         }
         let path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
-        url.set_path(if path.is_empty() { "/v1" } else { &path });
+        let usual = if is_azure { "/openai/v1" } else { "/v1" };
+        url.set_path(if path.is_empty() { usual } else { &path });
         url.set_fragment(None);
         Ok(Self(url))
     }
@@ -48,7 +57,13 @@ impl BaseUrl {
         Some(self.service()?.service?.1)
     }
 
-    pub(super) fn service(&self) -> Option<&'static Dialect> {
+    /// The kind of server, if the host tells it.
+    pub(super) fn dialect(&self) -> Option<&'static Dialect> {
+        let is_azure = self.0.host_str().is_some_and(|host| host.ends_with(AZURE));
+        self.service().or(is_azure.then(|| Dialect::find(|dialect| dialect.server == Server::Openai)))
+    }
+
+    fn service(&self) -> Option<&'static Dialect> {
         let here = |(host, _)| self.0.scheme() == "https" && self.0.port().is_none() && self.0.host_str() == Some(host);
         DIALECTS.iter().find(|dialect| dialect.service.is_some_and(here))
     }
@@ -90,44 +105,21 @@ impl BaseUrl {
     }
 }
 
-/// A secret. It has no `Debug`, `Display` or `Serialize`.
-pub(super) struct ApiKey {
-    secret: String,
-    pub(super) header: HeaderValue,
-}
-
-impl ApiKey {
-    pub(super) fn from_environment(variable: &str) -> Result<Self, HttpError> {
-        // A name that is not a usual one may be the key itself, given by mistake.
-        let usual = variable.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
-        let shown = if usual && variable.contains('_') { variable } else { "that --api-key-env names" };
-        let invalid = |problem| HttpError::Setting(format!("the environment variable {shown} {problem}"));
-        let secret = std::env::var(variable).unwrap_or_default().trim().to_owned();
-        if secret.is_empty() {
-            return Err(invalid("must hold the server's key, but is not set"));
-        }
-        let header = HeaderValue::from_str(&format!("Bearer {secret}"));
-        let mut header = header.map_err(|_| invalid("has characters that no key has"))?;
-        header.set_sensitive(true);
-        Ok(Self { secret, header })
+/// The header that carries the key in `variable`, which is added to `secrets`.
+pub(super) fn authorization(variable: &str, secrets: &mut Secrets) -> Result<HeaderValue, HttpError> {
+    // A name that is not a usual one may be the key itself, given by mistake.
+    let usual = variable.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
+    let shown = if usual && variable.contains('_') { variable } else { "that --api-key-env names" };
+    let invalid = |problem| HttpError::Setting(format!("the environment variable {shown} {problem}"));
+    let secret = std::env::var(variable).unwrap_or_default().trim().to_owned();
+    if secret.is_empty() {
+        return Err(invalid("must hold the server's key, but is not set"));
     }
-
-    /// Servers quote keys in their errors.
-    pub(super) fn hide(&self, text: &str) -> String {
-        text.replace(&self.secret, "[key]")
-    }
-
-    /// Hides the key in every text of a response, since answers are stored too.
-    pub(super) fn hide_in(&self, value: &mut Value) {
-        match value {
-            Value::String(text) if self.secret.len() >= SHORTEST_SECRET && text.contains(&self.secret) => {
-                *text = self.hide(text);
-            }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_in(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.hide_in(field)),
-            _ => {}
-        }
-    }
+    let header = HeaderValue::from_str(&format!("Bearer {secret}"));
+    let mut header = header.map_err(|_| invalid("has characters that no key has"))?;
+    header.set_sensitive(true);
+    secrets.add(&secret);
+    Ok(header)
 }
 
 #[cfg(test)]
@@ -144,6 +136,17 @@ mod tests {
         {
             assert_eq!(url(text).route("models").as_str(), "http://localhost:8080/v1/models");
         }
+    }
+
+    #[test]
+    fn azure_is_asked_as_openai_is_but_never_gets_its_key() {
+        for text in ["https://mine.openai.azure.com/openai/v1/", "https://mine.openai.azure.com"] {
+            assert_eq!(url(text).route("models").as_str(), "https://mine.openai.azure.com/openai/v1/models");
+            assert_eq!((url(text).dialect().unwrap().name, url(text).key_variable(None).unwrap()), ("openai", None));
+        }
+        let dated = "https://mine.openai.azure.com/openai/deployments/gpt/chat/completions?api-version=2024-10-21";
+        let message = dated.parse::<BaseUrl>().unwrap_err().to_string();
+        assert!(message.contains("/openai/v1") && !message.contains("key"), "{message}");
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! How the servers differ. Everything particular to one server is in this table.
+//! How the servers differ.
 
 use std::str::FromStr;
 
@@ -50,7 +50,11 @@ pub(super) struct Dialect {
     pub(super) fields: &'static str,
     /// JSON that turns off reasoning. It is left out for a model that rejects it.
     pub(super) no_thinking: &'static str,
+    /// JSON that has a final assistant message continued, if the server can.
+    pub(super) continuation: Option<&'static str>,
     pub(super) tokenizer: Option<TokenizerFields>,
+    /// Whether requests go to Ollama's own API.
+    pub(super) is_native: bool,
 }
 
 /// The fields of `/tokenize` and `/detokenize` that differ between servers.
@@ -70,14 +74,33 @@ const OTHER: Dialect = Dialect {
     length_field: "max_tokens",
     min_length: 1,
     silent_context: None,
-    fields: "{}",
+    fields: r#"{"top_p": 1}"#,
     no_thinking: "{}",
+    continuation: None,
     tokenizer: None,
+    is_native: false,
 };
 
 const TEMPLATE_SWITCH: &str = r#"{"chat_template_kwargs": {"enable_thinking": false}}"#;
 const NO_EFFORT: &str = r#"{"reasoning_effort": "none"}"#;
 const WHOLE_DISTRIBUTION: &str = r#"{"top_p": 1, "top_k": -1, "min_p": 0, "repetition_penalty": 1}"#;
+const WHOLE_IN_LLAMA_CPP: &str =
+    r#"{"top_p": 1, "top_k": 0, "min_p": 0, "repeat_penalty": 1, "presence_penalty": 0, "frequency_penalty": 0}"#;
+
+/// Ollama through its `/v1`, for an old version or a proxy that offers nothing else.
+const OLLAMA: Dialect = Dialect {
+    server: Server::Ollama,
+    name: "ollama",
+    owner: Some("library"),
+    revision_fields: &["/created"],
+    silent_context: Some(4096),
+    fields: r#"{"top_p": 1, "presence_penalty": 0, "frequency_penalty": 0}"#,
+    no_thinking: NO_EFFORT,
+    ..OTHER
+};
+
+pub(super) const NATIVE_OLLAMA: Dialect =
+    Dialect { silent_context: None, fields: WHOLE_IN_LLAMA_CPP, continuation: Some("{}"), is_native: true, ..OLLAMA };
 
 pub(super) const DIALECTS: &[Dialect] = &[
     Dialect {
@@ -86,6 +109,7 @@ pub(super) const DIALECTS: &[Dialect] = &[
         service: Some(("openrouter.ai", "OPENROUTER_API_KEY")),
         min_length: 16,
         fields: r#"{
+            "top_p": 1,
             "provider": {"require_parameters": true},
             "plugins": [{"id": "context-compression", "enabled": false}]
         }"#,
@@ -97,6 +121,8 @@ pub(super) const DIALECTS: &[Dialect] = &[
         name: "openai",
         service: Some(("api.openai.com", "OPENAI_API_KEY")),
         length_field: "max_completion_tokens",
+        min_length: 16,
+        fields: "{}",
         no_thinking: NO_EFFORT,
         ..OTHER
     },
@@ -105,6 +131,7 @@ pub(super) const DIALECTS: &[Dialect] = &[
         name: "vllm",
         owner: Some("vllm"),
         tokenizer: Some(TokenizerFields { text: "prompt", add_special: "add_special_tokens", decoded: "prompt" }),
+        continuation: Some(r#"{"continue_final_message": true, "add_generation_prompt": false}"#),
         fields: WHOLE_DISTRIBUTION,
         no_thinking: TEMPLATE_SWITCH,
         ..OTHER
@@ -114,6 +141,7 @@ pub(super) const DIALECTS: &[Dialect] = &[
         name: "sglang",
         owner: Some("sglang"),
         tokenizer: Some(TokenizerFields { text: "prompt", add_special: "add_special_tokens", decoded: "text" }),
+        continuation: Some(r#"{"continue_final_message": true}"#),
         fields: WHOLE_DISTRIBUTION,
         no_thinking: TEMPLATE_SWITCH,
         ..OTHER
@@ -124,20 +152,12 @@ pub(super) const DIALECTS: &[Dialect] = &[
         owner: Some("llamacpp"),
         tokenizer: Some(TokenizerFields { text: "content", add_special: "add_special", decoded: "content" }),
         revision_fields: &["/meta/n_params", "/meta/size"],
-        fields: r#"{"top_p": 1, "top_k": 0, "min_p": 0, "repeat_penalty": 1}"#,
+        fields: WHOLE_IN_LLAMA_CPP,
+        continuation: Some("{}"),
         no_thinking: TEMPLATE_SWITCH,
         ..OTHER
     },
-    Dialect {
-        server: Server::Ollama,
-        name: "ollama",
-        owner: Some("library"),
-        revision_fields: &["/created"],
-        silent_context: Some(4096),
-        fields: r#"{"top_p": 1}"#,
-        no_thinking: NO_EFFORT,
-        ..OTHER
-    },
+    OLLAMA,
 ];
 
 impl Dialect {
@@ -177,9 +197,26 @@ pub(super) const FIELD_REJECTED: &[&str] = &[
     "not allowed",
     "not enabled",
     "mandatory",
+    "deprecated",
+    "cannot both",
 ];
-pub(super) const FIELD_NAMED: &[&str] =
-    &["argument", "field", "kwargs", "logprobs", "parameter", "reasoning", "seed", "temperature", "think", "tokens"];
+pub(super) const FIELD_NAMED: &[&str] = &[
+    "argument",
+    "chat_template",
+    "field",
+    "kwargs",
+    "logprobs",
+    "parameter",
+    "reasoning",
+    "seed",
+    "temperature",
+    "think",
+    "tokens",
+    "top_p",
+];
+pub(super) const UNKNOWN_MODEL: &str = "not a valid model id";
+/// OpenAI's error for a token limit that reasoning has used up.
+pub(super) const LIMIT_REACHED: &str = "output limit was reached";
 /// No provider takes every field, and the router does not say which is the trouble.
 pub(super) const NO_PROVIDER: &str = "requested parameters";
 pub(super) const FLAGGED: &str = "flagged";

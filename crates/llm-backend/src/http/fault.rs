@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::HttpError;
 use super::dialect::{
-    FIELD_NAMED, FIELD_REJECTED, FLAGGED, NO_CREDIT, NO_PROVIDER, REFUSED, STATUS_OF_LABEL, TOO_LONG,
+    FIELD_NAMED, FIELD_REJECTED, FLAGGED, LIMIT_REACHED, NO_CREDIT, NO_PROVIDER, REFUSED, STATUS_OF_LABEL, TOO_LONG,
+    UNKNOWN_MODEL,
 };
 use crate::{Failure, FailureKind};
 
@@ -21,8 +22,12 @@ pub(super) enum Fault {
     Late,
     /// Try again, and stop the run if it lasts.
     Unreachable(String),
-    /// Try without the optional fields.
-    Field { detail: String, maybe_logprobs: bool },
+    /// Try another form of request.
+    Field(String),
+    /// Another form is known already. Try it at once.
+    Again,
+    /// Reasoning, which is given if it was shown, used up the token limit.
+    Starved(Option<String>),
     /// Give up on this query, though the server may reject every other too.
     Rejected(String),
     /// Give up on this query, which says nothing about the others.
@@ -57,12 +62,21 @@ pub(super) fn check(response: Response<'_>, quote: impl Fn(&str) -> String) -> R
         return Some(response.json).filter(Value::is_object).ok_or_else(broken);
     }
     let error = error.unwrap_or(body);
-    let words = match [error, &error["message"], &error["detail"]].into_iter().find_map(Value::as_str) {
-        Some(words) => words.into(),
-        None if body.is_null() => String::from_utf8_lossy(response.body),
-        None => error.to_string().into(),
-    };
+    let mut words =
+        if body.is_null() { String::from_utf8_lossy(response.body).into_owned() } else { message_of(error) };
+    // A router says only that its provider failed, and passes on the provider's response as text.
+    let raw = &error["metadata"]["raw"];
+    let inner =
+        raw.as_str().and_then(|raw| serde_json::from_str(raw.trim_start_matches("data:")).ok()).unwrap_or(raw.clone());
+    if !inner.is_null() {
+        words = format!("{words}: {}", message_of(error_in(&inner).unwrap_or(&inner)));
+    }
     Err(classify(&response, error, &quote(&words)))
+}
+
+fn message_of(error: &Value) -> String {
+    let stated = [error, &error["message"], &error["detail"]].into_iter().find_map(Value::as_str);
+    stated.map_or_else(|| error.to_string(), str::to_owned)
 }
 
 fn error_in(body: &Value) -> Option<&Value> {
@@ -95,15 +109,12 @@ fn classify(response: &Response<'_>, error: &Value, words: &str) -> Fault {
         }
         401 => Fault::Fatal(HttpError::BadKey),
         402 if wait.is_none() => Fault::Fatal(HttpError::NoCredit(detail)),
-        404 if lower.contains(NO_PROVIDER) => Fault::Field { detail, maybe_logprobs: true },
+        404 if lower.contains(NO_PROVIDER) => Fault::Field(detail),
         413 => Fault::of_call(detail),
         400 | 422 if says(TOO_LONG) => Fault::of_call(detail),
-        400 | 403 | 422 if says(FIELD_REJECTED) && says(FIELD_NAMED) => {
-            Fault::Field { detail, maybe_logprobs: lower.contains("logprobs") }
-        }
-        400 | 422 if lower.contains("logprobs") => {
-            rejected(detail, r#"ask for a shorter list, as in --extra-body '{"top_logprobs": 5}'"#)
-        }
+        400 if says(&[LIMIT_REACHED]) => Fault::Starved(None),
+        400 if says(&[UNKNOWN_MODEL]) => rejected(detail, "check --model"),
+        400 | 403 | 422 if says(&["logprobs"]) || (says(FIELD_REJECTED) && says(FIELD_NAMED)) => Fault::Field(detail),
         300..400 => rejected(detail, "redirects are not followed, so give the final address as --base-url"),
         403 => rejected(detail, "check that the key may use this model"),
         404 | 405 | 501 => rejected(detail, "check --model, and --base-url, which usually ends in /v1"),

@@ -18,12 +18,20 @@ mod address;
 mod client;
 mod completion;
 mod dialect;
+mod errand;
 mod fault;
+mod form;
 mod gate;
+mod learnt;
 mod listing;
+mod ollama;
 mod request;
+mod secrets;
 mod spelling;
+mod top;
 mod transport;
+mod walk;
+mod worst_case;
 
 use std::num::{NonZeroU16, NonZeroU32};
 use std::time::Duration;
@@ -33,11 +41,16 @@ use client::Client;
 pub use dialect::Server;
 use listing::Served;
 use request::Requests;
+use secrets::HIDDEN_KEY;
+pub use secrets::without_keys;
 use spelling::Spelling;
 use transport::Transport;
 
 use crate::stack::Abilities;
 use crate::{Error, Identity, ModelStack};
+
+/// Changes when the same response would be read differently, so that stored readings are not reused.
+const VERSION: &str = "2";
 
 /// Which model to ask, and how.
 #[derive(Clone, Debug, Default)]
@@ -56,7 +69,7 @@ pub struct HttpOptions {
     pub extra_body: serde_json::Map<String, serde_json::Value>,
     /// Tokens added to each reply's limit, for a model whose reasoning cannot be turned off.
     pub reasoning_tokens: u32,
-    /// The context of a server that would shorten longer prompts without saying so. Ollama's is taken to be 4,096.
+    /// The context of a server that would shorten longer prompts without saying so.
     pub context_tokens: Option<NonZeroU32>,
     /// What tokens cost, for a server that does not say.
     pub prices: Option<Prices>,
@@ -134,6 +147,12 @@ pub enum HttpError {
         /// What to change.
         fix: &'static str,
     },
+    /// Reasoning leaves no room for an answer.
+    #[error(
+        "the model's reasoning uses up every reply before it answers; give it room, as with --reasoning-tokens 2000, \
+         or more if that is set already"
+    )]
+    Starved,
     /// Nothing answers at the address.
     #[error("cannot reach {url} ({detail}); check --base-url and that the server is up, or replay with --offline")]
     Unreachable {
@@ -166,5 +185,9 @@ pub async fn connect(url: &BaseUrl, options: HttpOptions) -> Result<ModelStack, 
     identity.details.extend(served.revision.map(|revision| ("serves".to_owned(), revision)));
     identity.details.insert("request".to_owned(), requests.describe());
     identity.details.insert("choice".to_owned(), spelling.describe().to_owned());
-    Ok(ModelStack::from_source(identity, Abilities::default(), Client::new(transport, requests, spelling, &options)))
+    identity.details.insert("client".to_owned(), VERSION.to_owned());
+    let abilities = Abilities { continues_replies: served.continues, ..Abilities::default() };
+    Ok(ModelStack::from_source(identity, abilities, |meter| {
+        Client::new(transport, requests, spelling, &options, meter)
+    }))
 }

@@ -2,12 +2,13 @@
 
 use std::time::{Duration, SystemTime};
 
-use reqwest::header::{AUTHORIZATION, HeaderMap};
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use reqwest::{RequestBuilder, Url};
 use serde_json::Value;
 
-use super::address::ApiKey;
+use super::address::authorization;
 use super::fault::{self, Fault, LATE, Response};
+use super::secrets::Secrets;
 use super::{BaseUrl, HttpError, HttpOptions, Limits};
 
 const MAX_BODY_BYTES: usize = 16 << 20;
@@ -19,13 +20,26 @@ pub(super) struct Transport {
     pub(super) url: BaseUrl,
     completions: Url,
     client: reqwest::Client,
-    key: Option<ApiKey>,
+    key: Option<HeaderValue>,
+    secrets: Secrets,
     limits: Limits,
+}
+
+/// What became of a request.
+pub(super) struct Sent {
+    pub(super) response: Result<Value, Fault>,
+    /// What the response says that it took, which an error may say too.
+    pub(super) usage: Value,
+    /// Whether it was never served, and so is not billed.
+    pub(super) was_turned_away: bool,
 }
 
 impl Transport {
     pub(super) fn new(url: &BaseUrl, options: &HttpOptions) -> Result<Self, HttpError> {
-        let key = url.key_variable(options.key_variable.as_deref())?.map(ApiKey::from_environment).transpose()?;
+        let mut secrets = Secrets::default();
+        secrets.take_from(&options.extra_body);
+        let variable = url.key_variable(options.key_variable.as_deref())?;
+        let key = variable.map(|variable| authorization(variable, &mut secrets)).transpose()?;
         // A redirect would take the key and the prompts to an address that the user did not name.
         let mut builder = reqwest::Client::builder()
             .redirect(reqwest::redirect::Policy::none())
@@ -40,7 +54,14 @@ impl Transport {
             }
         }
         let client = builder.build().map_err(|error| HttpError::Setting(format!("cannot set up HTTP: {error}")))?;
-        Ok(Self { url: url.clone(), completions: url.route("chat/completions"), client, key, limits: options.limits })
+        Ok(Self {
+            url: url.clone(),
+            completions: url.route("chat/completions"),
+            client,
+            key,
+            secrets,
+            limits: options.limits,
+        })
     }
 
     /// The list of models, or null if the server keeps none.
@@ -53,7 +74,16 @@ impl Transport {
         self.enquire(|| self.client.post(self.url.route_beside(route)).json(body)).await
     }
 
-    pub(super) async fn complete(&self, body: &impl serde::Serialize) -> Result<Value, Fault> {
+    /// The same, for a route that takes no body.
+    pub(super) async fn get_beside(&self, route: &str) -> Result<Value, HttpError> {
+        self.enquire(|| self.client.get(self.url.route_beside(route))).await
+    }
+
+    pub(super) async fn post_beside(&self, route: &str, body: &Value) -> Sent {
+        self.send(self.client.post(self.url.route_beside(route)).json(body)).await
+    }
+
+    pub(super) async fn complete(&self, body: &impl serde::Serialize) -> Sent {
         self.send(self.client.post(self.completions.clone()).json(body)).await
     }
 
@@ -65,16 +95,14 @@ impl Transport {
     async fn enquire(&self, request: impl Fn() -> RequestBuilder) -> Result<Value, HttpError> {
         let mut retry = 0;
         loop {
-            let (if_last, wait) = match self.send(request()).await {
+            let (if_last, wait) = match self.send(request()).await.response {
                 Ok(body) => return Ok(body),
                 Err(Fault::Fatal(HttpError::BadKey)) => return Err(HttpError::BadKey),
-                Err(Fault::Field { .. } | Fault::Rejected(_) | Fault::Query(_) | Fault::Fatal(_)) => {
-                    return Ok(Value::Null);
-                }
                 Err(Fault::Late) if retry > 0 => return Err(HttpError::Down(LATE.into())),
                 Err(Fault::Passing(_) | Fault::Late) => (Ok(Value::Null), None),
                 Err(Fault::Unreachable(detail)) => (Err(self.unreachable(detail)), None),
                 Err(Fault::Overloaded { detail, wait }) => (Err(HttpError::Down(detail)), wait),
+                Err(_) => return Ok(Value::Null),
             };
             if retry >= ENQUIRY_RETRIES || wait.is_some_and(|wait| wait > Limits::LONGEST_WAIT) {
                 return if_last;
@@ -84,9 +112,27 @@ impl Transport {
         }
     }
 
-    async fn send(&self, mut request: RequestBuilder) -> Result<Value, Fault> {
+    async fn send(&self, request: RequestBuilder) -> Sent {
+        let (status, wait, body) = match self.receive(request).await {
+            Ok(received) => received,
+            Err(fault) => {
+                let was_turned_away = matches!(fault, Fault::Unreachable(_));
+                return Sent { response: Err(fault), usage: Value::Null, was_turned_away };
+            }
+        };
+        let mut json: Value = serde_json::from_slice(&body).unwrap_or_default();
+        self.secrets.hide_in(&mut json);
+        let places = ["/usage", "/error/usage", "/error/metadata/usage"];
+        let usage = places.into_iter().find_map(|place| json.pointer(place)).cloned().unwrap_or_default();
+        let response = fault::check(Response { status, wait, body: &body, json }, |words| self.quote(words));
+        let was_served = status == 408 || matches!(response, Err(Fault::Starved(_)));
+        Sent { response, usage, was_turned_away: (300..500).contains(&status) && !was_served }
+    }
+
+    /// The status, the wait that the server asks for, and the body.
+    async fn receive(&self, mut request: RequestBuilder) -> Result<(u16, Option<Duration>, Vec<u8>), Fault> {
         if let Some(key) = &self.key {
-            request = request.header(AUTHORIZATION, key.header.clone());
+            request = request.header(AUTHORIZATION, key.clone());
         }
         let mut response = request.send().await.map_err(|error| broken(&error))?;
         let mut body = Vec::new();
@@ -96,17 +142,12 @@ impl Transport {
                 return Err(Fault::of_call(format!("the response is over {} MiB", MAX_BODY_BYTES >> 20)));
             }
         }
-        let (status, wait) = (response.status().as_u16(), retry_after(response.headers(), SystemTime::now()));
-        let mut json = serde_json::from_slice(&body).unwrap_or_default();
-        if let Some(key) = &self.key {
-            key.hide_in(&mut json);
-        }
-        fault::check(Response { status, wait, body: &body, json }, |words| self.quote(words))
+        Ok((response.status().as_u16(), retry_after(response.headers(), SystemTime::now()), body))
     }
 
     /// Makes a server's words fit for a terminal or a file.
     fn quote(&self, words: &str) -> String {
-        let words = self.key.as_ref().map_or_else(|| words.to_owned(), |key| key.hide(words));
+        let words = self.secrets.hide(words);
         words.trim().chars().map(|c| if c.is_control() { ' ' } else { c }).take(MAX_QUOTED_CHARS).collect()
     }
 }

@@ -1,11 +1,12 @@
 //! Stops a run at a number of calls or a sum of money.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 
 use super::source::{Call, Deliver, Query, Source};
-use super::{ModelStack, estimate_tokens};
+use super::{Meter, ModelStack};
 use crate::{Error, lock};
 
 /// How much larger each wave of calls may be than the last, while their price is being learnt.
@@ -61,24 +62,34 @@ impl Budget {
         Self { max_calls: Some(max_calls), ..Self::default() }
     }
 
+    pub(super) fn limits_cost(&self) -> bool {
+        self.max_cost.is_some()
+    }
+
+    pub(super) fn charge(&self, cost: f64) {
+        lock(&self.spent).cost += cost;
+    }
+
+    /// The US dollars that are left, unless they are none or fewer than `cost`.
+    pub(super) fn room_for(&self, cost: f64) -> Result<f64, BudgetError> {
+        let (spent, limit) = (lock(&self.spent).cost, self.max_cost.unwrap_or(f64::INFINITY));
+        if spent >= limit || limit - spent < cost { Err(BudgetError::Cost { spent, limit }) } else { Ok(limit - spent) }
+    }
+
     /// Claims the first of the `wanted` calls. A price shows only after the call, so under a limit on cost the calls go
     /// in waves, each expected to take at most half of what is left.
-    fn claim(&self, wanted: &[Query<'_>], last: Wave, token_price: f64) -> Result<usize, BudgetError> {
-        let mut spent = lock(&self.spent);
+    fn claim(&self, wanted: &[Query<'_>], last_wave: usize, meter: &Meter) -> Result<usize, BudgetError> {
         let mut calls = wanted.len();
-        if let Some(limit) = self.max_cost {
-            let left = limit - spent.cost;
-            let price = |&query| token_price * most_tokens(query);
-            if left <= 0.0 || left < wanted.first().map_or(0.0, price) {
-                return Err(BudgetError::Cost { spent: spent.cost, limit });
-            }
+        if self.limits_cost() {
+            let left = self.room_for(wanted.first().map_or(0.0, |&query| meter.expected(query)))?;
             let mut expected = 0.0;
-            let affordable = wanted.iter().take(last.calls.saturating_mul(WAVE_GROWTH)).take_while(|query| {
-                expected += price(query);
+            let affordable = wanted.iter().take(last_wave.saturating_mul(WAVE_GROWTH)).take_while(|&&query| {
+                expected += meter.expected(query);
                 expected <= left / 2.0
             });
             calls = affordable.count().max(1);
         }
+        let mut spent = lock(&self.spent);
         if let Some(limit) = self.max_calls {
             calls = calls.min(usize::try_from(limit - spent.calls).unwrap_or(usize::MAX));
             if calls == 0 {
@@ -90,63 +101,41 @@ impl Budget {
     }
 }
 
-/// What a call's price is taken to grow with.
-fn most_tokens(query: Query<'_>) -> f64 {
-    let written = if let Query::Chat(chat) = query { chat.max_tokens } else { 0 };
-    estimate_tokens(query.messages()) as f64 + f64::from(written.max(1))
-}
-
-/// What the calls of a batch have shown so far.
-#[derive(Clone, Copy, Default)]
-struct Wave {
-    /// The answers of known cost in the latest wave.
-    calls: usize,
-    unpriced: bool,
-}
-
 impl ModelStack {
     /// Makes the calls that `budget` allows, and then stops with [`Error::Budget`].
     #[must_use]
     pub fn with_budget(self, budget: Arc<Budget>) -> Self {
-        self.wrap(|below| Budgeted { below, budget, token_price: Mutex::default() })
+        let meter = self.meter.clone();
+        meter.report_to(budget.clone());
+        self.wrap(|below| Budgeted { below, budget, meter })
     }
 }
 
 struct Budgeted {
     below: Box<dyn Source>,
     budget: Arc<Budget>,
-    /// The most that any call to this model has cost, for each of its [`most_tokens`].
-    token_price: Mutex<f64>,
+    meter: Arc<Meter>,
 }
 
 #[async_trait]
 impl Source for Budgeted {
     async fn ask(&self, queries: &[Query<'_>], deliver: &Deliver<'_>) -> Result<(), Error> {
-        let wave = Mutex::new(Wave::default());
-        let charged = |block: Vec<(usize, Call)>| {
-            for (index, call) in &block {
-                let mut wave = lock(&wave);
-                if let Some(cost) = call.usage.cost {
-                    lock(&self.budget.spent).cost += cost;
-                    let mut token_price = lock(&self.token_price);
-                    *token_price = token_price.max(cost / most_tokens(queries[*index]));
-                    wave.calls += 1;
-                } else {
-                    wave.unpriced |= call.outcome.is_ok();
-                }
-            }
+        let priced = AtomicUsize::new(0);
+        let counted = |block: Vec<(usize, Call)>| {
+            priced.fetch_add(block.iter().filter(|(_, call)| call.usage.cost.is_some()).count(), Ordering::Relaxed);
             deliver(block)
         };
         let mut asked = 0;
         while asked < queries.len() {
-            let token_price = *lock(&self.token_price);
-            let calls = self.budget.claim(&queries[asked..], *lock(&wave), token_price)?;
-            lock(&wave).calls = 0;
+            let calls = self.budget.claim(&queries[asked..], priced.swap(0, Ordering::Relaxed), &self.meter)?;
             let positions: Vec<_> = (asked..asked + calls).collect();
-            self.below.ask_some(queries, &positions, &charged).await?;
-            if self.budget.max_cost.is_some() && lock(&wave).unpriced {
-                return Err(BudgetError::CostUnknown.into());
+            let mut wave = self.below.ask_some(queries, &positions, &counted).await;
+            if let Err(Error::Budget(BudgetError::Cost { spent, .. })) = &mut wave {
+                // The requests that were in flight have been billed since.
+                *spent = lock(&self.budget.spent).cost;
             }
+            wave?;
+            self.meter.check_priced()?;
             asked += calls;
         }
         Ok(())

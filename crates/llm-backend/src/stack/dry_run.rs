@@ -32,6 +32,8 @@ pub struct Plan {
     pub reply_calls: u64,
     /// Tokens read, with every earlier reply taken to be as long as it may be.
     pub prompt_tokens: u64,
+    /// The part of them that `choice_calls` read.
+    pub choice_prompt_tokens: u64,
     /// Tokens written, at most.
     pub completion_tokens: u64,
     /// Roughly the most tokens that a local model computes, which reads what a batch's prompts share only once.
@@ -80,6 +82,7 @@ impl<F: Fn(&[Message]) -> Result<usize, Error> + Send + Sync> Source for Placeho
             match query {
                 Query::Choices(_) => {
                     plan.choice_calls += 1;
+                    plan.choice_prompt_tokens += prompt_tokens as u64;
                     plan.completion_tokens += 1;
                 }
                 Query::Chat(chat) => {

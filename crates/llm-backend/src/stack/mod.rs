@@ -3,6 +3,7 @@
 mod abilities;
 mod budget;
 mod dry_run;
+mod meter;
 mod plain;
 mod progress;
 mod sampling;
@@ -15,7 +16,12 @@ use async_trait::async_trait;
 pub(crate) use abilities::Abilities;
 pub use budget::{Budget, BudgetError};
 pub use dry_run::{DryRun, Plan, estimate_tokens};
+#[cfg(feature = "http")]
+pub(crate) use meter::Bill;
+pub(crate) use meter::Meter;
 pub use progress::Progress;
+#[cfg(feature = "http")]
+pub(crate) use sampling::SAMPLED_TOKENS;
 pub use source::Responder;
 use source::{Call, QueryKind, Source};
 
@@ -42,17 +48,27 @@ pub struct ModelStack {
     abilities: Abilities,
     /// Whether the answers are a dry run's placeholders.
     pub(crate) is_dry_run: bool,
+    /// What the model at the bottom reports its costs to.
+    meter: Arc<Meter>,
     top: Box<dyn Source>,
 }
 
 impl ModelStack {
     /// A stack with no wrappers yet.
     pub fn new(model: Arc<dyn LanguageModel>) -> Self {
-        Self::from_source(model.identity().clone(), Abilities::of(model.as_ref()), plain::Plain(model))
+        Self::from_source(model.identity().clone(), Abilities::of(model.as_ref()), |meter| plain::Plain {
+            model,
+            meter,
+        })
     }
 
-    pub(crate) fn from_source(identity: Identity, abilities: Abilities, source: impl Source + 'static) -> Self {
-        Self { identity, abilities, is_dry_run: false, top: Box::new(source) }
+    pub(crate) fn from_source<S: Source + 'static>(
+        identity: Identity,
+        abilities: Abilities,
+        source: impl FnOnce(Arc<Meter>) -> S,
+    ) -> Self {
+        let meter = Arc::<Meter>::default();
+        Self { identity, abilities, is_dry_run: false, top: Box::new(source(meter.clone())), meter }
     }
 
     pub(crate) fn wrap<S: Source + 'static>(self, layer: impl FnOnce(Box<dyn Source>) -> S) -> Self {

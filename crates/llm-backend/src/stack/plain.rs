@@ -4,19 +4,27 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
+use super::Meter;
 use super::source::{Answer, Call, Deliver, Query, QueryKind, Source, renumber};
 use crate::{Error, Failure, FailureKind, LanguageModel, Outcome, Probability};
 
-pub(super) struct Plain(pub(super) Arc<dyn LanguageModel>);
+pub(super) struct Plain {
+    pub(super) model: Arc<dyn LanguageModel>,
+    pub(super) meter: Arc<Meter>,
+}
 
 #[async_trait]
 impl Source for Plain {
     async fn ask(&self, queries: &[Query<'_>], deliver: &Deliver<'_>) -> Result<(), Error> {
+        let deliver = |block: Vec<(usize, Call)>| {
+            block.iter().for_each(|(index, call)| self.meter.record(queries[*index], call.usage.cost));
+            deliver(block)
+        };
         macro_rules! ask_with {
             ($($method:ident),*) => {$(
                 let part = Part::of(queries);
                 if !part.queries.is_empty() {
-                    let asked = self.0.$method(&part.queries, &|block| deliver(part.calls(block)?)).await;
+                    let asked = self.model.$method(&part.queries, &|block| deliver(part.calls(block)?)).await;
                     asked.map_err(|error| error.renumber(&part.positions))?;
                 }
             )*};

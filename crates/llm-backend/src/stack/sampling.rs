@@ -12,12 +12,12 @@ use crate::rating::parse_choice;
 use crate::{ChatQuery, Error, Failure, FailureKind, Outcome, Probability, ReadoutQuery, lock};
 
 /// Room for a choice and the punctuation that shows it to be the whole answer.
-const REPLY_TOKENS: u32 = 16;
+pub(crate) const SAMPLED_TOKENS: u32 = 16;
 /// Bounds the memory that the copies of a large batch take.
 const REPLIES_AT_ONCE: usize = 16_384;
 
 impl ModelStack {
-    /// Where the model shows no log-probabilities, counts the choices in `draws` replies instead. The answers are then
+    /// Where log-probabilities are not shown or do not settle the choices, counts the choices in `draws` replies instead. The answers are then
     /// [`Probability::Sampled`].
     #[must_use]
     pub fn with_sampling(self, draws: NonZeroU32) -> Self {
@@ -78,7 +78,7 @@ impl Sampled {
         let seed = query.messages.iter().fold(Seed::new(query.seed), |seed, message| seed.child(&message.content));
         (0..self.draws as u64).map(move |draw| ChatQuery {
             messages: query.messages.clone(),
-            max_tokens: REPLY_TOKENS,
+            max_tokens: SAMPLED_TOKENS,
             temperature: query.temperature.value(),
             seed: seed.index(draw).value(),
         })

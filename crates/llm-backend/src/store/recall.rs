@@ -60,7 +60,7 @@ pub(super) fn over(stack: ModelStack, model: &Description, shelf: Arc<dyn Shelf>
 
 /// A stack that has only the shelf to answer from.
 pub(super) fn replay(model: &Description, shelf: Arc<dyn Shelf>, path: &Path) -> ModelStack {
-    let absent = ModelStack::from_source(model.identity.clone(), model.abilities, Absent(path.to_owned()));
+    let absent = ModelStack::from_source(model.identity.clone(), model.abilities, |_| Absent(path.to_owned()));
     over(absent, model, shelf, Policy { keeps: false, repeats_failed: false })
 }
 

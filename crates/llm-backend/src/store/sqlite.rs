@@ -81,7 +81,7 @@ impl Store {
             let made = std::fs::create_dir_all(folder);
             made.map_err(|error| StoreError::Io { path: path.to_owned(), reason: error.to_string() })?;
         }
-        let store = Self::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
+        let store = Self::connect(path, path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
         store.with(|connection| {
             if !is_set_up(connection)? {
                 set_up(connection)?;
@@ -92,9 +92,24 @@ impl Store {
         Ok(store)
     }
 
-    /// Opens an existing store for a replay or a dry run.
+    /// Opens an existing store for a replay or a dry run. Its folder may be read-only.
     pub fn open_read_only(path: &Path) -> Result<Self, StoreError> {
-        let store = Self::connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        let mut log = path.as_os_str().to_owned();
+        log.push("-wal");
+        let is_whole = std::fs::metadata(log).map_or(true, |log| log.len() == 0);
+        match Self::read(path, path, OpenFlags::empty()) {
+            // A reader must make files beside the store, unless it vouches that nothing is writing or left unwritten.
+            Err(StoreError::Io { .. }) if is_whole => {
+                let escaped: String =
+                    path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
+                Self::read(path, Path::new(&format!("file:{escaped}?immutable=1")), OpenFlags::SQLITE_OPEN_URI)
+            }
+            opened => opened,
+        }
+    }
+
+    fn read(path: &Path, address: &Path, flags: OpenFlags) -> Result<Self, StoreError> {
+        let store = Self::connect(path, address, flags | OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         store.with(|connection| {
             if !is_set_up(connection)? {
                 // An empty file is an empty store, as one killed while it was being made may be.
@@ -117,8 +132,8 @@ impl Store {
         Ok(recall::replay(&models[Description::position(models.iter(), handle, &path)?], self, &path))
     }
 
-    fn connect(path: &Path, flags: OpenFlags) -> Result<Self, StoreError> {
-        let connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)
+    fn connect(path: &Path, address: &Path, flags: OpenFlags) -> Result<Self, StoreError> {
+        let connection = Connection::open_with_flags(address, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)
             .and_then(|connection| connection.busy_timeout(PATIENCE).map(|()| connection))
             .map_err(|error| Trouble::from(error).at(path))?;
         Ok(Self { path: path.to_owned(), connection: Mutex::new(connection) })

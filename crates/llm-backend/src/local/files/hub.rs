@@ -1,5 +1,6 @@
 //! Downloads from Hugging Face into the cache that its Python library shares.
 
+use std::fs::File;
 use std::path::PathBuf;
 
 use hf_hub::progress::{DownloadEvent, ProgressEvent, ProgressHandler};
@@ -60,9 +61,18 @@ impl Snapshot {
         let (owner, model) = hf_hub::split_id(&self.repository);
         let repository = HFClient::new()?.model(owner, model);
         let request = || repository.download_file().filename(file).revision(&self.revision);
-        match request().local_files_only(true).send().await {
-            Err(HFError::LocalEntryNotFound { .. }) if !is_offline() => request().progress(Bar::new(file)).send().await,
-            cached => cached,
+        loop {
+            let fetched = match request().local_files_only(true).send().await {
+                Err(HFError::LocalEntryNotFound { .. }) if !is_offline() => {
+                    request().progress(Bar::new(file)).send().await
+                }
+                cached => cached,
+            };
+            let Err(HFError::CacheLockTimeout { path }) = &fetched else { return fetched };
+            // Another process is downloading the file, and hf-hub waits for it only ten seconds.
+            let waiting = ProgressBar::new_spinner().with_message(format!("Waiting for another download of {file}"));
+            waiting.tick();
+            File::create(path)?.lock()?;
         }
     }
 

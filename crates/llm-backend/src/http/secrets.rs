@@ -1,0 +1,85 @@
+//! Keeps keys out of whatever is shown or stored.
+
+use serde_json::{Map, Value};
+
+/// What stands in place of a key.
+pub(super) const HIDDEN_KEY: &str = "[key]";
+/// A shorter key, such as `none` or `1234`, is a placeholder that an honest reply may hold.
+const SHORTEST_SECRET: usize = 12;
+/// How the name of a field that holds a secret ends, in lower case and without punctuation.
+const SECRET_FIELDS: &[&str] = &[
+    "auth",
+    "authorization",
+    "cookie",
+    "credential",
+    "credentials",
+    "key",
+    "keyid",
+    "keys",
+    "password",
+    "secret",
+    "token",
+];
+/// Fields that only look so, and that affect answers.
+const PLAIN_FIELDS: &[&str] = &["bostoken", "eostoken", "stoptoken"];
+const SECRET_STARTS: &[&str] = &["sk-", "Bearer "];
+
+/// Request fields with `[key]` in place of each key, token or password, at any depth.
+pub fn without_keys(fields: &Map<String, Value>) -> Map<String, Value> {
+    Secrets::default().take_from(fields)
+}
+
+/// It has no `Debug`, `Display` or `Serialize`.
+#[derive(Default)]
+pub(super) struct Secrets(Vec<String>);
+
+impl Secrets {
+    pub(super) fn add(&mut self, secret: &str) {
+        let secret = secret.strip_prefix("Bearer ").unwrap_or(secret);
+        self.0.extend(Some(secret.to_owned()).filter(|secret| !secret.is_empty()));
+    }
+
+    /// Learns the secrets in `fields`, and gives the fields without them.
+    pub(super) fn take_from(&mut self, fields: &Map<String, Value>) -> Map<String, Value> {
+        let mut fields = fields.clone();
+        fields.iter_mut().for_each(|(name, value)| self.take(value, is_secret_field(name)));
+        fields
+    }
+
+    fn take(&mut self, value: &mut Value, is_secret: bool) {
+        match value {
+            Value::String(text) if is_secret || SECRET_STARTS.iter().any(|start| text.starts_with(start)) => {
+                self.add(&std::mem::replace(text, HIDDEN_KEY.into()));
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.take(item, is_secret)),
+            Value::Object(fields) => {
+                fields.iter_mut().for_each(|(name, value)| self.take(value, is_secret || is_secret_field(name)));
+            }
+            _ => {}
+        }
+    }
+
+    /// Servers quote keys in their errors.
+    pub(super) fn hide(&self, text: &str) -> String {
+        self.0.iter().fold(text.to_owned(), |text, secret| text.replace(secret, HIDDEN_KEY))
+    }
+
+    /// Hides the keys in every text of a response, since answers are stored too.
+    pub(super) fn hide_in(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => {
+                for secret in self.0.iter().filter(|secret| secret.len() >= SHORTEST_SECRET) {
+                    *text = text.replace(secret, HIDDEN_KEY);
+                }
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_in(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.hide_in(field)),
+            _ => {}
+        }
+    }
+}
+
+fn is_secret_field(name: &str) -> bool {
+    let name = name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+    SECRET_FIELDS.iter().any(|ending| name.ends_with(ending)) && !PLAIN_FIELDS.contains(&name.as_str())
+}
