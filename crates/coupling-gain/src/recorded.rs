@@ -37,6 +37,10 @@ struct Grouping {
     fractions: usize,
 }
 
+/// Fitting this many takes under 3 GB.
+const MAX_ROWS: usize = 10_000_000;
+/// The most distinct values in all further columns together.
+const MAX_GROUPS: usize = 20_000_000;
 /// A column with more distinct fractions than this is a measurement, and no grouping.
 const MAX_FRACTIONS: usize = 50;
 
@@ -87,7 +91,8 @@ impl Updates {
     /// Reads the columns `own`, `neighbour` and `updated`, and any others as groups to control for.
     pub fn from_table(table: &Table) -> Result<Self, CouplingError> {
         let neighbour = Column::required("neighbour").or(&["neighbor", "neighbours", "neighbors"]);
-        let mut rows = table.rows(&[Column::required("own"), neighbour, Column::required("updated")])?;
+        let mut rows =
+            table.rows(&[Column::required("own"), neighbour, Column::required("updated")])?.at_most(MAX_ROWS);
         let others = rows.others().filter(|(_, heading)| !heading.is_empty());
         let (columns, groupings): (Vec<_>, _) = others.map(|(column, name)| (column, Grouping::named(name))).unzip();
         let mut updates = Self { groupings, ..Self::default() };
@@ -95,6 +100,11 @@ impl Updates {
             updates.push(row.number(0)?, row.number(1)?, row.number(2)?);
             for (grouping, &column) in updates.groupings.iter_mut().zip(&columns) {
                 grouping.push(row.optional_text(column).unwrap_or_default());
+            }
+            if updates.groupings.iter().map(|grouping| grouping.numbers.len()).sum::<usize>() > MAX_GROUPS {
+                let problem =
+                    format!("its further columns have more than the limit of {MAX_GROUPS} values; remove some");
+                return Err(table.error(problem).into());
             }
         }
         Ok(updates)

@@ -48,6 +48,11 @@ impl GraphBuilder {
         self.finish(nodes)
     }
 
+    /// The nodes and the edges so far, with repeated edges counted each time.
+    pub(crate) fn size(&self) -> (usize, usize) {
+        (self.labels.len(), self.ends.len() + self.self_loops.len())
+    }
+
     /// Adds an edge whose direction its file states. The first that runs one way makes the network directed.
     pub(crate) fn link_as(&mut self, direction: Direction, ends: [usize; 2], weight: f64) -> Result<(), GraphError> {
         let (nodes, [source, target]) = (self.labels.len(), ends);

@@ -16,6 +16,7 @@ use study_tables::Table;
 use crate::{
     Direction, Graph, GraphBuilder, GraphError,
     labels::Labels,
+    source::check_size,
     weights::{Doubts, weight_rank},
 };
 
@@ -130,6 +131,7 @@ impl Document {
                 Event::Start(tag) => {
                     in_root = true;
                     self.open(&tag)?;
+                    check_size(self.ids.len(), self.links.len())?;
                 }
                 Event::End(tag) if tag.local_name().as_ref() == "graphml" => return Ok(()),
                 Event::End(tag) if tag.local_name().as_ref() != "desc" => self.owner = Owner::Other,

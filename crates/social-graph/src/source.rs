@@ -25,6 +25,17 @@ const OTHER_FORMATS: [(&str, &str); 11] = [
     ("{\"", "JSON"),
 ];
 
+/// Names, weights and the text itself make a file's network take several times the memory of a generator's.
+const MAX_FILE_NODES: usize = 10_000_000;
+const MAX_FILE_EDGES: usize = 50_000_000;
+
+pub(crate) fn check_size(nodes: usize, edges: usize) -> Result<(), String> {
+    if nodes <= MAX_FILE_NODES && edges <= MAX_FILE_EDGES {
+        return Ok(());
+    }
+    Err(format!("the network is too large: a file's limits are {MAX_FILE_NODES} nodes and {MAX_FILE_EDGES} edges"))
+}
+
 impl Graph {
     /// Reads an edge list or GraphML, whichever the file holds.
     ///

@@ -1,6 +1,6 @@
 //! Numbers with a decimal point or a decimal comma.
 
-use std::cell::Cell;
+use std::{borrow::Cow, cell::Cell};
 
 use crate::records::Separator;
 
@@ -19,8 +19,8 @@ impl Numbers {
 
     /// The number in `cell`, or the end of a sentence that says why there is none.
     pub fn parse(&self, cell: &str) -> Result<f64, &'static str> {
-        let cell = cell.trim();
-        let value = cell.parse().or_else(|_| cell.replace('−', "-").replacen(',', ".", 1).parse::<f64>());
+        let cell = &*in_ascii(cell.trim());
+        let value = cell.parse().or_else(|_| cell.replacen(',', ".", 1).parse::<f64>());
         let value = value.map_err(|_| "which is not a number")?;
         if !value.is_finite() {
             return Err("which is not a finite number");
@@ -40,7 +40,17 @@ impl Numbers {
     }
 }
 
+/// The number with ASCII in place of a typeset minus sign and of full-width digits and marks.
+fn in_ascii(number: &str) -> Cow<'_, str> {
+    let plain = |c| match c {
+        '−' => '-',
+        '＋'..='９' => char::from((c as u32 - '＋' as u32) as u8 + b'+'),
+        _ => c,
+    };
+    if number.is_ascii() { number.into() } else { number.chars().map(plain).collect() }
+}
+
 fn could_group_thousands(number: &str, mark: u8) -> bool {
-    let digits = number.trim_start_matches(['-', '+', '−']).as_bytes();
+    let digits = number.trim_start_matches(['-', '+']).as_bytes();
     (5..=7).contains(&digits.len()) && digits[0] != b'0' && digits[digits.len() - 4] == mark
 }

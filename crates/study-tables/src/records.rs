@@ -60,8 +60,11 @@ pub(crate) fn is_quoted(cell: &Cow<str>) -> bool {
     matches!(cell, Cow::Owned(_))
 }
 
-/// A quoted cell that starts on this line and never closes.
-pub(crate) struct OpenQuote(pub usize);
+/// More than a spreadsheet has.
+const MAX_CELLS: usize = 20_000;
+
+/// The line of a record that cannot be split, and the cause.
+pub(crate) struct Broken(pub usize, pub &'static str);
 
 /// The number of cells up to the last that is not empty.
 pub(crate) fn width(cells: &[Cow<str>]) -> usize {
@@ -89,7 +92,7 @@ impl<'a> Records<'a> {
     }
 
     /// Fills `cells` with the next record and returns its line.
-    pub fn read(&mut self, cells: &mut Vec<Cow<'a, str>>) -> Result<Option<usize>, OpenQuote> {
+    pub fn read(&mut self, cells: &mut Vec<Cow<'a, str>>) -> Result<Option<usize>, Broken> {
         while !self.rest.is_empty() {
             let line = self.line;
             cells.clear();
@@ -107,9 +110,12 @@ impl<'a> Records<'a> {
         Ok(None)
     }
 
-    fn cells(&mut self, cells: &mut Vec<Cow<'a, str>>) -> Result<(), OpenQuote> {
+    fn cells(&mut self, cells: &mut Vec<Cow<'a, str>>) -> Result<(), Broken> {
         cells.push(self.cell()?);
         while self.skip_separator() {
+            if cells.len() == MAX_CELLS {
+                return Err(Broken(self.line, "this row has more than the limit of 20,000 cells"));
+            }
             cells.push(self.cell()?);
         }
         Ok(())
@@ -132,7 +138,7 @@ impl<'a> Records<'a> {
         self.rest.starts_with(['#', '%']) && !first_cell().is_some_and(is_spreadsheet_error)
     }
 
-    fn cell(&mut self) -> Result<Cow<'a, str>, OpenQuote> {
+    fn cell(&mut self) -> Result<Cow<'a, str>, Broken> {
         if self.rest.starts_with('"') {
             return self.quoted_cell().map(|cell| Cow::Owned(unguard(&cell).to_owned()));
         }
@@ -140,21 +146,24 @@ impl<'a> Records<'a> {
         Ok(Cow::Borrowed(unguard(self.take_until(|byte| separator.ends_cell(byte)).trim())))
     }
 
-    fn quoted_cell(&mut self) -> Result<String, OpenQuote> {
+    fn quoted_cell(&mut self) -> Result<String, Broken> {
         let (separator, mut inside) = (self.separator, false);
         let raw = self.take_until(|byte| {
             inside ^= byte == b'"';
             !inside && separator.ends_cell(byte)
         });
         if inside {
-            return Err(OpenQuote(self.line));
+            return Err(Broken(self.line, "a quotation mark is never closed"));
         }
         self.line += raw.matches('\n').count();
         let mut cell = vec![0; raw.len()];
         self.unquoter.reset();
         let (outcome, _, length) = self.unquoter.read_field(raw.trim_end().as_bytes(), &mut cell);
         if outcome != ReadFieldResult::InputEmpty {
-            return Err(OpenQuote(self.line));
+            return Err(Broken(
+                self.line,
+                "text follows a closing quotation mark; double the marks inside a quoted cell",
+            ));
         }
         Ok(String::from_utf8_lossy(&cell[..length]).into_owned())
     }

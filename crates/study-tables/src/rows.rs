@@ -5,7 +5,7 @@ use crate::{
     error::excerpt,
     layout::{Layout, required_names},
     number::Numbers,
-    records::{OpenQuote, Records, is_missing_mark, is_quoted, is_spreadsheet_error},
+    records::{Broken, Records, is_missing_mark, is_quoted, is_spreadsheet_error},
 };
 
 /// A table's rows, read one at a time with [`Rows::next_row`].
@@ -18,6 +18,7 @@ pub struct Rows<'a> {
     cells: Vec<Cow<'a, str>>,
     line: usize,
     rows_read: usize,
+    max_rows: usize,
     max_width: usize,
 }
 
@@ -34,6 +35,7 @@ impl<'a> Rows<'a> {
             cells: Vec::new(),
             line: 0,
             rows_read: 0,
+            max_rows: usize::MAX,
             max_width: width.unwrap_or(columns.len()),
             layout,
         }
@@ -60,6 +62,11 @@ impl<'a> Rows<'a> {
         self
     }
 
+    /// Makes a row after the first `rows` an error, for a reader whose memory grows with them.
+    pub fn at_most(self, rows: usize) -> Self {
+        Self { max_rows: rows, ..self }
+    }
+
     /// The next row, or `None` after the last.
     pub fn next_row(&mut self) -> Result<Option<Row<'_, 'a>>, TableError> {
         loop {
@@ -72,10 +79,13 @@ impl<'a> Rows<'a> {
                     let columns = required_names(&self.columns);
                     return Err(self.table.error(format!("there are no rows; expected the columns {columns}")));
                 }
-                Err(OpenQuote(line)) => return Err(self.table.error_at(line, "a quotation mark is never closed")),
+                Err(Broken(line, cause)) => return Err(self.table.error_at(line, cause)),
             }
         }
         self.rows_read += 1;
+        if self.rows_read > self.max_rows {
+            return Err(self.table.error(format!("the table has more than the limit of {} rows", self.max_rows)));
+        }
         if self.layout.has_row_labels {
             self.cells.remove(0);
         }

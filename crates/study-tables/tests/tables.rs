@@ -5,7 +5,7 @@ use std::io::Write;
 use encoding_rs::{Encoding, SHIFT_JIS, UTF_8, WINDOWS_1251, WINDOWS_1252};
 use flate2::{Compression, write::GzEncoder};
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
-use study_tables::{Column, Field, MAX_FILE_BYTES, Table, TableError, TableWriter, read_bytes};
+use study_tables::{Column, Field, MAX_FILE_BYTES, Table, TableError, TableWriter};
 
 const COLUMNS: [Column; 3] =
     [Column::required("node").or(&["id"]), Column::required("opinion"), Column::optional("gamma")];
@@ -31,6 +31,7 @@ fn every_spelling_gives_the_same_table() {
     for text in [
         "node,opinion\nroom#4,37.5\nZoë,-2\n",
         "room#4,37.5\nZoë,-2",
+        "node,opinion\nroom#4,３７．５\nZoë,－２",
         "room#4   37.5 \n Zoë\t-2\n",
         "\u{feff}node;opinion\r\nroom#4;37,5\r\n;\r\n\r\nZoë;−2\r\n",
         "room#4;37,5\rZoë;-2\r",
@@ -92,8 +93,19 @@ fn a_file_is_decoded_or_named_as_what_it_is() {
     assert!(refusal(b"\xd0\xcf\x11\xe0\0\0").starts_with("piped: this is not text"));
     let whole = gzipped(b"node,opinion\na,1\n");
     assert!(refusal(&whole[..whole.len() - 9]).starts_with("cannot read piped"));
-    let endless = read_bytes("piped", std::io::repeat(b'a')).unwrap_err();
-    assert!(endless.to_string().contains(&format!("limit of {} MiB", MAX_FILE_BYTES >> 20)));
+    std::fs::File::create(&path).unwrap().set_len(MAX_FILE_BYTES + 1).unwrap();
+    assert!(Table::read(&path).unwrap_err().to_string().contains("limit of 1 GiB"));
+}
+
+#[test]
+fn too_many_rows_or_cells_are_refused() {
+    let table = Table::from_text("x.csv", "a,1\nb,2\n");
+    let mut rows = table.rows(&COLUMNS).unwrap().at_most(1);
+    assert!(
+        rows.next_row().is_ok() && rows.next_row().is_err_and(|error| error.to_string().contains("limit of 1 rows"))
+    );
+    let wide = parse(&format!("node,opinion\na,1{}", ",".repeat(20_000))).unwrap_err();
+    assert!(wide.to_string().contains("line 2: this row has more than the limit"));
 }
 
 #[test]

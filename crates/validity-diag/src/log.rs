@@ -17,6 +17,9 @@ const COLUMNS: [Column; 4] = [
     Column::required("opinion"),
 ];
 
+/// With a run for every two rows, this many take about 3 GB.
+const MAX_ROWS: usize = 10_000_000;
+
 /// One row.
 #[derive(Clone, Copy)]
 struct Entry {
@@ -61,7 +64,8 @@ impl Log {
     /// One that is empty or marked as missing, as by `NA`, makes its run incomplete.
     pub fn read(table: &Table, scale: Scale) -> Result<Self, DiagnosisError> {
         let (mut runs, mut agents, mut entries) = (Names::default(), Names::default(), Vec::new());
-        let mut rows = table.rows(&COLUMNS).map_err(|error| reshaping_advice(table).unwrap_or(error))?;
+        let mut rows =
+            table.rows(&COLUMNS).map_err(|error| reshaping_advice(table).unwrap_or(error))?.at_most(MAX_ROWS);
         while let Some(row) = rows.next_row()? {
             let (round, opinion) = (row.count(1)?, row.optional_number(3)?.unwrap_or(f64::NAN));
             if !opinion.is_nan() && !scale.contains(opinion) {

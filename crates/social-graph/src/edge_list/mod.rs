@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use study_tables::{Column, Field, MISSING_MARKS, Row, Table, TableError, TableWriter, fold};
 
 use self::declared::{Declared, DirectionColumn};
+use crate::source::check_size;
 use crate::weights::{Doubts, WEIGHT_NAMES, is_incidental, weight_rank};
 use crate::{Direction, Graph, GraphBuilder, GraphError};
 
@@ -89,6 +90,8 @@ pub(crate) fn read(table: &Table, asked: Direction) -> Result<Graph, GraphError>
     };
     while let Some(row) = rows.next_row()? {
         let source = node(&mut builder, 'L', row.name(SOURCE)?);
+        let (nodes, links) = builder.size();
+        check_size(nodes, links).map_err(|problem| row.error(problem))?;
         let Some(target) = row.optional_name(TARGET) else {
             check_lone_node(&row, by_position && width.is_none())?;
             missing_targets += usize::from(row.optional_text(TARGET).is_some());
@@ -112,7 +115,9 @@ pub(crate) fn read(table: &Table, asked: Direction) -> Result<Graph, GraphError>
     }
     let mut graph = doubts.attach(builder.build()?, table);
     graph.repairs.missing_targets = missing_targets;
-    if edges == 0 {
+    if edges == 0 && by_position {
+        return Err(table.error(format!("no row has a target; if the network has no edges, {ADD_HEADER}")).into());
+    } else if edges == 0 {
         graph.direction = declared.direction.unwrap_or(asked);
     }
     if by_position && !skips_first {
@@ -137,9 +142,10 @@ fn check_lone_node(row: &Row, may_be_title: bool) -> Result<(), TableError> {
         [cell] if cell.contains(SEPARATORS) || !cell.contains(char::is_alphanumeric) => Err(row.error(format!(
             "{cell:?} lacks the separator that other rows use; for a node with no edges, end the row with it"
         ))),
-        _ if row.optional_name(WEIGHT).is_some() => {
-            Err(row.error("there is a weight but no target; a name such as NA needs quotes around it"))
-        }
+        _ if row.optional_name(WEIGHT).is_some() => Err(row.error(match row.optional_text(TARGET) {
+            Some(mark) => format!("there is a weight but no target; put {mark} in quotes if it is a name"),
+            None => "there is a weight but no target".into(),
+        })),
         _ => Ok(()),
     }
 }

@@ -74,6 +74,7 @@ fn unclear_files_are_refused_with_their_cause() {
         ("source,taget\na,b\n", "\"taget\""),
         ("source,target,wieght\na,b,2\n", "\"wieght\""),
         ("source,target,weight\na,b,inf\n", "line 2: weight"),
+        ("1,\n2,\n", "no row has a target"),
         ("a,a,1\na,a,2\n", "two weights"),
         ("x,y\na,b\nb,c\n", "header or an edge"),
         ("source,target,weight\na,b,1\nb,c,high\n", "line 3: weight"),
