@@ -51,12 +51,14 @@ impl Kernel {
         Self::read(&Table::read(path)?)
     }
 
-    /// As [`Kernel::load`], from a file that has been read.
+    /// Like [`Kernel::load`], for a file that has been read, as by [`Table::from_bytes`].
     pub fn read(file: &Table) -> Result<Self, KernelError> {
-        if !is_json(file.name().as_ref()) {
-            return Self::from_table(file);
+        let path = Path::new(file.name());
+        if is_json(path) || file.text().trim_start().starts_with('{') {
+            from_json(file.text()).map_err(|reason| KernelError::File { path: path.into(), reason })
+        } else {
+            Self::from_table(file)
         }
-        from_json(file.text()).map_err(|reason| KernelError::File { path: file.name().into(), reason })
     }
 
     /// Writes [`Kernel::to_json`] to a path that ends in `.json`, and [`Kernel::to_csv`] to any other.
@@ -104,7 +106,7 @@ impl Kernel {
             if k > MAX_PEERS {
                 return Err(row.error(KernelError::PeerCount(k).to_string()).into());
             }
-            let has_retention = row.optional_text(RETAIN.probability).is_some();
+            let has_retention = row.optional_number(RETAIN.probability)?.is_some();
             let retain = has_retention.then(|| read_chance(&row, RETAIN)).transpose()?;
             if points.insert(k, (read_chance(&row, ADOPT)?, retain, row.line())).is_some() {
                 return Err(row.error(format!("k = {k} appears twice; a file holds one kernel")).into());

@@ -51,7 +51,10 @@ impl Context {
         let path = path.as_ref();
         if let Some(name) = self.shortens_paths.then(|| self.inputs.shorten(path)).flatten() {
             self.to_shorten = Some([path.to_owned(), name]);
-            return Err(Error::invalid(format!("{} is an absolute path that no setting holds; make it relative", path.display())));
+            return Err(Error::invalid(format!(
+                "{} is an absolute path that no setting holds; make it relative",
+                path.display()
+            )));
         }
         self.inputs.read(path)
     }
@@ -70,7 +73,7 @@ impl Context {
             GraphSource::File(path) => {
                 let (file, direction) =
                     (self.input(path)?, if directed { Direction::Directed } else { Direction::Undirected });
-                Graph::parse(file.name(), file.text(), direction)?
+                Graph::from_table(&file, direction)?
             }
             GraphSource::Generated(topology) if directed => {
                 return Err(Error::invalid(format!("{topology} makes undirected networks; leave out `directed`")));
@@ -80,7 +83,7 @@ impl Context {
         if directed && !graph.is_directed() {
             return Err(Error::invalid(format!("{source} says that its edges are undirected; leave out `directed`")));
         }
-        let (Repairs { self_loops, missing_weights }, file) = (graph.repairs(), || source.to_string());
+        let (Repairs { self_loops, missing_weights, .. }, file) = (graph.repairs(), || source.to_string());
         if self_loops > 0 {
             self.caution(InputCaution::SelfLoops { file: file(), count: self_loops });
         }

@@ -55,7 +55,9 @@ fn written(draft: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 fn is_abandoned(entry: &DirEntry) -> bool {
-    let is_old = || entry.metadata().and_then(|it| it.modified()).is_ok_and(|time| time.elapsed().unwrap_or_default() > SETTING_UP);
+    let is_old = || {
+        entry.metadata().and_then(|it| it.modified()).is_ok_and(|time| time.elapsed().unwrap_or_default() > SETTING_UP)
+    };
     let is_unlocked = || match File::options().write(true).open(entry.path().join(LOCK)) {
         Ok(lock) => lock.try_lock().is_ok(),
         Err(error) => error.kind() == io::ErrorKind::NotFound,

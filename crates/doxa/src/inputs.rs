@@ -53,7 +53,9 @@ impl Inputs {
             None if self.copies.contains_key(name) => false,
             None => self.base.join(name).canonicalize().map_or(true, |other| Some(other) == path.canonicalize().ok()),
         };
-        let name = (1..).map(|n| PathBuf::from(if n == 1 { file.to_string() } else { format!("{n}-{file}") })).find(is_free)?;
+        let name = (1..)
+            .map(|n| PathBuf::from(if n == 1 { file.to_string() } else { format!("{n}-{file}") }))
+            .find(is_free)?;
         self.shortened.insert(name.clone(), path.to_owned());
         Some(name)
     }
@@ -70,8 +72,11 @@ impl Inputs {
 
 /// The contents of a file or, for `-`, of standard input.
 pub(crate) fn bytes_of(path: &Path) -> Result<Vec<u8>> {
-    let source: Box<dyn Read> =
-        if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(Error::file("read", path))?) };
+    let source: Box<dyn Read> = if path == "-" {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path).map_err(Error::file("read", path))?)
+    };
     Ok(read_bytes(&path.display().to_string(), source)?)
 }
 

@@ -62,7 +62,8 @@ fn agree(name: &str, old: Vec<u8>, new: Vec<u8>, is_older: bool) -> Option<bool>
 fn columns(table: &Table) -> Option<Value> {
     let rows = table.written_rows().ok()?;
     let (header, rows) = rows.split_first()?;
-    let value = |cell: &str| cell.parse::<f64>().ok().filter(|it| it.is_finite()).map_or_else(|| cell.into(), Value::from);
+    let value =
+        |cell: &str| cell.parse::<f64>().ok().filter(|it| it.is_finite()).map_or_else(|| cell.into(), Value::from);
     let column = |at: usize| rows.iter().map(|row| row.get(at).map(|cell| value(cell))).collect::<Value>();
     Some(header.iter().enumerate().map(|(at, name)| (name.to_string(), column(at))).collect())
 }
@@ -70,11 +71,21 @@ fn columns(table: &Table) -> Option<Value> {
 fn is_kept(old: &Value, new: &Value, is_older: bool) -> bool {
     match (old, new) {
         (Value::Object(old), Value::Object(new)) => {
-            let is_field_kept = |(key, old): (&String, _)| (is_older && key == "format") || new.get(key).is_some_and(|new| is_kept(old, new, is_older));
+            let is_field_kept = |(key, old): (&String, _)| {
+                (is_older && key == "format") || new.get(key).is_some_and(|new| is_kept(old, new, is_older))
+            };
             (is_older || old.len() == new.len()) && old.iter().all(is_field_kept)
         }
-        (Value::Array(old), Value::Array(new)) => old.len() == new.len() && old.iter().zip(new).all(|(old, new)| is_kept(old, new, is_older)),
+        (Value::Array(old), Value::Array(new)) => {
+            old.len() == new.len() && old.iter().zip(new).all(|(old, new)| is_kept(old, new, is_older))
+        }
         (Value::String(sentence), Value::String(_)) if is_older && sentence.contains(' ') => true,
-        _ => old == new || old.as_f64().zip(new.as_f64()).is_some_and(|(old, new)| (old - new).abs() <= ROUNDING * old.abs().max(1.0)),
+        _ => {
+            old == new
+                || old
+                    .as_f64()
+                    .zip(new.as_f64())
+                    .is_some_and(|(old, new)| (old - new).abs() <= ROUNDING * old.abs().max(1.0))
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Splits text into records, keeping count of lines.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::RangeInclusive};
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
@@ -45,8 +45,31 @@ pub(crate) fn is_spreadsheet_error(cell: &str) -> bool {
     ["N/A", "N/D", "N/B", "NV"].contains(&code) || code.strip_suffix(['!', '?']).is_some_and(is_word)
 }
 
-/// A quoted cell that starts on this line and never closes.
-pub(crate) struct OpenQuote(pub usize);
+/// What R, pandas, databases and people write for a missing value.
+pub const MISSING_MARKS: [&str; 13] =
+    ["NA", "NaN", "nan", "N/A", "n/a", "<NA>", "null", "NULL", "None", "\\N", "-", "?", "."];
+
+#[inline]
+pub(crate) fn is_missing_mark(cell: &str) -> bool {
+    cell.len() <= 4 && !cell.starts_with(|c: char| c.is_ascii_digit()) && MISSING_MARKS.contains(&cell)
+}
+
+/// Whether a cell stood in quotes, which are the only reason to copy one.
+#[allow(clippy::ptr_arg)]
+pub(crate) fn is_quoted(cell: &Cow<str>) -> bool {
+    matches!(cell, Cow::Owned(_))
+}
+
+/// More than a spreadsheet has.
+const MAX_CELLS: usize = 20_000;
+
+/// The line of a record that cannot be split, and the cause.
+pub(crate) struct Broken(pub usize, pub &'static str);
+
+/// The number of cells up to the last that is not empty.
+pub(crate) fn width(cells: &[Cow<str>]) -> usize {
+    cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+}
 
 /// The records of a text, without blank rows and comment lines.
 pub(crate) struct Records<'a> {
@@ -54,26 +77,30 @@ pub(crate) struct Records<'a> {
     line: usize,
     separator: Separator,
     unquoter: Reader,
+    /// The widths at which a line that opens as `#tag` does is a record, not a comment.
+    tagged_widths: Option<RangeInclusive<usize>>,
 }
 
 impl<'a> Records<'a> {
     pub fn new(text: &'a str, separator: Separator) -> Self {
-        Self { rest: text, line: 1, separator, unquoter: ReaderBuilder::new().delimiter(separator.byte()).build() }
+        let unquoter = ReaderBuilder::new().delimiter(separator.byte()).build();
+        Self { rest: text, line: 1, separator, unquoter, tagged_widths: None }
+    }
+
+    pub fn with_tagged_widths(self, widths: RangeInclusive<usize>) -> Self {
+        Self { tagged_widths: Some(widths), ..self }
     }
 
     /// Fills `cells` with the next record and returns its line.
-    pub fn read(&mut self, cells: &mut Vec<Cow<'a, str>>) -> Result<Option<usize>, OpenQuote> {
+    pub fn read(&mut self, cells: &mut Vec<Cow<'a, str>>) -> Result<Option<usize>, Broken> {
         while !self.rest.is_empty() {
             let line = self.line;
             cells.clear();
             self.skip_padding();
             if self.at_comment() {
-                self.take_until(|byte| byte == b'\n' || byte == b'\r');
+                self.comment_or_tagged(cells);
             } else {
-                cells.push(self.cell()?);
-                while self.skip_separator() {
-                    cells.push(self.cell()?);
-                }
+                self.cells(cells)?;
             }
             self.skip_line_end();
             if cells.iter().any(|cell| !cell.is_empty()) {
@@ -83,12 +110,35 @@ impl<'a> Records<'a> {
         Ok(None)
     }
 
+    fn cells(&mut self, cells: &mut Vec<Cow<'a, str>>) -> Result<(), Broken> {
+        cells.push(self.cell()?);
+        while self.skip_separator() {
+            if cells.len() == MAX_CELLS {
+                return Err(Broken(self.line, "this row has more than the limit of 20,000 cells"));
+            }
+            cells.push(self.cell()?);
+        }
+        Ok(())
+    }
+
+    /// Passes over a line that opens with a comment mark, and keeps its cells if they fit the table.
+    fn comment_or_tagged(&mut self, cells: &mut Vec<Cow<'a, str>>) {
+        let line = self.take_until(|byte| byte == b'\n' || byte == b'\r');
+        let is_tagged = line[1..].starts_with(|c: char| !c.is_whitespace() && c != '#' && c != '%');
+        let Some(widths) = self.tagged_widths.clone().filter(|_| is_tagged) else { return };
+        let rest = std::mem::replace(&mut self.rest, line);
+        if self.cells(cells).is_err() || !widths.contains(&width(cells)) && !widths.contains(&cells.len()) {
+            cells.clear();
+        }
+        self.rest = rest;
+    }
+
     fn at_comment(&self) -> bool {
         let first_cell = || self.rest.split(|c: char| c.is_ascii() && self.separator.ends_cell(c as u8)).next();
         self.rest.starts_with(['#', '%']) && !first_cell().is_some_and(is_spreadsheet_error)
     }
 
-    fn cell(&mut self) -> Result<Cow<'a, str>, OpenQuote> {
+    fn cell(&mut self) -> Result<Cow<'a, str>, Broken> {
         if self.rest.starts_with('"') {
             return self.quoted_cell().map(|cell| Cow::Owned(unguard(&cell).to_owned()));
         }
@@ -96,21 +146,24 @@ impl<'a> Records<'a> {
         Ok(Cow::Borrowed(unguard(self.take_until(|byte| separator.ends_cell(byte)).trim())))
     }
 
-    fn quoted_cell(&mut self) -> Result<String, OpenQuote> {
+    fn quoted_cell(&mut self) -> Result<String, Broken> {
         let (separator, mut inside) = (self.separator, false);
         let raw = self.take_until(|byte| {
             inside ^= byte == b'"';
             !inside && separator.ends_cell(byte)
         });
         if inside {
-            return Err(OpenQuote(self.line));
+            return Err(Broken(self.line, "a quotation mark is never closed"));
         }
         self.line += raw.matches('\n').count();
         let mut cell = vec![0; raw.len()];
         self.unquoter.reset();
         let (outcome, _, length) = self.unquoter.read_field(raw.trim_end().as_bytes(), &mut cell);
         if outcome != ReadFieldResult::InputEmpty {
-            return Err(OpenQuote(self.line));
+            return Err(Broken(
+                self.line,
+                "text follows a closing quotation mark; double the marks inside a quoted cell",
+            ));
         }
         Ok(String::from_utf8_lossy(&cell[..length]).into_owned())
     }

@@ -158,7 +158,8 @@ fn save(folder: &Path, models: &Models, write_scores: impl Fn(&mut dyn Write) ->
 }
 
 fn read_prompts(path: &Path) -> Result<(Vec<Origin>, Vec<ChoiceQuery>)> {
-    let text = Table::from_bytes(path.to_string_lossy(), bytes_of(path)?)?.text().replace("\r\n", "\n").replace('\r', "\n");
+    let text =
+        Table::from_bytes(path.to_string_lossy(), bytes_of(path)?)?.text().replace("\r\n", "\n").replace('\r', "\n");
     if text.trim_start().starts_with('[') {
         let path = path.display();
         return Err(Error::invalid(format!(

@@ -128,7 +128,8 @@ impl Study {
 
     /// The study as a study file, with every default written out.
     pub fn to_toml(&self) -> Result<String> {
-        self.header.to_toml(&self.steps.iter().map(|step| step.experiment.to_toml(&step.name)).collect::<Result<String>>()?)
+        self.header
+            .to_toml(&self.steps.iter().map(|step| step.experiment.to_toml(&step.name)).collect::<Result<String>>()?)
     }
 
     pub(super) fn push(&mut self, name: &str, experiment: Arc<dyn AnyExperiment>) {

@@ -6,8 +6,8 @@ use study_report::{ModelEntry, Report};
 use super::header::Header;
 use super::step::AnyPlan;
 use crate::glossary::TERMS;
-use crate::models::{ModelSpec, Models};
 use crate::inputs::Inputs;
+use crate::models::{ModelSpec, Models};
 use crate::{Event, Observer, Result, Run, Subject};
 
 /// A study whose inputs have been read and whose settings are sound.
@@ -65,7 +65,8 @@ impl Checked {
         }
 
         let files;
-        (header.inputs, files) = inputs.into_copies().map(|(named, copy, bytes)| ((named, copy.clone()), (copy, bytes))).unzip();
+        (header.inputs, files) =
+            inputs.into_copies().map(|(named, copy, bytes)| ((named, copy.clone()), (copy, bytes))).unzip();
         let entry = |subject: &Subject| {
             let identity = subject.model()?.identity().clone();
             Some(ModelEntry {

@@ -47,7 +47,8 @@ impl Kinds {
     pub(crate) fn load_recorded(&self, path: impl AsRef<Path>) -> Result<Study> {
         let path = path.as_ref();
         // A file saved on Windows must give the model the same prompts.
-        let text = study_tables::Table::from_bytes(path.to_string_lossy(), bytes_of(path)?)?.text().replace("\r\n", "\n");
+        let text =
+            study_tables::Table::from_bytes(path.to_string_lossy(), bytes_of(path)?)?.text().replace("\r\n", "\n");
         let mut study =
             read(&text, &self.0).map_err(|mistake| Error::invalid(mistake.describe(&path.to_string_lossy(), &text)))?;
         study.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();

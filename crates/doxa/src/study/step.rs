@@ -36,7 +36,7 @@ impl<E: Experiment> AnyExperiment for E {
             let mut settings = toml::Value::try_from(&*self)?;
             if replace(&mut settings, &path.to_string_lossy(), &short.to_string_lossy()) {
                 context.cautions.clear();
- let settings = E::deserialize(settings).map_err(|error| Error::invalid(error.to_string()))?;
+                let settings = E::deserialize(settings).map_err(|error| Error::invalid(error.to_string()))?;
                 return AnyExperiment::check(Arc::new(settings), name, context, planted);
             }
         }

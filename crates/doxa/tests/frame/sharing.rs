@@ -36,7 +36,8 @@ fn an_input_from_a_pipe_is_saved() {
     for pipe in ["-", "/dev/stdin"].into_iter().take(if cfg!(unix) { 2 } else { 1 }) {
         let home = tempdir().unwrap();
         fs::write(home.path().join("k.csv"), KERNEL).unwrap();
-        let mut cascade = command(home.path(), &format!("cascade --graph {pipe} --kernel k.csv --steps 2 --json --out out"));
+        let mut cascade =
+            command(home.path(), &format!("cascade --graph {pipe} --kernel k.csv --steps 2 --json --out out"));
         let mut child = cascade.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         child.stdin.take().unwrap().write_all(TIES.as_bytes()).unwrap();
         let printed = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();

@@ -3,6 +3,7 @@
 mod abilities;
 mod budget;
 mod dry_run;
+mod meter;
 mod plain;
 mod progress;
 mod sampling;
@@ -15,7 +16,12 @@ use async_trait::async_trait;
 pub(crate) use abilities::Abilities;
 pub use budget::{Budget, BudgetError};
 pub use dry_run::{DryRun, Plan, estimate_tokens};
+#[cfg(feature = "http")]
+pub(crate) use meter::Bill;
+pub(crate) use meter::Meter;
 pub use progress::Progress;
+#[cfg(feature = "http")]
+pub(crate) use sampling::SAMPLED_TOKENS;
 pub use source::Responder;
 use source::{Call, QueryKind, Source};
 
@@ -42,22 +48,34 @@ pub struct ModelStack {
     abilities: Abilities,
     /// Whether the answers are a dry run's placeholders.
     pub(crate) is_dry_run: bool,
+    /// What the model at the bottom reports its costs to.
+    meter: Arc<Meter>,
     top: Box<dyn Source>,
 }
 
 impl ModelStack {
     /// A stack with no wrappers yet.
     pub fn new(model: Arc<dyn LanguageModel>) -> Self {
-        Self::from_source(model.identity().clone(), Abilities::of(model.as_ref()), plain::Plain(model.clone(), Some(model)))
+        Self::plain(model.clone(), Some(model))
     }
 
     /// A stack on a model that writes no replies, and refuses to when asked.
     pub fn of_logits(model: Arc<dyn LogitModel>) -> Self {
-        Self::from_source(model.identity().clone(), Abilities::of(model.as_ref()), plain::Plain(model, None))
+        Self::plain(model, None)
     }
 
-    pub(crate) fn from_source(identity: Identity, abilities: Abilities, source: impl Source + 'static) -> Self {
-        Self { identity, abilities, is_dry_run: false, top: Box::new(source) }
+    fn plain(model: Arc<dyn LogitModel>, writer: Option<Arc<dyn ChatModel>>) -> Self {
+        let (identity, abilities) = (model.identity().clone(), Abilities::of(model.as_ref()));
+        Self::from_source(identity, abilities, |meter| plain::Plain { model, writer, meter })
+    }
+
+    pub(crate) fn from_source<S: Source + 'static>(
+        identity: Identity,
+        abilities: Abilities,
+        source: impl FnOnce(Arc<Meter>) -> S,
+    ) -> Self {
+        let meter = Arc::<Meter>::default();
+        Self { identity, abilities, is_dry_run: false, top: Box::new(source(meter.clone())), meter }
     }
 
     pub(crate) fn wrap<S: Source + 'static>(self, layer: impl FnOnce(Box<dyn Source>) -> S) -> Self {

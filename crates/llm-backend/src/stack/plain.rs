@@ -4,15 +4,24 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
+use super::Meter;
 use super::source::{Answer, Call, Deliver, Query, QueryKind, Source, renumber};
 use crate::{ChatModel, Error, Failure, FailureKind, LogitModel, Outcome, Probability};
 
-/// A model's probabilities, and its replies if it writes any.
-pub(super) struct Plain(pub(super) Arc<dyn LogitModel>, pub(super) Option<Arc<dyn ChatModel>>);
+pub(super) struct Plain {
+    pub(super) model: Arc<dyn LogitModel>,
+    /// The same model, if it writes replies.
+    pub(super) writer: Option<Arc<dyn ChatModel>>,
+    pub(super) meter: Arc<Meter>,
+}
 
 #[async_trait]
 impl Source for Plain {
     async fn ask(&self, queries: &[Query<'_>], deliver: &Deliver<'_>) -> Result<(), Error> {
+        let deliver = |block: Vec<(usize, Call)>| {
+            block.iter().for_each(|(index, call)| self.meter.record(queries[*index], call.usage.cost));
+            deliver(block)
+        };
         macro_rules! ask_with {
             ($model:expr; $($method:ident),*) => {$(
                 let part = Part::of(queries);
@@ -22,8 +31,8 @@ impl Source for Plain {
                 }
             )*};
         }
-        ask_with!(self.0; read_into, distribution_into, draw_into);
-        ask_with!(self.1.as_ref().ok_or_else(|| self.0.identity().lacks("a written reply"))?; chat_into);
+        ask_with!(self.model; read_into, distribution_into, draw_into);
+        ask_with!(self.writer.as_ref().ok_or_else(|| self.model.identity().lacks("a written reply"))?; chat_into);
         Ok(())
     }
 }
