@@ -175,8 +175,8 @@ fn the_reply_readout_is_what_sampling_estimates() {
         let query = query.read_as(Readout::Reply, Temperature::new(temperature).unwrap());
         let before = model.computed_tokens();
         let exact = block_on(model.read(&[query])).unwrap().remove(0).unwrap();
-        let added = model.computed_tokens() - before - model.prompt_tokens(&messages).unwrap().len() as u64;
-        assert!(added < DRAWS as u64 / 4, "even a model this unsure costs far less than sampling: {added}");
+        let most = model.prompt_tokens(&messages).unwrap().len() + DRAWS / 4;
+        assert!(model.computed_tokens() - before < most as u64, "even a model this unsure costs less than sampling");
         let replies = sampled(&model, &messages, temperature, DRAWS);
         for (word, exact) in ["yes", "no"].iter().zip(exact) {
             let says = |reply: &&Reply| {

@@ -15,7 +15,7 @@ use super::error::Result;
 use super::files::{self, Checkpoint, Config, Files};
 use super::processor::Processor;
 use super::readout::{Answers, Choices, Distribution, Draw, Reader, Routes, Writing};
-use super::schedule::{self, Job};
+use super::schedule::{self, Job, Kept};
 use super::text::Text;
 use crate::{
     AnswerDistribution, AnswerQuery, ChatModel, ChatQuery, ChoiceQuery, DrawQuery, Error, Identity, LogitModel,
@@ -39,6 +39,7 @@ pub struct LocalModel {
 #[derive(Default)]
 struct Engine {
     network: Option<Box<dyn Network>>,
+    kept: Kept,
     computed_tokens: u64,
 }
 
@@ -65,7 +66,7 @@ impl LocalModel {
     /// Downloads and loads the model now, rather than on first use.
     pub fn load(&self) -> Result<(), Error> {
         self.text()?;
-        self.with_network(|_, _| Ok(()))
+        self.with_network(|_, _, _| Ok(()))
     }
 
     /// The folder that holds the model's files, or will once they are downloaded.
@@ -98,16 +99,17 @@ impl LocalModel {
 
     fn with_network(
         &self,
-        work: impl FnOnce(&mut dyn Network, &mut u64) -> Result<(), Error> + Send,
+        work: impl FnOnce(&mut dyn Network, &mut Kept, &mut u64) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
-        let Engine { network, computed_tokens } = &mut *self.engine.lock().unwrap_or_else(PoisonError::into_inner);
+        let Engine { network, kept, computed_tokens } =
+            &mut *self.engine.lock().unwrap_or_else(PoisonError::into_inner);
         // Inside the pool, this thread works too, instead of being woken after every product.
         rayon::scope(|_| {
             let loaded = match network.take() {
                 Some(loaded) => loaded,
                 None => self.processor.load(&self.config, Checkpoint::open(&self.files.weights()?)?)?,
             };
-            work(network.insert(loaded).as_mut(), computed_tokens)
+            work(network.insert(loaded).as_mut(), kept, computed_tokens)
         })
     }
 
@@ -125,7 +127,7 @@ impl LocalModel {
         let jobs = jobs.into_iter().enumerate().map(|(index, job)| job.map_err(invalid(index)));
         let jobs = jobs.collect::<Result<_, _>>()?;
         let limits = self.processor.limits(&self.config, self.options.cache_bytes);
-        self.with_network(|network, computed| schedule::run(network, limits, jobs, sink, computed))
+        self.with_network(|network, kept, computed| schedule::run(network, kept, limits, jobs, sink, computed))
     }
 
     /// Runs queries about whole answers, spelling out each distinct set of answers once.

@@ -1,6 +1,6 @@
 //! Feeds a batch through the decoder, computing each shared token once within a bounded cache.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use candle_core::Tensor;
 use rayon::prelude::*;
@@ -14,6 +14,10 @@ use crate::{Error, Outcome, Sink};
 
 /// A vocabulary's worth of logits is held for this many rows at a time.
 const HEAD_ROWS: usize = 126;
+/// At least this many prompts, spread over a batch, leave what they share with others in the cache for the next batch.
+const KEPT_PROMPTS: usize = 32;
+/// They may take one part in this many of the cache.
+const KEPT_PART: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
@@ -30,9 +34,18 @@ pub(super) struct Job<R> {
     pub reader: R,
 }
 
+/// What stays in the attention cache between batches. The rounds of a society start their prompts alike.
+#[derive(Default)]
+pub(super) struct Kept {
+    tree: Tree,
+    /// Each is held once, as are its ancestors.
+    slots: Vec<Slot>,
+}
+
 /// Runs the jobs, handing over those that finish in each block, and counting the tokens computed.
 pub(super) fn run<R: Reader>(
     network: &mut dyn Network,
+    kept: &mut Kept,
     limits: Limits,
     jobs: Vec<Job<R>>,
     sink: &Sink<'_, R::Output>,
@@ -41,12 +54,17 @@ pub(super) fn run<R: Reader>(
     let mut waiting: Vec<_> = jobs.into_iter().enumerate().collect();
     // In sorted order, a prompt shares with the one before it all that it shares with any earlier one.
     waiting.sort_by(|(_, a), (_, b)| a.prompt.cmp(&b.prompt));
+    // A batch that fails keeps nothing, since its tree may hold tokens that were never computed.
+    let Kept { tree, slots: earlier } = std::mem::take(kept);
     let mut schedule = Schedule {
         limits,
+        earlier: earlier.iter().map(|&slot| ((tree.node(slot).parent, tree.node(slot).token), slot)).collect(),
+        keeping: BTreeSet::new(),
+        keep_every: (waiting.len() / KEPT_PROMPTS).max(1),
         waiting: waiting.into(),
         running: HashMap::new(),
         queue: VecDeque::new(),
-        tree: Tree::default(),
+        tree,
         latest: Vec::new(),
         reserved: 0,
     };
@@ -55,11 +73,19 @@ pub(super) fn run<R: Reader>(
         *computed += rows.len() as u64;
         sink(schedule.step(network, &rows)?)?;
     }
+    let Schedule { mut tree, latest, keeping, .. } = schedule;
+    tree.release(&latest);
+    tree.release(&earlier);
+    *kept = Kept { tree, slots: keeping.into_iter().collect() };
     Ok(())
 }
 
 struct Schedule<R> {
     limits: Limits,
+    /// What the last batch kept, by parent and token.
+    earlier: HashMap<(Option<Slot>, u32), Slot>,
+    keeping: BTreeSet<Slot>,
+    keep_every: usize,
     waiting: VecDeque<(usize, Job<R>)>,
     running: HashMap<usize, Running<R>>,
     /// Tokens in the tree that are not computed yet, parents first.
@@ -94,14 +120,15 @@ impl<R: Reader> Schedule<R> {
         {
             // The last token is never shared, since its logits may be gone.
             let root = job.prompt.len() - 1;
-            let pairs = job.prompt[..root].iter().zip(&self.latest);
-            let shared = pairs.take_while(|&(&token, &slot)| self.tree.node(slot).token == token).count();
-            self.tree.release(&self.latest.split_off(shared));
+            let shared = self.share(&job.prompt[..root]);
             let reserved = job.reader.expected_branches();
             let needed = self.tree.live() + self.reserved + job.prompt.len() - shared + reserved;
             if needed > self.limits.cached_tokens && !self.running.is_empty() {
                 self.waiting.push_front((index, job));
                 break;
+            }
+            if self.waiting.len().is_multiple_of(self.keep_every) {
+                self.keep_latest();
             }
             for (position, &token) in job.prompt.iter().enumerate().skip(shared) {
                 let slot = self.tree.grow(self.latest.last().copied(), token);
@@ -114,6 +141,27 @@ impl<R: Reader> Schedule<R> {
                 .insert(index, Running { reader: job.reader, slots: self.latest.clone(), root, unread: 1, reserved });
         }
         !self.queue.is_empty()
+    }
+
+    /// Makes `latest` the longest start of `prompt` that is in the tree, and gives its length.
+    fn share(&mut self, prompt: &[u32]) -> usize {
+        let pairs = prompt.iter().zip(&self.latest);
+        let shared = pairs.take_while(|&(&token, &slot)| self.tree.node(slot).token == token).count();
+        self.tree.release(&self.latest.split_off(shared));
+        for &token in &prompt[shared..] {
+            let Some(&slot) = self.earlier.get(&(self.latest.last().copied(), token)) else { break };
+            self.tree.hold(&[slot]);
+            self.latest.push(slot);
+        }
+        self.latest.len()
+    }
+
+    fn keep_latest(&mut self) {
+        for &slot in &self.latest {
+            if self.keeping.len() < self.limits.cached_tokens / KEPT_PART && self.keeping.insert(slot) {
+                self.tree.hold(&[slot]);
+            }
+        }
     }
 
     fn step(&mut self, network: &mut dyn Network, rows: &[Row]) -> Result<Vec<(usize, Outcome<R::Output>)>> {

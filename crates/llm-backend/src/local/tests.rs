@@ -188,6 +188,27 @@ fn each_distinct_token_is_computed_once() {
     assert_eq!(model.computed_tokens(), distinct.len() as u64);
 }
 
+#[test]
+fn what_a_batch_shares_is_not_computed_again_by_the_next_unless_it_was_stopped() {
+    let round = |endings: [&str; 2]| {
+        let starts = ["The neighbours rate it 42, 7 or 100.", "It is 38°C, 10% up."];
+        starts.map(|start| endings.map(|ending| choice(&[Message::user(format!("{start} {ending}"))]))).concat()
+    };
+    let (fresh, used, second) = (open("qwen3"), open("qwen3"), round(["3", "4"]));
+    let expected = scores(&fresh, &second);
+    scores(&used, &round(["1", "2"]));
+    let before = used.computed_tokens();
+    assert_close(&scores(&used, &second), &expected, 1e-4, &used);
+    let tokens = second.iter().map(|query| fresh.prompt_tokens(&query.messages).unwrap()).collect::<Vec<_>>();
+    let unshared = tokens[0].len() - tokens[0].iter().zip(&tokens[1]).take_while(|(a, b)| a == b).count();
+    assert_eq!(used.computed_tokens() - before, 4 * unshared as u64);
+
+    assert!(block_on(used.score_into(&second, &|_| Err(Error::Interrupted))).is_err());
+    let before = used.computed_tokens();
+    assert_close(&scores(&used, &second), &expected, 1e-4, &used);
+    assert_eq!(used.computed_tokens() - before, fresh.computed_tokens());
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 6, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
@@ -203,7 +224,10 @@ proptest! {
         for (model, _) in on_every_processor(family, LocalOptions { cache_bytes: Some(cache_bytes), ..Default::default() }) {
             let alone: Vec<_> = queries.chunks(1).flat_map(|query| scores(&model, query)).collect();
             let tolerance = if model.identity().details["arithmetic"] == "cpu bf16" { 0.0 } else { 1e-4 };
-            assert_close(&pool.install(|| scores(&model, &queries)), &alone, tolerance, &model);
+            // The later batches start from what the earlier ones left in the cache.
+            for skipped in [0, 1, 0] {
+                assert_close(&pool.install(|| scores(&model, &queries[skipped..])), &alone[2 * skipped..], tolerance, &model);
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ pub(super) type Slot = u32;
 pub(super) struct Node {
     pub token: u32,
     pub position: u32,
-    parent: Option<Slot>,
+    pub parent: Option<Slot>,
     holders: u32,
 }
 
