@@ -1,6 +1,6 @@
 //! From measured couplings to what a society is expected to do.
 
-use opinion_dynamics::{Coupling, Signed};
+use opinion_dynamics::{Coupling, Replicates, Signed};
 use serde::Serialize;
 use study_stats::Estimate;
 
@@ -53,6 +53,18 @@ impl Convergence {
     /// What societies did, given the share of their spread that they kept. It is `None` if the interval includes a half.
     pub fn observed(kept: Estimate) -> Option<Self> {
         if kept.high < CONVERGED { Some(Self::Converges) } else { (kept.low > CONVERGED).then_some(Self::Holds) }
+    }
+
+    /// The same for the runs of a cohort.
+    pub fn of(runs: &Replicates) -> Option<Self> {
+        let start = Some(runs.initial_spread).filter(|&start| start > 0.0)?;
+        Self::observed(runs.final_spread?.map(|spread| spread / start))
+    }
+
+    /// Whether every model forecast to converge ends with less spread than every one forecast to hold, given both kinds.
+    pub fn separates(spreads: &[(Self, f64)]) -> Option<bool> {
+        let of = |kind| spreads.iter().filter(move |(forecast, _)| *forecast == kind).map(|(_, spread)| *spread);
+        Some(of(Self::Converges).reduce(f64::max)? < of(Self::Holds).reduce(f64::min)?)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The coupling gain γ: the slope of an agent's updated opinion on its neighbours'.
 
-use opinion_dynamics::{Channel, Statement, Turn};
+use opinion_dynamics::{Channel, Cohort, Statement, Turn};
 use study_stats::{Estimate, Line, bootstrap, mean};
 
 use crate::probe::{across_wordings, each_wording, mean_at};
@@ -29,6 +29,11 @@ impl Sweep {
         Self::over(50.into(), &[10, 30, 50, 70, 90].map(Opinion::from), neighbours)
     }
 
+    /// [`Self::numbers`] with as many neighbours as the cohort's members have on average.
+    pub fn matching(cohort: &Cohort) -> Result<Self, CouplingError> {
+        Self::numbers((cohort.mean_degree().round() as usize).clamp(1, MAX_NEIGHBOURS))
+    }
+
     /// The agent stands at `own`, and all its neighbours state each value of `grid` in turn.
     pub fn over(own: Opinion, grid: &[Opinion], neighbours: usize) -> Result<Self, CouplingError> {
         let pools = grid.iter().map(|value| vec![Statement::opinion(value.get())]).collect();
@@ -47,7 +52,7 @@ impl Sweep {
     }
 
     /// Groups of the arguments nearest to each target.
-    pub(crate) fn near(topic: &Topic, targets: &[f64], neighbours: usize) -> Result<Self, CouplingError> {
+    fn near(topic: &Topic, targets: &[f64], neighbours: usize) -> Result<Self, CouplingError> {
         let found = topic.arguments.len();
         if found < neighbours.saturating_mul(2) {
             return Err(CouplingError::TooFewArguments { topic: topic.name.clone(), found, needed: neighbours });
@@ -56,10 +61,11 @@ impl Sweep {
         Self { own: 50.0, neighbours, channel: Channel::Text, pools }.checked()
     }
 
-    /// Puts the agent midway between the outermost groups.
-    pub(crate) fn centred(self) -> Self {
-        let (low, high) = self.extent();
-        Self { own: f64::midpoint(low, high), ..self }
+    /// The sweep of p_ft: the topic's lowest and highest arguments, with the agent midway between their mean stances.
+    pub fn extremes(topic: &Topic, neighbours: usize) -> Result<Self, CouplingError> {
+        let sweep = Self::near(topic, &[0.0, 100.0], neighbours)?;
+        let (low, high) = sweep.extent();
+        Ok(Self { own: f64::midpoint(low, high), ..sweep })
     }
 
     fn checked(self) -> Result<Self, CouplingError> {
@@ -76,7 +82,7 @@ impl Sweep {
     }
 
     pub(crate) async fn observe(&self, probe: &Probe<'_>, name: &str) -> Result<Vec<Observation>, CouplingError> {
-        let name = format!("{name} {:?} {}", self.channel, self.neighbours);
+        let name = format!("{name} {} {}", self.channel.seed_label(), self.neighbours);
         let turn = |Position { wording, sweep, point }, seed| {
             // Rotating the pool brings the choice and order of arguments into the interval.
             let pool = &self.pools[point];
@@ -98,6 +104,8 @@ fn nearest(arguments: &[Argument], target: f64, count: usize) -> Vec<Statement> 
 }
 
 /// The coupling gain: 0 ignores the neighbours and 1 adopts their opinion. It is never clamped.
+///
+/// It serialises as the value of its slope.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gamma {
     /// The least-squares slope of updated opinion on the neighbours' opinion.
@@ -112,6 +120,12 @@ pub struct Gamma {
     pub neighbours: usize,
     /// Whether they gave numbers or words.
     pub channel: Channel,
+}
+
+impl serde::Serialize for Gamma {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.slope.serialize(serializer)
+    }
 }
 
 impl Gamma {

@@ -58,7 +58,7 @@ impl Probe<'_> {
     /// The groups are the topic's `neighbours` lowest and highest arguments. The agent stands midway between their
     /// mean stances, so that a drift toward its prior cancels.
     pub async fn free_text_pull(&self, topic: &Topic, neighbours: usize) -> Result<Measurement, CouplingError> {
-        let observations = Sweep::near(topic, &[0.0, 100.0], neighbours)?.centred().observe(self, "pull").await?;
+        let observations = Sweep::extremes(topic, neighbours)?.observe(self, "pull").await?;
         Ok(self
             .measure(observations, |replies| Some(f64::midpoint(share_closed(replies, 0)?, share_closed(replies, 1)?))))
     }

@@ -6,6 +6,8 @@ use crate::{Anchoring, SocietyRun};
 
 /// A weight within this of zero counts as absent, and one known no better than this counts as unknown.
 const NEGLIGIBLE: f64 = 0.1;
+/// Below this R², most of what members say has no cause in the society.
+const MOSTLY_EXPLAINED: f64 = 0.5;
 
 /// The regression of each new opinion on the member's initial opinion, its previous one, and its neighbours' mean.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -41,10 +43,23 @@ pub struct AnchoringTest {
     pub fit: Option<AnchoringFit>,
 }
 
+impl AnchoringTest {
+    /// Whether members' replies owe more to chance than to anything held or heard. Such societies stay apart without
+    /// resisting and cross a gap without yielding, so they can confirm no claim about either.
+    pub fn is_mostly_chance(&self) -> bool {
+        self.fit.as_ref().and_then(|fit| fit.r_squared).is_some_and(|r_squared| r_squared < MOSTLY_EXPLAINED)
+    }
+
+    /// The weight on a prior, if it is above 0.1, so that forecasts from γ alone leave out too much.
+    pub fn strong_prior(&self) -> Option<f64> {
+        self.fit.as_ref().map(|fit| fit.prior_weight).filter(|&weight| weight > NEGLIGIBLE)
+    }
+}
+
 /// Tells agents that return to their initial opinion from those that build on their previous one.
 ///
 /// An anchoring is named only when the interval of the other weight lies within ±0.1 and wholly below its own.
-pub fn anchoring_regression(runs: &[SocietyRun]) -> AnchoringTest {
+pub fn anchoring_regression<'a>(runs: impl IntoIterator<Item = &'a SocietyRun>) -> AnchoringTest {
     let fit = fit(runs);
     let (anchoring, explanation) = match &fit {
         Ok(fit) => interpret(fit),
@@ -79,7 +94,7 @@ fn interpret(fit: &AnchoringFit) -> (Option<Anchoring>, &'static str) {
     }
 }
 
-fn fit(runs: &[SocietyRun]) -> Result<AnchoringFit, StatsError> {
+fn fit<'a>(runs: impl IntoIterator<Item = &'a SocietyRun>) -> Result<AnchoringFit, StatsError> {
     let mut columns: [Vec<f64>; 4] = Default::default();
     for run in runs {
         if let Some(round) = run.opinions.iter().find(|round| round.len() != run.network.node_count()) {

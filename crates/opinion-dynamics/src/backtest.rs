@@ -6,7 +6,7 @@ use study_stats::{Estimate, mean_interval};
 use crate::{DynamicsError, Model, SocietyRun, forecast_error};
 
 /// A way to forecast a society's final opinions from its starts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Forecast {
     /// Friedkin-Johnsen dynamics.
@@ -81,6 +81,12 @@ impl Backtest {
             a == b || self.mean(|errors| errors[b as usize] - errors[a as usize]).is_some_and(|lead| lead.low > 1e-9)
         };
         Forecast::ALL.into_iter().find(|&a| Forecast::ALL.into_iter().all(|b| beats(a, b)))
+    }
+
+    /// The share of the baseline's error that a forecast removes, and whether that is of use: a tenth or more.
+    pub fn skill(&self, forecast: Forecast) -> Option<(f64, bool)> {
+        let removed = 1.0 - self.error(forecast)?.estimate / self.error(Forecast::Unchanged)?.estimate;
+        Some((removed, removed >= 0.1))
     }
 
     fn mean(&self, value: impl Fn(&[f64; 3]) -> f64) -> Option<Estimate> {

@@ -37,6 +37,9 @@ pub enum DynamicsError {
         /// The size of the network.
         nodes: usize,
     },
+    /// Replicate societies cannot be run as given.
+    #[error("{0}")]
+    Design(String),
     /// A rule that averages was given a hostile tie.
     #[error("the network has negative weights, which only signed dynamics can use")]
     NegativeWeight,

@@ -25,11 +25,13 @@ mod agent;
 mod anchoring;
 mod backtest;
 mod classical;
+mod cohort;
 mod error;
 mod measures;
 mod opinions;
 mod planted;
 mod regime;
+mod replicates;
 mod society;
 mod ties;
 
@@ -41,9 +43,11 @@ pub use backtest::{Backtest, Forecast};
 pub use classical::{
     Laplacian, Model, Signed, Susceptibility, balanced_camps, block_growth_factor, perron_vector, stationary_weights,
 };
+pub use cohort::{Cohort, GapForecast, Replication, SpreadForecast};
 pub use error::{DynamicsError, MAX_ROUNDS};
 pub use measures::{evenly_spaced, forecast_error, gap_retention, spread};
 pub use opinions::Opinions;
 pub use planted::{Anchoring, LinearAgent, Planted};
 pub use regime::{Coupling, Regime, RegimeForecast, Setting};
+pub use replicates::Replicates;
 pub use society::{Dropped, Runs, Society, SocietyRun, simulate};

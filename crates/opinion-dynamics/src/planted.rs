@@ -18,6 +18,14 @@ pub enum Anchoring {
     Current,
 }
 
+impl std::str::FromStr for Anchoring {
+    type Err = serde::de::value::Error;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Self::deserialize(serde::de::value::StrDeserializer::new(name))
+    }
+}
+
 /// The stated parameters of a [`LinearAgent`].
 ///
 /// The agent replies γ·m + (1 − γ − η)·anchor + η·prior + noise, clipped to 0–100. Here m is the weighted mean of its

@@ -71,7 +71,8 @@ impl Design {
         Ok(simulate(agent, &self.societies(network, seed)?, self.channel, self.rounds).await?)
     }
 
-    fn check(&self, members: usize) -> Result<(), DiagnosisError> {
+    /// Refuses a design that could not be run or judged with so many members.
+    pub fn check(&self, members: usize) -> Result<(), DiagnosisError> {
         let invalid = |problem: String| Err(DiagnosisError::Invalid(problem));
         let margin = self.reach + f64::from(self.shift);
         let runs = self.runs();

@@ -58,6 +58,11 @@ impl Diagnosis {
         self.initial_mean + self.bias.estimate + self.slope.estimate * (initial_mean - self.initial_mean)
     }
 
+    /// Whether members ended clearly further apart than they started: by over 5% of the scale.
+    pub fn has_scattered(&self) -> bool {
+        self.final_spread - self.initial_spread > self.scale.span(5.0)
+    }
+
     /// The prior's pull in one round, η, which is identified only when the anchoring is known.
     ///
     /// After T rounds the slope is 1 − η(1 − γᵀ)/(1 − γ) when anchored to the initial opinion, and (1 − η)ᵀ when

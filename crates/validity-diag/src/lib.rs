@@ -28,6 +28,7 @@ mod evidence;
 mod log;
 mod prior;
 mod scale;
+mod trial;
 mod verdict;
 
 pub use design::Design;
@@ -37,4 +38,5 @@ pub use evidence::{Evidence, Incomplete, RunSummary};
 pub use log::Log;
 pub use prior::{Approach, Prior, PriorCheck, elicit_prior};
 pub use scale::Scale;
+pub use trial::{Refusal, Trial};
 pub use verdict::Verdict;

@@ -22,6 +22,14 @@ pub enum Laplacian {
     Altafini,
 }
 
+impl std::str::FromStr for Laplacian {
+    type Err = serde::de::value::Error;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Self::deserialize(serde::de::value::StrDeserializer::new(name))
+    }
+}
+
 /// Which ties are hostile, and what hostility does.
 ///
 /// A tie is hostile if its weight is negative or it joins two of the network's blocks. In M a friendly tie has its share of the

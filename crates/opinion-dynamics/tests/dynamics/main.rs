@@ -1,6 +1,7 @@
 //! Dynamics against closed forms, plain iteration and planted truths.
 
 mod averaging;
+mod cohorts;
 mod files;
 mod propositions;
 mod signed;

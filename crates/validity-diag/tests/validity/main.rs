@@ -3,4 +3,5 @@
 mod calibration;
 mod logs;
 mod support;
+mod trials;
 mod verdicts;

@@ -1,0 +1,156 @@
+//! Replicate societies, and what classical dynamics forecast for them.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use social_graph::{Graph, GraphSource};
+use study_stats::{Estimate, Seed, mean};
+
+use crate::{Anchoring, Channel, Coupling, DynamicsError, Model, RegimeForecast, Setting, Signed, Society};
+use crate::{gap_retention, spread};
+
+/// The most opinions that the societies on one network give: members × rounds × replicates.
+const MAX_TURNS: usize = 1_000_000;
+/// The most statements that they hear in one round, all of which are held at once.
+const MAX_HEARD: usize = 10_000_000;
+/// A forecast of spread has missed if it is further than this from the whole interval.
+const MISSED: f64 = 5.0;
+
+/// How often and how long societies run.
+#[derive(Clone, Copy, Debug)]
+pub struct Replication {
+    /// The runs on each network.
+    pub replicates: usize,
+    /// The rounds in a run.
+    pub rounds: usize,
+    /// The source of the networks and the starts.
+    pub seed: Seed,
+}
+
+impl Replication {
+    /// Refuses societies that give no interval or are too large, given the statements that one hears in a round.
+    pub fn check(self, source: &GraphSource, members: usize, heard: usize) -> Result<(), DynamicsError> {
+        let Self { replicates, rounds, .. } = self;
+        Err(DynamicsError::Design(if replicates < 2 {
+            format!("an interval needs at least 2 `replicates`, not {replicates}")
+        } else if rounds == 0 {
+            "`rounds` must be at least 1".into()
+        } else if members < 2 {
+            format!("a society needs at least 2 members, but {source} has {members}")
+        } else if members.saturating_mul(rounds).saturating_mul(replicates) > MAX_TURNS {
+            format!(
+                "{members} members of {source} × {rounds} rounds × {replicates} replicates is more than the limit of \
+                 {MAX_TURNS} turns; reduce one of them"
+            )
+        } else if heard.saturating_mul(replicates) > MAX_HEARD {
+            format!(
+                "{replicates} replicates of {source} would hear more than the limit of {MAX_HEARD} statements a round; \
+                 use a sparser network or fewer replicates"
+            )
+        } else {
+            return Ok(());
+        }))
+    }
+
+    /// A network for each replicate: a fresh draw from a random generator, and otherwise the one `loaded` from `source`.
+    pub fn networks(self, source: &GraphSource, loaded: &Arc<Graph>) -> Result<Vec<Arc<Graph>>, DynamicsError> {
+        self.check(source, loaded.node_count(), heard(loaded))?;
+        let draw = |replicate| match source {
+            GraphSource::Generated(topology) if topology.is_random() => {
+                Arc::new(topology.generate(self.seed.child("networks").index(replicate)))
+            }
+            _ => Arc::clone(loaded),
+        };
+        Ok((0..self.replicates as u64).map(draw).collect())
+    }
+
+    /// A society on each of those networks, with the starts that `deal` gives it.
+    pub fn cohort(self, name: String, networks: Vec<Arc<Graph>>, deal: impl Fn(&Graph, Seed) -> Vec<f64>) -> Cohort {
+        let society = |(network, replicate): (Arc<Graph>, u64)| {
+            let seed = self.seed.child("societies").child(&name).index(replicate);
+            Society { starts: deal(&network, seed.child("starts")), network, seed }
+        };
+        Cohort { societies: networks.into_iter().zip(0..).map(society).collect(), name, rounds: self.rounds }
+    }
+}
+
+/// The replicates of one society. Every agent that is run on them gets the same networks and starts.
+#[derive(Clone, Debug)]
+pub struct Cohort {
+    /// Its label.
+    pub name: String,
+    /// One for each replicate.
+    pub societies: Vec<Society>,
+    /// The rounds in a run.
+    pub rounds: usize,
+}
+
+/// What a coupling forecasts for societies that exchange numbers. A γ outside 0 to 1 forecasts no spread.
+#[derive(Clone, Debug, Serialize)]
+pub struct SpreadForecast {
+    /// The final spread of Friedkin-Johnsen agents.
+    pub fj_spread: Option<f64>,
+    /// The final spread of DeGroot agents.
+    pub degroot_spread: Option<f64>,
+    /// The long-run regime on the first replicate's network.
+    pub forecast: Option<RegimeForecast>,
+}
+
+impl SpreadForecast {
+    /// Whether both spreads are more than 5 points from the whole interval of the one observed.
+    pub fn misses(&self, observed: Estimate) -> bool {
+        let is_missed = |by: Option<f64>| by.is_some_and(|by| observed.is_outside(by - MISSED, by + MISSED));
+        is_missed(self.fj_spread) && is_missed(self.degroot_spread)
+    }
+}
+
+/// What signed dynamics forecast for two blocks.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct GapForecast {
+    /// The gap retention. Agents that return to their initial opinion have none, since signed dynamics do not.
+    pub forecast_retention: Option<f64>,
+    /// The long-run regime on the first replicate's network.
+    pub forecast: Option<RegimeForecast>,
+}
+
+impl Cohort {
+    /// How many neighbours a member hears, on average over members and replicates.
+    pub fn mean_degree(&self) -> f64 {
+        let total = |count: fn(&Graph) -> usize| self.societies.iter().map(|one| count(&one.network)).sum::<usize>();
+        total(heard) as f64 / total(Graph::node_count) as f64
+    }
+
+    /// The mean final spread if a classical model were in the agents' place.
+    pub fn spread_under(&self, gamma: f64, anchoring: Anchoring) -> Option<f64> {
+        self.mean_under(&Model::averaging(gamma, anchoring, 0.0, 0.0).ok()?, |_, finals| Some(spread(finals)))
+    }
+
+    /// Forecasts the final spread, and the regime under `anchoring`.
+    pub fn forecast_spread(&self, coupling: Option<Coupling>, anchoring: Anchoring) -> SpreadForecast {
+        let spread = |anchoring| self.spread_under(coupling?.gain.estimate, anchoring);
+        let forecast = coupling.and_then(|coupling| self.regime(coupling, anchoring, None));
+        SpreadForecast { fj_spread: spread(Anchoring::Initial), degroot_spread: spread(Anchoring::Current), forecast }
+    }
+
+    /// Forecasts the gap between the networks' two blocks.
+    pub fn forecast_gap(&self, coupling: Coupling, hostility: Signed, anchoring: Anchoring) -> GapForecast {
+        let model = Model::signed(coupling.gain.estimate, hostility).ok().filter(|_| anchoring == Anchoring::Current);
+        let kept = |one: &Society, finals: &[f64]| gap_retention(&one.starts, finals, one.network.blocks()?);
+        let forecast_retention = model.and_then(|model| self.mean_under(&model, kept));
+        GapForecast { forecast_retention, forecast: self.regime(coupling, anchoring, Some(hostility)) }
+    }
+
+    fn regime(&self, coupling: Coupling, anchoring: Anchoring, hostility: Option<Signed>) -> Option<RegimeForecast> {
+        let network = &self.societies.first()?.network;
+        Setting { network, channel: Channel::Numbers, anchoring, hostility }.forecast(coupling).ok()
+    }
+
+    fn mean_under(&self, model: &Model, quantity: impl Fn(&Society, &[f64]) -> Option<f64>) -> Option<f64> {
+        let one = |one: &Society| quantity(one, &model.after(&one.network, &one.starts, self.rounds).ok()?);
+        mean(&self.societies.iter().map(one).collect::<Option<Vec<_>>>()?)
+    }
+}
+
+fn heard(network: &Graph) -> usize {
+    (0..network.node_count()).map(|member| network.degree(member)).sum()
+}
