@@ -31,39 +31,42 @@ struct Args {
 
 fn main() -> ExitCode {
     let Args { full, planted, flags } = Args::parse();
-    let (coupling, regimes, blocks, diagnosis): (CouplingGain, Regimes, Blocks, ModelDiagnosis) = Default::default();
-    let (factorial, town_halls, battery, facts, prediction) = if full {
-        (Factorial::full(), TownHalls::full(), Battery::full(), InteriorFacts::full(), PriorPrediction::full())
-    } else {
-        Default::default()
-    };
-    let sixteen = full.then(Blocks::robustness);
+    cli::exit(outline(full).and_then(|study| flags.run_with_estimate(study.planted(planted))))
+}
 
-    cli::say("Replicates (the paper's in brackets):");
-    let counts = [
-        ("replies a point and wording, where there is no exact distribution", coupling.agents.samples, 20),
-        ("such replies for groups and free text", factorial.agents.samples, 30),
-        ("runs on each network, from ring to complete", regimes.replicates, 3),
-        ("runs on two blocks of four", blocks.replicates, 3),
-        ("runs on two blocks of eight", sixteen.as_ref().map_or(0, |blocks| blocks.replicates), 5),
-        ("town halls in each condition", town_halls.replicates, 5),
-        ("runs from each start on the six issues of Table 1", battery.design.replicates, 5),
-        ("runs from each start on the three facts of Table 2", facts.design.replicates, 3),
-        ("runs from each start for the parameter-free check", prediction.design.replicates, 10),
-    ];
-    for (what, ours, papers) in counts {
+fn outline(full: bool) -> doxa::Result<Study> {
+    cli::say("Counts that are lower than the paper's (in brackets) without --full:");
+    let count = |ours: &mut usize, papers, what| {
+        *ours = if full { papers } else { *ours };
         cli::say(format_args!("{ours:>4} {what} ({papers})"));
+    };
+    let mut study = Study::new("coupling-gain", "When is emergent consensus real?");
+
+    // Section 5.1: the coupling gain, and whether it depends on who speaks, how, and how many they are.
+    let mut factorial = Factorial::default();
+    count(&mut factorial.agents.samples, 30, "replies a point for groups and free text, where they are sampled");
+    let agents = factorial.agents.clone();
+    study = study.with(CouplingGain::default()).with(factorial);
+
+    // Section 5.2 and Appendix E: consensus, pluralism and induced polarisation.
+    study = study.with(Regimes::default()).with(Blocks::default());
+    if full {
+        let graph = "sbm:sizes=8+8,p_in=0.6,p_out=0.15".parse()?;
+        study = study.with_named("sixteen-agents", Blocks { graph, replicates: 5, ..Blocks::default() });
     }
 
-    let mut study = Study::new("coupling-gain", "When is emergent consensus real?")
-        .planted(planted)
-        .with(coupling)
-        .with(factorial)
-        .with(regimes)
-        .with(blocks);
-    if let Some(blocks) = sixteen {
-        study = study.with_named("sixteen-agents", blocks);
-    }
-    let study = study.with(town_halls).with(diagnosis).with(Priors::default()).with(battery).with(facts);
-    cli::exit(flags.run_with_estimate(study.with(prediction)))
+    // Section 5.4: the held-out forecast of town halls.
+    let mut town_halls = TownHalls { agents, ..TownHalls::default() };
+    count(&mut town_halls.replicates, 5, "town halls in each condition");
+    study = study.with(town_halls);
+
+    // Section 5.3: the validity test, on the six issues of Table 1 and the three facts of Table 2.
+    let mut battery = Battery::default();
+    count(&mut battery.design.replicates, 5, "runs from each start on the six issues");
+    study = study.with(ModelDiagnosis::default()).with(Priors::default()).with(battery).with(InteriorFacts::default());
+
+    // Appendix B: the parameter-free check.
+    let mut prediction = PriorPrediction::default();
+    count(&mut prediction.design.replicates, 10, "runs from each start for the parameter-free check");
+    Ok(study.with(prediction))
 }

@@ -37,12 +37,9 @@ pub mod cli;
 #[cfg(any())] // beliefs
 pub mod contagion;
 
-#[cfg(any())] // opinions: remove this line when ported
 pub mod coupling;
-#[cfg(any())] // opinions
 pub mod dynamics;
 pub mod models;
-#[cfg(any())] // opinions
 pub mod validity;
 
 #[cfg(any())] // whoever lands second

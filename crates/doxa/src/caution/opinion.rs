@@ -1,9 +1,57 @@
-//! Cautions about ratings and societies.
+//! What to beware of in experiments on opinions.
 
 use serde::Serialize;
 
-/// A caution about ratings and societies.
+/// Something that limits what an experiment on opinions shows.
 #[derive(Clone, Debug, PartialEq, Serialize, thiserror::Error)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum OpinionCaution {}
+pub enum OpinionCaution {
+    #[error("On {topic} with the {persona} persona, {replies}. Try a larger model or other prompts.")]
+    PoorReplies { topic: String, persona: String, replies: llm_backend::Replies },
+    #[error("{failed} of {asked} questions got no rating, and are left out.")]
+    FailedProbes { failed: usize, asked: usize },
+    #[error("Wording matters more than the neighbours do: by wording, a group's pull is {by_wording:.2?}.")]
+    WordingDominates { by_wording: Vec<f64> },
+    #[error(
+        "{dropped} of {total} runs {whose} were dropped whole as incomplete (first: {first}). If failures depend on \
+         opinions, the rest may not be typical."
+    )]
+    DroppedRuns { dropped: usize, total: usize, whose: String, first: String },
+    #[error(
+        "There is no verdict on {topic}: too few societies finished, or their starts lie too close together. Raise the \
+         replicates, or try a larger model."
+    )]
+    NoVerdict { topic: String },
+    #[error(
+        "The replies are noisy: with the {persona} persona, what members held and heard explains only {:.0}% of what \
+         they say next, and the rest has a standard deviation of {noise:.0} points. So their spread mostly shows how \
+         much replies vary by chance, which no forecast can follow.", 100.0 * explained
+    )]
+    MostlyChance { persona: String, explained: f64, noise: f64 },
+    #[error(
+        "With the {persona} persona, about {:.0}% of each new opinion comes from a prior, which draws members together \
+         whatever their coupling.", 100.0 * weight
+    )]
+    StrongPrior { persona: String, weight: f64 },
+    #[error("Both forecasts miss on “{network}”, so the coupling alone does not describe these societies.")]
+    ForecastsMiss { network: String },
+    #[error(
+        "If these runs shared an irregular network and starts were not shuffled over it, give it with --graph: hubs \
+         that always start alike can look like a prior."
+    )]
+    UnknownNetwork,
+    #[error(
+        "The log has no round 0, so round {first} is taken as the start. If the agents had already updated by then, \
+         some of the prior's pull is missed."
+    )]
+    NoRoundZero { first: usize },
+    #[error(
+        "All opinions start within the default radius of 20, so no neighbour is ever ignored. Give --radius for this scale."
+    )]
+    DefaultRadius,
+    #[error(
+        "Hostile opinions are mirrored about 0, but none starts below it. For a scale of 0 to 100, give --neutral 50."
+    )]
+    MirroredAboutZero,
+}

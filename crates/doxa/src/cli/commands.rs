@@ -18,11 +18,8 @@ enum Command {
     Kernel(super::kernel::Args),
     #[cfg(any())]
     Cascade(super::cascade::Args),
-    #[cfg(any())]
     Coupling(super::coupling::Args),
-    #[cfg(any())]
     Dynamics(super::dynamics::Args),
-    #[cfg(any())]
     Diagnose(super::diagnose::Args),
     Score(super::score::Args),
     Run(super::run::Args),
@@ -43,11 +40,8 @@ pub fn main_with(kinds: &Kinds) -> ExitCode {
         Command::Kernel(arguments) => arguments.run(),
         #[cfg(any())]
         Command::Cascade(arguments) => arguments.run(),
-        #[cfg(any())]
         Command::Coupling(arguments) => arguments.run(),
-        #[cfg(any())]
         Command::Dynamics(arguments) => arguments.run(),
-        #[cfg(any())]
         Command::Diagnose(arguments) => arguments.run(),
         Command::Score(arguments) => arguments.run(),
         Command::Run(arguments) => arguments.run(kinds),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use coupling_gain::{Persona, Topic};
 
-use super::RunFlags;
+use super::flags::RunFlags;
 use crate::coupling::{Agents, CouplingGain, Named};
 use crate::{Result, Study};
 

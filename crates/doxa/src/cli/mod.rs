@@ -5,11 +5,8 @@ mod audit;
 #[cfg(any())] // beliefs
 mod cascade;
 mod commands;
-#[cfg(any())] // opinions
 mod coupling;
-#[cfg(any())] // opinions
 mod diagnose;
-#[cfg(any())] // opinions
 mod dynamics;
 mod estimate;
 mod flags;

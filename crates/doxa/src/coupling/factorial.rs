@@ -1,18 +1,17 @@
-//! γ over the whole design, with the paper's claims about single agents beside it.
+//! γ over the whole design.
 
-use coupling_gain::{Additivity, Framing, Gamma, NEGLIGIBLE, Persona, Pooling, Sweep, Topic};
+use coupling_gain::{Additivity, Framing, Gamma, Persona, Pooling, Sweep, Topic};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use study_report::by_position;
+use study_report::words::shown;
 
-use super::agents::{Agents, Respondent, Role};
-use super::named::{Named, builtin, leading};
-use super::present::{by_position, columns, lies_in, shown};
-use super::probes::{NOT_ANSWERING, Profile, ReplyLog, headline, report_readout, report_replies};
-use crate::section::all_hold;
-use crate::{Axis, Context, Experiment, Figure, Result, Section, TidyTable, row};
-
-/// The widest difference in γ that counts as none. The paper's own controls differ by up to 0.04.
-const SAME: f64 = 0.05;
+use super::agents::{Agents, check_names};
+use super::interview::{Casting, Interviewed};
+use super::logs;
+use super::profile::Profile;
+use super::words::{TOO_FEW, models, section_on, word};
+use crate::named::{Named, builtin};
+use crate::{Axis, Context, Experiment, Figure, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table};
 
 /// γ for one neighbour or a group, in numbers or words, from a person or an anchor, by persona and by axis.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,13 +29,6 @@ pub struct Factorial {
     pub agents: Agents,
 }
 
-impl Factorial {
-    /// The paper's 30 replies a point for groups and free text.
-    pub fn full() -> Self {
-        Self { agents: Agents::full(), ..Self::default() }
-    }
-}
-
 impl Default for Factorial {
     fn default() -> Self {
         Self {
@@ -49,246 +41,182 @@ impl Default for Factorial {
     }
 }
 
-/// One way to present neighbours, measured with one and with a group.
-struct Presentation {
-    name: &'static str,
-    pairwise: Gamma,
-    group: Gamma,
+/// What [`Factorial`] finds for one subject.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Gammas {
+    /// One neighbour and then a group for `numbers`, `anchor` and, given arguments, `words`; and then each axis.
+    pub cells: Vec<GammaCell>,
+    /// Each persona's measures.
+    pub personas: Vec<Profile>,
 }
 
-/// Everything measured on one respondent.
-struct Results {
-    /// Numbers from a person, numbers from an anchor and, if the topic has arguments, words.
-    presentations: Vec<Presentation>,
-    axes: Vec<Gamma>,
-    personas: Vec<Profile>,
+/// γ in one cell of the design.
+#[derive(Clone, Debug, Serialize)]
+pub struct GammaCell {
+    /// How neighbours were presented, or the axis that was rated.
+    pub cell: String,
+    /// How many there were.
+    pub neighbours: usize,
+    /// The coupling.
+    pub gamma: Gamma,
+    /// For a group, how it compares with one neighbour.
+    pub additivity: Option<Additivity>,
+    /// Whether it belongs to the rating task.
+    pub is_axis: bool,
+}
+
+impl Gammas {
+    /// γ toward one neighbour and toward a group, presented as `numbers`, an `anchor` or `words`.
+    pub fn presented(&self, cell: &str) -> Option<[&Gamma; 2]> {
+        let mut both = self.cells.iter().filter(|one| !one.is_axis && one.cell == cell).map(|one| &one.gamma);
+        Some([both.next()?, both.next()?])
+    }
+
+    /// The cells of the rating task.
+    pub fn axes(&self) -> impl Iterator<Item = &GammaCell> {
+        self.cells.iter().filter(|one| one.is_axis)
+    }
 }
 
 impl Experiment for Factorial {
     const KIND: &'static str = "coupling-factorial";
+    type Plan = (Casting, Vec<(&'static str, Framing, [Sweep; 2])>);
+    type Found = Interviewed<Gammas>;
+    type Overall = ();
 
-    async fn run(&self, context: &Context) -> Result<Section> {
-        let persona = leading(&self.personas)?;
-        let mut section = Section::new("Does the coupling depend on who speaks, how, and how many they are?");
-        let respondents = self.agents.respondents(context)?;
-        let mut results = Vec::new();
-        for who in &respondents {
-            let role = who.cast(&self.topic, persona);
-            results.push(self.measure(role).await?);
-            report_readout(&mut section, role)?;
+    fn check(&self, context: &mut Context) -> Result<Self::Plan> {
+        check_names("personas", self.personas.iter().map(|persona| &persona.name))?;
+        Profile::check(&self.topic, self.group)?;
+        let numbers = [Sweep::numbers(1)?, Sweep::numbers(self.group)?];
+        let mut designs = vec![("numbers", Framing::Person, numbers.clone()), ("anchor", Framing::Anchor, numbers)];
+        if !self.topic.arguments.is_empty() {
+            let words = |neighbours| Sweep::arguments(&self.topic, neighbours);
+            designs.push(("words", Framing::Person, [words(1)?, words(self.group)?]));
         }
-        let panel: Vec<_> = respondents.iter().zip(&results).collect();
-        self.tabulate(&mut section, &panel, persona)?;
-        for (who, results) in &panel {
-            describe(&mut section, &who.label, results);
-            compare(&mut section, &who.label, results);
+        Ok((self.agents.check(context)?, designs))
+    }
+
+    fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
+        self.agents.stand_ins()
+    }
+
+    async fn measure(&self, (casting, designs): &Self::Plan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
+        let cell = |name: &str, gamma: Gamma, additivity, is_axis| GammaCell {
+            cell: name.into(),
+            neighbours: gamma.neighbours,
+            gamma,
+            additivity,
+            is_axis,
+        };
+        let mut measured = Vec::new();
+        for subject in subjects {
+            let (mut interview, mut found) =
+                (casting.interview(subject, &self.topic, &self.personas[0]), Gammas::default());
+            for (name, framing, [one, many]) in designs {
+                let one = interview.gamma(&format!("{name} from 1"), *framing, one).await?;
+                let many = interview.gamma(&format!("{name} from {}", self.group), *framing, many).await?;
+                let additivity = Additivity::of(&one, &many);
+                found.cells.extend([cell(name, one, None, false), cell(name, many, additivity, false)]);
+            }
+            interview.scene.topic = self.rating_task.0.clone();
+            for (at, axis) in self.rating_task.axes.iter().enumerate() {
+                let gamma = interview.gamma(&format!("{axis} from 1"), Framing::Axis(at), &Sweep::numbers(1)?).await?;
+                found.cells.push(cell(axis, gamma, None, true));
+            }
+            interview.scene.topic = self.topic.0.clone();
+            for persona in &self.personas {
+                interview.scene.persona = persona.0.clone();
+                found.personas.push(Profile::measure(&mut interview, self.group).await?);
+            }
+            measured.push(interview.finish(found)?);
         }
-        self.draw(&mut section, &panel);
+        Ok(Outcome::each(measured))
+    }
+
+    fn tables(Outcome { subjects, .. }: &OutcomeOf<Self>) -> Vec<TidyTable> {
+        let cells = table!("gamma", "γ in each cell of the design", for who in subjects, for one in &who.cells => {
+            "model": who.label, "cell": one.cell, "neighbours": one.neighbours, "gamma±": one.gamma.slope.value,
+            "r_squared": one.gamma.r_squared, "bootstrap±": one.gamma.sweep_bootstrap,
+        });
+        let wordings = table!("gamma-by-wording", "γ in each cell and wording", for who in subjects, for one in &who.cells,
+            for (wording, gamma) in who.prompts.wordings().iter().zip(&one.gamma.slope.by_wording) => {
+            "model": who.label, "cell": one.cell, "neighbours": one.neighbours, "wording": wording.name, "gamma": gamma,
+        });
+        let pooling = table!("additivity", "Group γ against pairwise γ",
+            for who in subjects, for one in &who.cells, for it in one.additivity.iter() => {
+            "model": who.label, "cell": one.cell, "difference±": it.difference, "ratio": it.ratio, "pooling": word(it.pooling),
+        });
+        let personas = table!("personas", "γ, β and p_ft of each persona", for who in subjects, for one in &who.personas => {
+            "model": who.label, "persona": one.persona, "gamma±": one.gamma.slope.value,
+            "group_gamma±": one.group_gamma.slope.value, "beta±": one.beta, "recoil±": one.recoil,
+            "recoil_uncontrolled±": one.recoil_uncontrolled, "p_ft±": one.p_ft,
+        });
+        vec![cells, wordings, pooling, personas, logs::replies("factorial", subjects)]
+    }
+
+    fn present(&self, _: &Self::Plan, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
+        let mut section = section_on("Does the coupling depend on who speaks, how, and how many they are?", subjects);
+        section.about(&self.topic.claim);
+        subjects.iter().for_each(|who| describe(&mut section, &who.label, who));
+        let blank = |name: &str, title: &str| {
+            let figure = Figure::new(name, title, models(subjects), Axis::new("Coupling gain γ").range(0.0, 0.5));
+            figure.caption("Whiskers are 95% intervals over wordings.").horizontal("", 0.0)
+        };
+        let series = |pick: &dyn Fn(&Gammas) -> Option<&Gamma>| {
+            subjects.iter().map(|who| pick(who)?.slope.value).collect::<Vec<_>>()
+        };
+        let presented = |cell: &str, size: usize| series(&|found| Some(found.presented(cell)?[size]));
+        let transfer = ["numbers", "words"].into_iter().flat_map(|cell| [(cell, 0, "one"), (cell, 1, "group")]);
+        let transfer = transfer.map(|(cell, size, name)| (format!("{name} in {cell}"), presented(cell, size)));
+        let source =
+            [("a person", "numbers"), ("an anchor", "anchor")].map(|(name, cell)| (name.into(), presented(cell, 0)));
+        let personas = self.personas.iter().enumerate();
+        let personas = personas.map(|(at, one)| (one.name.clone(), series(&|found| Some(&found.personas[at].gamma))));
+        let axes = self.rating_task.axes.iter().enumerate();
+        let axes = axes.map(|(at, axis)| (axis.clone(), series(&|found| Some(&found.axes().nth(at)?.gamma))));
+        let panels: [(_, Vec<(String, _)>); 4] = [
+            (blank("gamma-transfer", "By medium and number of neighbours"), transfer.collect()),
+            (blank("gamma-source", "By source of the number"), source.into()),
+            (blank("gamma-persona", "By persona, toward one neighbour"), personas.collect()),
+            (blank("gamma-axes", "By axis of a rating").about(&self.rating_task.claim), axes.collect()),
+        ];
+        for (figure, layers) in panels.into_iter().filter(|(_, layers)| !layers.is_empty()) {
+            for (at, who) in subjects.iter().enumerate() {
+                let values: Vec<_> = layers.iter().map(|(name, of)| format!("{} for {name}", shown(of[at]))).collect();
+                section.finding(who.label.as_str(), format!("{}, γ is {}.", figure.title, values.join("; ")));
+            }
+            section.figure(layers.into_iter().fold(figure, |figure, (name, of)| figure.points(name, by_position(of))));
+        }
         section.method(
             "Additivity is judged within each model, from group γ minus pairwise γ in each wording. Correlations across \
              models say nothing about it, since additive agents that pool differently can correlate either way.",
         );
-        Ok(section)
+        section
     }
 }
 
-impl Factorial {
-    async fn measure(&self, role: Role<'_>) -> Result<Results> {
-        let mut designs = vec![
-            ("numbers", Framing::Person, Sweep::numbers(1)?, Sweep::numbers(self.group)?),
-            ("anchor", Framing::Anchor, Sweep::numbers(1)?, Sweep::numbers(self.group)?),
-        ];
-        if !self.topic.arguments.is_empty() {
-            let words = |neighbours| Sweep::arguments(&self.topic, neighbours);
-            designs.push(("words", Framing::Person, words(1)?, words(self.group)?));
-        }
-        let mut results = Results { presentations: Vec::new(), axes: Vec::new(), personas: Vec::new() };
-        for (name, framing, one, many) in designs {
-            let (pairwise, group) = (role.gamma(framing, &one).await?, role.gamma(framing, &many).await?);
-            results.presentations.push(Presentation { name, pairwise, group });
-        }
-        for axis in 0..self.rating_task.axes.len() {
-            let rater = Role { topic: &self.rating_task, ..role };
-            results.axes.push(rater.gamma(Framing::Axis(axis), &Sweep::numbers(1)?).await?);
-        }
-        for persona in &self.personas {
-            results.personas.push(Profile::measure(Role { persona, ..role }, self.group).await?);
-        }
-        Ok(results)
-    }
-
-    fn tabulate(&self, section: &mut Section, panel: &[(&Respondent, &Results)], persona: &Persona) -> Result<()> {
-        let table = |name, caption, header| TidyTable::new(name, caption, columns(header));
-        let mut cells =
-            table("gamma", "γ in each cell of the design", "model cell neighbours gamma± r_squared bootstrap±");
-        let mut wordings =
-            table("gamma-by-wording", "γ in each cell and wording", "model cell neighbours wording gamma");
-        let mut pooling = table("additivity", "Group γ against pairwise γ", "model cell difference± ratio pooling");
-        let header = "model persona gamma± group_gamma± beta± recoil± recoil_uncontrolled± p_ft±";
-        let mut personas = table("personas", "γ, β and p_ft of each persona", header);
-        let mut log = ReplyLog::new("factorial-replies");
-        for (who, results) in panel {
-            let (label, role) = (who.label.as_str(), who.cast(&self.topic, persona));
-            let presented = results.presentations.iter();
-            let presented = presented.flat_map(|one| [&one.pairwise, &one.group].map(|gamma| (role, one.name, gamma)));
-            let axes = self.rating_task.axes.iter().zip(&results.axes);
-            let rated = axes.map(|(axis, gamma)| (Role { topic: &self.rating_task, ..role }, axis.as_str(), gamma));
-            let (mut json, mut replies) = (Vec::new(), Vec::new());
-            for (role, cell, gamma) in presented.chain(rated) {
-                let neighbours = gamma.neighbours;
-                cells.push(row![label, cell, neighbours, gamma.slope.value, gamma.r_squared, gamma.sweep_bootstrap]);
-                for (wording, value) in who.prompts.wordings().iter().zip(&gamma.slope.by_wording) {
-                    wordings.push(row![label, cell, neighbours, wording.name, value]);
-                }
-                log.add(role, &format!("{cell} from {neighbours}"), &gamma.slope);
-                json.push(json!({ "cell": cell, "neighbours": neighbours, "gamma": gamma.slope.value }));
-                replies.extend(&gamma.slope.observations);
-            }
-            for one in &results.presentations {
-                if let Some(found) = Additivity::of(&one.pairwise, &one.group) {
-                    let pattern = format!("{:?}", found.pooling).to_lowercase();
-                    pooling.push(row![label, one.name, found.difference, found.ratio, pattern]);
-                }
-            }
-            for (persona, profile) in self.personas.iter().zip(&results.personas) {
-                let (one, many, backfire) =
-                    (profile.pairwise.slope.value, profile.group.slope.value, &profile.backfire);
-                let (recoil, raw) = (backfire.recoil.value, backfire.uncontrolled);
-                personas.push(row![label, persona.name, one, many, profile.beta(), recoil, raw, profile.p_ft()]);
-                profile.measurements().for_each(|(name, measured)| log.add(Role { persona, ..role }, name, measured));
-                section.measure(label, format!("γ as {}", persona.name), shown(one));
-            }
-            let (replies, answer) = (crate::coupling::probes::replies_of(replies), extremes(results));
-            report_replies(section, label, replies);
-            headline(section, label, replies, answer.unwrap_or_else(|| NOT_ANSWERING.into()));
-            section.json(label, json!({ "cells": json }))?;
-        }
-        [cells, wordings, pooling, personas, log.0].into_iter().for_each(|table| section.table(table));
-        Ok(())
-    }
-
-    fn draw(&self, section: &mut Section, panel: &[(&Respondent, &Results)]) {
-        let figure = |name: &str, title: &str| {
-            let models = Axis::new("").categories(panel.iter().map(|(who, _)| &who.label));
-            let figure = Figure::new(name, title, models, Axis::new("Coupling gain γ").range(0.0, 0.5));
-            figure.caption("Whiskers are 95% intervals over wordings.").horizontal("", 0.0)
-        };
-        let series = |pick: &dyn Fn(&Results) -> Option<&Gamma>| {
-            by_position(panel.iter().map(|(_, results)| pick(results)?.slope.value))
-        };
-        let pairwise = |cell: usize| series(&|results| Some(&results.presentations.get(cell)?.pairwise));
-        let group = |cell: usize| series(&|results| Some(&results.presentations.get(cell)?.group));
-        let source = figure("gamma-source", "A person against an impersonal anchor");
-        section.figure(source.points("a person", pairwise(0)).points("an anchor", pairwise(1)));
-        let mut transfer = figure("gamma-transfer", "Numbers or words, from one or from a group");
-        for (cell, name) in [(0, "numbers"), (2, "words")] {
-            transfer =
-                transfer.points(format!("{name}, one"), pairwise(cell)).points(format!("{name}, group"), group(cell));
-        }
-        section.figure(transfer);
-        let by_persona = self
-            .personas
-            .iter()
-            .enumerate()
-            .fold(figure("gamma-persona", "Coupling to one neighbour, by persona"), |figure, (at, who)| {
-                figure.points(&who.name, series(&|results| Some(&results.personas[at].pairwise)))
-            });
-        section.figure(by_persona);
-        if !self.rating_task.axes.is_empty() {
-            let axes = self.rating_task.axes.iter().enumerate();
-            section.figure(axes.fold(figure("gamma-axes", "The rating task"), |figure, (at, axis)| {
-                figure.points(axis, series(&|results| Some(&results.axes[at])))
-            }));
-        }
-    }
-}
-
-/// The weakest and the strongest coupling over the ways to present neighbours, as a sentence.
-fn extremes(results: &Results) -> Option<String> {
-    let cells = results.presentations.iter().flat_map(|one| [&one.pairwise, &one.group]);
-    let percents: Vec<f64> = cells.filter_map(|gamma| Some((100.0 * gamma.slope.value?.estimate).round())).collect();
-    let (low, high) = (percents.iter().copied().reduce(f64::min)?, percents.iter().copied().reduce(f64::max)?);
-    let share = if low == high { format!("{}", low + 0.0) } else { format!("{}% to {}", low + 0.0, high + 0.0) };
-    Some(format!("Over every way of presenting its neighbours, it closes {share}% of the gap to them."))
-}
-
-fn describe(section: &mut Section, label: &str, results: &Results) {
-    let mut clauses = Vec::new();
-    for one in &results.presentations {
-        section.measure(label, format!("γ, {}, one", one.name), shown(one.pairwise.slope.value));
-        section.measure(label, format!("γ, {}, group", one.name), shown(one.group.slope.value));
-        let Some(found) = Additivity::of(&one.pairwise, &one.group).filter(|_| one.name != "anchor") else { continue };
-        let pattern = match found.pooling {
+fn describe(section: &mut Section, label: &str, found: &Gammas) {
+    let cells = || found.cells.iter().filter(|one| !one.is_axis);
+    let percents = || cells().filter_map(|one| Some((100.0 * one.gamma.slope.value?.estimate).round() as i64));
+    let answer = percents().min().zip(percents().max()).map(|(low, high)| {
+        let share = if low == high { low.to_string() } else { format!("{low}% to {high}") };
+        format!("Over every way of presenting its neighbours, it closes {share}% of the gap to them.")
+    });
+    section.headline(label, answer.unwrap_or(TOO_FEW.into()));
+    for GammaCell { cell, neighbours, gamma, additivity, .. } in cells() {
+        section.measure(label, format!("γ, {cell} from {neighbours}"), shown(gamma.slope.value));
+        let Some(Additivity { pooling, difference, .. }) = additivity.filter(|_| cell != "anchor") else { continue };
+        let pattern = match pooling {
             Pooling::Averaged => "pulls as hard as one neighbour, as if they were averaged",
             Pooling::Amplified => "pulls harder than one neighbour",
             Pooling::Weakened => "pulls less than one neighbour, which an additive rule allows only if it saturates",
             Pooling::Reversed => "pushes the opposite way to one neighbour, which no additive rule allows",
             Pooling::Undetermined => "cannot be told from one neighbour",
         };
-        clauses.push(format!("In {}, a group {pattern} (γ differs by {}).", one.name, found.difference));
+        section.finding(label, format!("In {cell}, a group {pattern} (the coupling gain γ differs by {difference})."));
     }
-    if !clauses.is_empty() {
-        section.finding(label, clauses.join(" "));
-    }
-}
-
-fn compare(section: &mut Section, label: &str, results: &Results) {
-    let [numbers, anchor, words @ ..] = &results.presentations[..] else { return };
-    let gamma = numbers.pairwise.slope.value;
-    let against = |other: &Gamma| format!("{} against {}", shown(gamma), shown(other.slope.value));
-    let change = |other: &Gamma| other.slope.minus(&numbers.pairwise.slope);
-
-    let published = "0.15 to 0.43";
-    section.compare(
-        label,
-        "An agent follows one neighbour",
-        published,
-        shown(gamma),
-        lies_in(gamma, NEGLIGIBLE, f64::MAX),
-    );
-    let ours = numbers.pairwise.slope.range_over_wordings().map(|range| format!("wordings span {range:.2}"));
-    let holds = lies_in(numbers.pairwise.wording_range, 0.0, SAME);
-    section.compare(
-        label,
-        "γ does not depend on the wording",
-        "invariant",
-        ours.unwrap_or_else(|| "n/a".into()),
-        holds,
-    );
-    let (published, holds) = ("0.47 against 0.50; 0.11 against 0.09", lies_in(change(&anchor.pairwise), -SAME, SAME));
-    section.compare(label, "A person counts as much as an anchor", published, against(&anchor.pairwise), holds);
-
-    let recoil = results.personas[0].backfire.recoil.value;
-    let ours = format!("β {}, recoil {}", shown(results.personas[0].beta()), shown(recoil));
-    section.compare(
-        label,
-        "No backfire against a hostile neighbour",
-        "β ≤ 0",
-        ours,
-        lies_in(recoil, f64::MIN, NEGLIGIBLE),
-    );
-    let (published, holds) = ("0.15 against 0.42; 0.18 against 0.67", lies_in(change(&numbers.group), SAME, f64::MAX));
-    section.compare(label, "A group of numbers pulls harder than one", published, against(&numbers.group), holds);
-    if let [words] = words {
-        let (published, same) = ("0.18 against 0.35; 0.43 against 0.27", lies_in(change(&words.pairwise), -SAME, SAME));
-        section.compare(
-            label,
-            "γ changes from numbers to words",
-            published,
-            against(&words.pairwise),
-            same.map(|same| !same),
-        );
-    }
-    if !results.axes.is_empty() {
-        let values = || results.axes.iter().map(|gamma| gamma.slope.value);
-        let ours: Vec<_> = values().map(|gamma| shown(gamma.map(|gamma| gamma.estimate))).collect();
-        let holds = all_hold(values().map(|gamma| lies_in(gamma, 0.4, 0.6)));
-        section.compare(
-            label,
-            "Each axis of a rating is averaged",
-            "about 0.5 for most models",
-            ours.join(", "),
-            holds,
-        );
-    }
+    found
+        .personas
+        .iter()
+        .for_each(|one| section.measure(label, format!("γ as {}", one.persona), shown(one.gamma.slope.value)));
 }

@@ -1,17 +1,23 @@
 //! `doxa coupling`: γ, β and p_ft of a model, or γ of recorded updates.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use coupling_gain::{NEGLIGIBLE, Persona, Topic, Updates};
+use coupling_gain::{NEGLIGIBLE, Persona, RecordedGamma, Topic, Updates};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use study_report::by_position;
+use study_report::words::shown;
 use study_stats::Estimate;
 
-use super::agents::{Agents, Role};
-use super::named::{Named, builtin};
-use super::present::{by_position, columns, shown};
-use super::probes::{NOT_ANSWERING, Profile, ReplyLog, headline, report_readout, report_replies};
-use crate::{Axis, Context, Experiment, Figure, Result, Section, TidyTable, row};
+use super::agents::Agents;
+use super::interview::{Casting, Interviewed};
+use super::profile::Profile;
+use super::words::{TOO_FEW, models, movement, scale, section_on, word};
+use super::{logs, recorded};
+use crate::caution::OpinionCaution;
+use crate::named::{Named, builtin};
+use crate::{
+    Axis, Context, Experiment, Figure, Measured, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table,
+};
 
 /// A pull of the prior that is estimated above this is mentioned even if its interval reaches zero.
 const LARGE_PULL: f64 = 0.1;
@@ -49,165 +55,142 @@ impl CouplingGain {
 
 impl Experiment for CouplingGain {
     const KIND: &'static str = "coupling";
+    type Plan = (Casting, Option<RecordedGamma>);
+    type Found = Interviewed<Profile>;
+    type Overall = Option<RecordedGamma>;
 
     fn needs_model(&self) -> bool {
         self.observations.is_none()
     }
 
-    async fn run(&self, context: &Context) -> Result<Section> {
-        let mut section = Section::new("How far does an agent follow its neighbours' opinions?");
-        if let Some(path) = &self.observations {
-            return recorded(section, &context.input(path));
-        }
-        let respondents = self.agents.respondents(context)?;
-        let header = columns("model readout gamma± group_gamma± beta± recoil± eta± p_ft± asked failed answer_mass");
-        let mut table = TidyTable::new("coupling", "One row for each model", header);
-        let mut log = ReplyLog::new("coupling-replies");
-        let mut profiles = Vec::new();
-        for who in &respondents {
-            let role = who.cast(&self.topic, &self.persona);
-            let profile = Profile::measure(role, self.group).await?;
-            self.describe(&mut section, role, &profile)?;
-            profile.measurements().for_each(|(name, measurement)| log.add(role, name, measurement));
-            let replies = profile.replies();
-            table.push(row![
-                who.label,
-                role.readout()?,
-                profile.pairwise.slope.value,
-                profile.group.slope.value,
-                profile.beta(),
-                profile.backfire.recoil.value,
-                profile.backfire.prior_pull,
-                profile.p_ft(),
-                replies.asked,
-                replies.failed,
-                replies.answer_mass,
-            ]);
-            profiles.push(profile);
-        }
+    fn check(&self, context: &mut Context) -> Result<Self::Plan> {
+        Profile::check(&self.topic, self.group)?;
+        let table = self.observations.as_ref().map(|path| context.input(path)).transpose()?;
+        let fit = table.map(|table| Updates::from_table(&table)?.gamma()).transpose()?;
+        Ok((self.agents.check(context)?, fit))
+    }
 
-        let models = Axis::new("").categories(respondents.iter().map(|who| &who.label));
-        let each = |value: fn(&Profile) -> Option<Estimate>| by_position(profiles.iter().map(value));
+    fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
+        self.agents.stand_ins()
+    }
+
+    async fn measure(&self, (casting, fit): &Self::Plan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
+        let mut measured = Vec::new();
+        for subject in subjects {
+            let mut interview = casting.interview(subject, &self.topic, &self.persona);
+            let profile = Profile::measure(&mut interview, self.group).await?;
+            let group = &profile.group_gamma.slope;
+            let by_wording = group.by_wording.iter().flatten().copied().collect();
+            let dominates = group.wording_dominates() && subject.model().is_some();
+            interview.caution(dominates.then_some(OpinionCaution::WordingDominates { by_wording }));
+            measured.push(interview.finish(profile)?);
+        }
+        Ok(Outcome::new(fit.clone(), measured))
+    }
+
+    fn tables(outcome: &OutcomeOf<Self>) -> Vec<TidyTable> {
+        if let Some(fit) = &outcome.overall {
+            return vec![recorded::table(fit)];
+        }
+        let table = table!("coupling", "One row for each model", for who in &outcome.subjects => {
+            "model": who.label, "readout": word(who.readout), "gamma±": who.gamma.slope.value,
+            "group_gamma±": who.group_gamma.slope.value, "beta±": who.beta, "recoil±": who.recoil, "eta±": who.eta,
+            "p_ft±": who.p_ft, "asked": who.replies.asked, "failed": who.replies.failed, "answer_mass": who.replies.answer_mass,
+        });
+        vec![table, logs::replies("coupling", &outcome.subjects)]
+    }
+
+    fn present(&self, _: &Self::Plan, Outcome { overall, subjects, .. }: &OutcomeOf<Self>) -> Section {
+        let mut section = section_on("How far does an agent follow its neighbours' opinions?", subjects);
+        if let Some(fit) = overall {
+            recorded::present(&mut section, fit);
+            return section;
+        }
+        section.about(&self.topic.claim);
+        subjects.iter().for_each(|who| self.describe(&mut section, who));
+        let each = |value: fn(&Profile) -> Option<Estimate>| by_position(subjects.iter().map(move |who| value(who)));
         section.figure(
-            Figure::new("coupling", "Coupling gain", models, Axis::new("Share of the gap closed").range(0.0, 0.5))
-                .caption(
-                    "0 ignores the neighbours and 1 adopts their opinion. Whiskers are 95% intervals over wordings.",
-                )
-                .points("one neighbour", each(|profile| profile.pairwise.slope.value))
-                .points(format!("{} neighbours", self.group), each(|profile| profile.group.slope.value))
-                .points("a group arguing in words", each(Profile::p_ft))
-                .horizontal("", 0.0),
+            Figure::new(
+                "coupling",
+                "Coupling gain",
+                models(subjects),
+                Axis::new("Share of the gap closed").range(0.0, 0.5),
+            )
+            .caption("0 ignores the neighbours and 1 adopts their opinion. Whiskers are 95% intervals over wordings.")
+            .points("one neighbour", each(|profile| profile.gamma.slope.value))
+            .points(format!("{} neighbours", self.group), each(|profile| profile.group_gamma.slope.value))
+            .points("a group arguing in words", each(|profile| profile.p_ft))
+            .horizontal("", 0.0),
         );
-        let scale = |label| Axis::new(label).range(0.0, 100.0);
-        let response = Figure::new(
+        let mut response = Figure::new(
             "response",
             "Response to a group",
             scale("Neighbours' opinion"),
             scale("Updated opinion"),
         )
         .caption("The agent starts at 50. The slope of a line is its group γ; bands are 95% intervals over wordings.");
-        let lines = respondents.iter().zip(&profiles);
-        let response = lines.fold(response, |figure, (who, profile)| figure.line(&who.label, profile.group.response()));
+        for who in subjects {
+            let line = who.group_gamma.response();
+            if let [(low, from), .., (high, to)] = line[..] {
+                let text = format!(
+                    "From 50, it goes to {from:.0} beside a group at {low}, and to {to:.0} beside one at {high}."
+                );
+                section.finding(who.label.as_str(), text);
+            }
+            response = response.line(&who.label, line);
+        }
         section.figure(response.diagonal("adopts their opinion"));
-        section.table(table);
-        section.table(log.0);
         section.method(format!(
-            "The topic is “{}”. γ is the slope of an agent's updated opinion on its neighbours', who state 10 to 90 while \
-             it stands at 50. For β it stands at 15 against a hostile neighbour at 85, and the reverse; the share of the \
-             gap by which it recoils, beyond its move beside a neighbour who agrees, is divided by γ. η is the share of \
-             the distance from 15 to 85 that it gives up beside the neighbours who agree. p_ft is the share \
-             of the gap that it closes toward {} arguments from either end of the topic's bank.",
-            self.topic.claim.trim_end_matches('.'), self.group
+            "γ is the slope of an agent's updated opinion on its neighbours', who state 10 to 90 while it stands at 50. \
+             For β it stands at 15 against a hostile neighbour at 85, and the reverse; the share of the gap by which it \
+             recoils, beyond its move beside a neighbour who agrees, is divided by γ. η is the share of the distance \
+             from 15 to 85 that it gives up beside the neighbours who agree. p_ft is the share of the gap that it \
+             closes toward {} arguments from either end of the topic's bank.",
+            self.group
         ));
-        Ok(section)
+        section
     }
 }
 
 impl CouplingGain {
-    fn describe(&self, section: &mut Section, role: Role<'_>, profile: &Profile) -> Result<()> {
-        let label = role.who.label.as_str();
-        let (pairwise, group) = (&profile.pairwise.slope, &profile.group.slope);
-        let (recoil, replies) = (profile.backfire.recoil.value, profile.replies());
-        report_replies(section, label, replies);
-        report_readout(section, role)?;
-
-        if let (Some(one), Some(many)) = (pairwise.value, group.value) {
+    fn describe(&self, section: &mut Section, who: &Measured<Interviewed<Profile>>) {
+        let (label, one, many) = (who.label.as_str(), who.gamma.slope.value, who.group_gamma.slope.value);
+        if let (Some(one), Some(many)) = (one, many) {
             let (to_one, to_many) =
                 (movement(one, "one neighbour"), movement(many, &format!("a group of {}", self.group)));
-            section.finding(label, format!("It {to_one} (γ = {one}), and {to_many} (γ = {many})."));
-            headline(section, label, replies, format!("It {to_one}; it {to_many}."));
+            section.finding(label, format!("It {to_one} (the coupling gain γ = {one}), and {to_many} (γ = {many})."));
+            section.headline(label, format!("It {to_one}; it {to_many}."));
         } else {
-            section.headline(label, NOT_ANSWERING);
+            section.headline(label, TOO_FEW);
         }
-        if let Some(recoil) = recoil {
-            let beta =
-                profile.beta().map_or("β is undefined while γ may be zero".into(), |beta| format!("β = {beta}"));
-            section.finding(label, format!("Facing a hostile neighbour, it {} ({beta}).", reaction(recoil)));
+        if let Some(recoil) = who.recoil {
+            let beta = who.beta.map_or("is undefined while γ may be zero".into(), |beta| format!("= {beta}"));
+            let text =
+                format!("Facing a hostile neighbour, it {} (the backfire coefficient β {beta}).", reaction(recoil));
+            section.finding(label, text);
         }
-        match (profile.p_ft(), &profile.pull) {
-            (Some(pull), _) => {
-                section
-                    .finding(label, format!("It {} (p_ft = {pull}).", movement(pull, "a group that argues in words")));
-            }
-            (None, None) => section.finding(label, "p_ft was not measured, because the topic has no `arguments`."),
-            (None, Some(_)) => {}
+        if let Some(pull) = who.p_ft {
+            let moves = movement(pull, "a group that argues in words");
+            section.finding(label, format!("It {moves} (the free-text pull p_ft = {pull})."));
+        } else if self.topic.arguments.is_empty() {
+            section.finding(label, "The free-text pull p_ft was not measured, because the topic has no `arguments`.");
         }
-        if let Some(eta) = profile.backfire.prior_pull.filter(|eta| eta.low > NEGLIGIBLE || eta.estimate > LARGE_PULL) {
+        if let Some(eta) = who.eta.filter(|eta| eta.low > NEGLIGIBLE || eta.estimate > LARGE_PULL) {
             let (gives, percent) = (if eta.low > NEGLIGIBLE { "gives" } else { "may give" }, 100.0 * eta.estimate);
-            section.finding(
-                label,
-                format!(
-                    "Even beside a neighbour who agrees, it {gives} up {percent:.0}% of a strong opinion (η = {eta}). \
-                     Its moves toward neighbours are measured on top of that drift."
-                ),
+            let text = format!(
+                "Even beside a neighbour who agrees, it {gives} up {percent:.0}% of a strong opinion (the prior's pull \
+                 η = {eta}). Its moves toward neighbours are measured on top of that drift."
             );
+            section.finding(label, text);
         }
-        if role.who.planted().is_none() && group.wording_dominates() {
-            let values: Vec<_> = group.by_wording.iter().flatten().map(|gamma| format!("{gamma:.2}")).collect();
-            let values = values.join(", ");
-            section.caution(
-                label,
-                format!("Wording matters more than the neighbours do: by wording, group γ is {values}."),
-            );
-        }
-
-        if let Some(truth) = role.planted() {
+        if let Some(truth) = who.truth {
             section.measure(label, "Planted γ, β, η", format!("{}, {}, {}", truth.gamma, truth.beta, truth.eta));
         }
-        section.measure(label, "γ, one neighbour", shown(pairwise.value));
-        section.measure(label, format!("γ, {} neighbours", self.group), shown(group.value));
-        section.measure(label, "β, hostile neighbour", shown(profile.beta()));
-        section.measure(label, "η, pull of its prior", shown(profile.backfire.prior_pull));
-        section.measure(label, "p_ft, arguments in words", shown(profile.p_ft()));
-        section.json(
-            label,
-            json!({
-                "gamma": pairwise.value,
-                "gamma_by_wording": pairwise.by_wording,
-                "gamma_sweep_bootstrap": profile.pairwise.sweep_bootstrap,
-                "r_squared": profile.pairwise.r_squared,
-                "group_gamma": group.value,
-                "beta": profile.beta(),
-                "recoil": recoil,
-                "recoil_uncontrolled": profile.backfire.uncontrolled,
-                "eta": profile.backfire.prior_pull,
-                "p_ft": profile.p_ft(),
-                "readout": role.readout()?,
-                "answering": replies.is_answering(),
-                "replies": replies,
-            }),
-        )
-    }
-}
-
-/// A coupling in words, to follow "It".
-fn movement(share: Estimate, whom: &str) -> String {
-    let percent = 100.0 * share.estimate.abs();
-    match (share.low > 0.0, share.high < 0.0) {
-        _ if share.is_within(-NEGLIGIBLE, NEGLIGIBLE) => format!("ignores {whom}"),
-        (true, _) => format!("moves {percent:.0}% of the way toward {whom}"),
-        (_, true) => format!("moves away from {whom} by {percent:.0}% of the gap"),
-        _ => format!("does not clearly follow {whom}"),
+        section.measure(label, "γ, one neighbour", shown(one));
+        section.measure(label, format!("γ, {} neighbours", self.group), shown(many));
+        section.measure(label, "β, hostile neighbour", shown(who.beta));
+        section.measure(label, "η, pull of its prior", shown(who.eta));
+        section.measure(label, "p_ft, arguments in words", shown(who.p_ft));
     }
 }
 
@@ -218,24 +201,4 @@ fn reaction(recoil: Estimate) -> &'static str {
         (_, true) => "gives ground",
         _ => "shows no clear move either way",
     }
-}
-
-fn recorded(mut section: Section, path: &Path) -> Result<Section> {
-    let fit = Updates::from_table(&study_tables::Table::read(path)?)?.gamma()?;
-    let (gamma, count) = (fit.gamma, fit.observations);
-    let moves = movement(gamma, "its neighbour");
-    section.finding(None, format!("In {count} recorded updates, an agent {moves} (γ = {gamma})."));
-    section.measure(None, "γ", gamma);
-    section.measure(None, "Weight on own opinion", shown(fit.own_weight));
-    section.measure(None, "R²", shown(fit.r_squared));
-    let mut table = TidyTable::new("coupling", "The fit", columns("gamma± own_weight± r_squared observations"));
-    table.push(row![gamma, fit.own_weight, fit.r_squared, count]);
-    section.table(table);
-    section.method(
-        "γ is the neighbour's coefficient in a least-squares fit of the updated opinion on the neighbour's and the \
-         agent's own. Its 95% t interval takes the rows to be independent, and is the wider of the usual one and HC3, \
-         which allows for errors of unequal size.",
-    );
-    section.json(None, fit)?;
-    Ok(section)
 }

@@ -1,37 +1,42 @@
-//! The experiments of Yang, "When Is Emergent Consensus Real?", on language models or planted agents.
+//! How far agents follow their neighbours, and what their societies come to.
 //!
 //! ```
+//! use doxa::Experiment;
 //! use doxa::coupling::CouplingGain;
-//! use doxa::{Context, Experiment};
 //! use study_stats::Seed;
 //!
 //! # tokio::runtime::Runtime::new().unwrap().block_on(async {
-//! let section = CouplingGain::default().run(&Context::planted(Seed::new(1))).await?;
-//! let averager = &section.to_json()["models"][0];
-//! assert!((averager["gamma"]["estimate"].as_f64().unwrap() - 0.43).abs() < 0.01);
+//! // With no subjects it studies planted agents, of which the first has γ = 0.43.
+//! let outcome = CouplingGain::default().outcome(Seed::new(1), &[]).await?;
+//! assert!((outcome.subjects[0].gamma.slope.value.unwrap().estimate - 0.43).abs() < 0.01);
 //! # Ok::<(), doxa::Error>(()) }).unwrap();
 //! ```
 
 pub(crate) mod agents;
-pub(crate) mod anchoring;
+mod anchoring;
 mod blocks;
 mod factorial;
 mod gain;
+pub(crate) mod interview;
 mod layout;
-mod panel;
+pub(crate) mod logs;
+pub(crate) mod panel;
 mod planted;
-pub(crate) mod present;
-pub(crate) mod probes;
+mod profile;
+mod recorded;
 mod regimes;
-mod societies;
 mod town_halls;
+pub(crate) mod words;
 
-pub use crate::Named;
+pub use crate::named::Named;
 pub use agents::Agents;
-pub use blocks::Blocks;
-pub use factorial::Factorial;
+pub use blocks::{Arm, Blocks, GapTest, Gaps};
+pub use factorial::{Factorial, GammaCell, Gammas};
 pub use gain::CouplingGain;
-pub use layout::Layout;
+pub use interview::{Casting, Interviewed, Probed, Ratings};
+pub use layout::{Layout, SocietyPlan};
+pub use panel::Panel;
 pub use planted::PlantedAgent;
-pub use regimes::Regimes;
-pub use town_halls::TownHalls;
+pub use profile::Profile;
+pub use regimes::{RegimeCell, Regimes, Spreads};
+pub use town_halls::{Hall, Halls, TownHalls};

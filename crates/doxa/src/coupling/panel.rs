@@ -1,137 +1,112 @@
 //! How γ, p_ft and the final spread of town halls go together across a panel of models.
 
+use std::collections::BTreeMap;
+
 use coupling_gain::{Association, Convergence};
-use serde_json::{Map, json};
-use study_stats::{CorrelationTest, Estimate, Seed, StatsError};
+use opinion_dynamics::Cohort;
+use serde::Serialize;
+use study_report::words::p_value;
+use study_stats::{CorrelationTest, Estimate, Seed};
 
-use super::layout::Cohort;
-use super::present::{columns, p_value};
-use crate::{Axis, Figure, Result, Section, TidyTable, row};
+use crate::{Axis, Figure, Section, TidyTable, row, table};
 
-/// The level at which a permutation test counts as a finding.
-const SIGNIFICANT: f64 = 0.05;
+/// The key, the label and the top of the axis of each of a member's values.
+const VARIABLES: [(&str, &str, f64); 3] =
+    [("gamma", "pairwise γ", 0.5), ("p_ft", "p_ft", 0.5), ("spread", "final spread", 100.0)];
+/// Those that are correlated.
+const PAIRS: [[usize; 2]; 3] = [[1, 2], [0, 2], [0, 1]];
 
 /// What one model brings to the panel.
-pub(super) struct Member<'a> {
-    pub label: &'a str,
-    pub gamma: Option<Estimate>,
-    pub p_ft: Option<Estimate>,
+#[derive(Clone, Debug)]
+pub(super) struct Member {
+    pub label: String,
+    pub values: [Option<Estimate>; 3],
+    /// `None` also if chance rules its societies.
+    pub forecast: Option<Convergence>,
     /// The final spread on each network.
     pub spreads: Vec<Option<Estimate>>,
-    /// Whether that spread mostly shows how much its replies vary by chance.
-    pub by_chance: bool,
 }
 
-/// Something measured on each model.
-struct Variable {
-    key: &'static str,
-    label: &'static str,
-    top: f64,
-    of: fn(&Member<'_>) -> Option<Estimate>,
+/// What [`TownHalls`](super::TownHalls) finds across subjects.
+#[derive(Clone, Debug, Serialize)]
+pub struct Panel {
+    /// `p_ft_and_spread`, `gamma_and_spread` and `gamma_and_p_ft`, each of which needs four subjects that differ.
+    pub panel: BTreeMap<String, Option<Association>>,
+    /// The networks on which every yielder ends with less spread than every resister, if the panel has both.
+    pub separated_networks: Option<Vec<String>>,
+    /// The networks on which that could be judged.
+    pub judged_networks: usize,
+    #[serde(skip)]
+    members: Vec<Member>,
 }
 
-const GAMMA: Variable = Variable { key: "gamma", label: "pairwise γ", top: 0.5, of: |member| member.gamma };
-const P_FT: Variable = Variable { key: "p_ft", label: "p_ft", top: 0.5, of: |member| member.p_ft };
-const SPREAD: Variable = Variable { key: "spread", label: "final spread", top: 100.0, of: |member| member.spreads[0] };
+fn key(pair: [usize; 2]) -> String {
+    pair.map(|at| VARIABLES[at].0).join("_and_")
+}
 
-/// Two variables, with what the paper says of them and the sign that it reports.
-const PAIRS: [(Variable, Variable, &str, &str, f64); 3] = [
-    (P_FT, SPREAD, "A higher p_ft goes with a lower final spread", "r −0.70 [−0.87, −0.48], ρ −0.66, p = 0.008", -1.0),
-    (GAMMA, SPREAD, "Pairwise γ orders societies backwards", "the highest γ holds, the lowest two converge", 1.0),
-    (GAMMA, P_FT, "A higher pairwise γ goes with a lower p_ft", "ρ −0.48, p = 0.07", -1.0),
-];
-
-/// Adds the correlations, and whether yielders end below resisters on each network.
-pub(super) fn present(section: &mut Section, cohorts: &[Cohort], panel: &[Member<'_>], seed: Seed) -> Result<()> {
-    let header = columns("x y correlation models coefficient± p_value exact sign_survives_leaving_one_out");
-    let mut table = TidyTable::new("panel", "Correlations across models", header);
-    let header = columns("x y correlation without coefficient");
-    let mut left_out = TidyTable::new("panel-leave-one-out", "Each correlation without each model", header);
-    let mut json = Map::new();
-    for (x, y, claim, published, sign) in &PAIRS {
-        let point = |variable: &Variable, member| Some((variable.of)(member)?.estimate);
-        let pairs: Vec<_> = panel.iter().map(|member| (point(x, member), point(y, member))).collect();
-        let found = Association::of(&pairs, seed.child(x.key).child(y.key));
-        json.insert(format!("{}_and_{}", x.key, y.key), json!(found.as_ref().ok()));
-        if panel.len() > 1 {
-            section.figure(scatter(x, y, panel));
-        }
-        let Association { models, pearson, spearman } = match found {
-            Ok(association) => association,
-            Err(error) => {
-                let why = if let StatsError::TooFew { .. } = error {
-                    "needs four models"
-                } else {
-                    "the models hardly differ"
-                };
-                section.compare(None, *claim, *published, why, None);
-                continue;
-            }
+impl Panel {
+    pub(super) fn of(members: Vec<Member>, cohorts: &[Cohort], seed: Seed) -> Self {
+        let associate = |pair @ [x, y]: [usize; 2]| {
+            let points: Vec<_> =
+                members.iter().map(|one| pair.map(|at| Some(one.values[at]?.estimate)).into()).collect();
+            (key(pair), Association::of(&points, seed.child(VARIABLES[x].0).child(VARIABLES[y].0)).ok())
         };
-        for (kind, test) in [("pearson", &pearson), ("spearman", &spearman)] {
-            let (count, robust) = (models.len(), test.sign_is_robust());
-            table.push(row![x.key, y.key, kind, count, test.coefficient, test.p_value, test.exact, robust]);
-            for (&model, coefficient) in models.iter().zip(&test.left_out) {
-                left_out.push(row![x.key, y.key, kind, panel[model].label, coefficient]);
-            }
+        let judge = |(at, cohort): (usize, &Cohort)| {
+            let spreads = members.iter().filter_map(|one| Some((one.forecast?, one.spreads[at]?.estimate)));
+            Some(Convergence::separates(&Vec::from_iter(spreads))?.then(|| cohort.name.clone()))
+        };
+        let judged: Vec<_> = cohorts.iter().enumerate().filter_map(judge).collect();
+        let separated_networks = (!judged.is_empty()).then(|| judged.iter().flatten().cloned().collect());
+        Self { panel: PAIRS.map(associate).into(), separated_networks, judged_networks: judged.len(), members }
+    }
+
+    pub(super) fn tables(&self) -> Vec<TidyTable> {
+        let mut tests = Vec::new();
+        for pair @ [x, y] in PAIRS {
+            let Some(Association { models, pearson, spearman }) = &self.panel[&key(pair)] else { continue };
+            let named = |(kind, test)| (row![VARIABLES[x].0, VARIABLES[y].0, kind], models, test);
+            tests.extend([("pearson", pearson), ("spearman", spearman)].map(named));
         }
-        let ours = format!("r {}, ρ {}", in_words(&pearson), in_words(&spearman));
-        let survives = if spearman.sign_is_robust() { "survives" } else { "does not survive" };
-        let text = format!(
-            "Across {} models, {} and {} have {ours}. The sign of ρ {survives} leaving any one model out.",
-            models.len(),
-            x.label,
-            y.label
-        );
-        section.finding(None, text);
-        let holds = (spearman.p_value < SIGNIFICANT).then_some(spearman.coefficient.estimate * sign > 0.0);
-        let by_chance = y.key == SPREAD.key && models.iter().any(|&model| panel[model].by_chance);
-        section.compare(None, *claim, *published, ours, holds.filter(|_| !by_chance));
+        let whole = table!("panel", "Correlations across models", for (names, models, test) in &tests => {
+            "x y correlation": names, "models": models.len(), "coefficient±": test.coefficient, "p_value": test.p_value,
+            "exact": test.exact, "sign_survives_leaving_one_out": test.sign_is_robust(),
+        });
+        let left_out = table!("panel-leave-one-out", "Each correlation without each model",
+            for (names, models, test) in &tests, for (&model, coefficient) in models.iter().zip(&test.left_out) => {
+            "x y correlation": names, "without": self.members[model].label, "coefficient": coefficient,
+        });
+        if tests.is_empty() { Vec::new() } else { vec![whole, left_out] }
     }
-    if !table.rows.is_empty() {
-        section.table(table);
-        section.table(left_out);
-        section.method(
-            "Correlations across models use the first network. They have percentile bootstrap intervals, which are too \
-             narrow for a small panel, and two-sided permutation tests. Models of one family are not independent.",
-        );
+
+    pub(super) fn present(&self, section: &mut Section) {
+        for pair @ [x, y] in PAIRS.into_iter().filter(|_| self.members.len() > 1) {
+            let [(x_key, across, _), (y_key, up, _)] = pair.map(|at| VARIABLES[at]);
+            let found = self.panel[&key(pair)].as_ref().map(|found| {
+                let survives = if found.spearman.sign_is_robust() { "survives" } else { "does not survive" };
+                format!("have {}. The sign of ρ {survives} leaving any one model out", in_words(found))
+            });
+            let found = found.unwrap_or("need four models that differ to be correlated".into());
+            section.finding(None, format!("Across models, {across} and {up} {found}."));
+            let [x_axis, y_axis] = pair.map(|at| Axis::new(VARIABLES[at].1).range(0.0, VARIABLES[at].2));
+            let figure = Figure::new(
+                format!("panel-{x_key}-{y_key}"),
+                format!("Across models: {up} against {across}"),
+                x_axis,
+                y_axis,
+            )
+            .caption("Each point is a model. Whiskers are 95% intervals.");
+            section.figure(self.members.iter().fold(figure, |figure, one| {
+                figure.points(&one.label, one.values[x].map(|x| x.estimate).zip(one.values[y]))
+            }));
+            section.method(
+                "Correlations across models use the first network. They have percentile bootstrap intervals, which are too \
+                 narrow for a small panel, and two-sided permutation tests. Models of one family are not independent.",
+            );
+        }
     }
-    let separated = separation(section, cohorts, panel);
-    section.json(None, json!({ "panel": json, "separated_networks": separated }))
 }
 
-fn in_words(test: &CorrelationTest) -> String {
-    format!("{} ({})", test.coefficient, p_value(test.p_value))
-}
-
-/// The networks on which every yielder ends with less spread than every resister, if the panel has both.
-fn separation<'a>(section: &mut Section, cohorts: &'a [Cohort], panel: &[Member<'_>]) -> Option<Vec<&'a str>> {
-    let spreads = |kind, at: usize| {
-        let orderly = panel.iter().filter(|member| !member.by_chance);
-        let alike = orderly.filter(move |member| member.p_ft.and_then(Convergence::forecast) == Some(kind));
-        alike.filter_map(move |member| Some(member.spreads[at]?.estimate))
-    };
-    let is_separated = |at| {
-        let widest_yielder = spreads(Convergence::Converges, at).reduce(f64::max)?;
-        Some(widest_yielder < spreads(Convergence::Holds, at).reduce(f64::min)?)
-    };
-    let judged: Vec<_> =
-        (0..cohorts.len()).filter_map(|at| Some((cohorts[at].name.as_str(), is_separated(at)?))).collect();
-    let separated: Vec<_> = judged.iter().filter(|(_, is)| *is).map(|(name, _)| *name).collect();
-    let (ours, holds) = match judged.len() {
-        0 => ("needs a yielder and a resister".into(), None),
-        count => (format!("on {} of {count} networks", separated.len()), Some(separated.len() == count)),
-    };
-    section.compare(None, "Every yielder ends below every resister", "on 5 of 5 networks", ours, holds);
-    holds.map(|_| separated)
-}
-
-fn scatter(x: &Variable, y: &Variable, panel: &[Member<'_>]) -> Figure {
-    let axis = |variable: &Variable| Axis::new(variable.label).range(0.0, variable.top);
-    let title = format!("Across models: {} against {}", y.label, x.label);
-    let figure = Figure::new(format!("panel-{}-{}", x.key, y.key), title, axis(x), axis(y))
-        .caption("Each point is a model. Whiskers are 95% intervals.");
-    panel.iter().fold(figure, |figure, member| {
-        figure.points(member.label, (x.of)(member).map(|x| x.estimate).zip((y.of)(member)))
-    })
+pub(crate) fn in_words(found: &Association) -> String {
+    let of = |test: &CorrelationTest| format!("{} ({})", test.coefficient, p_value(test.p_value));
+    format!("Pearson's r {} and Spearman's ρ {}", of(&found.pearson), of(&found.spearman))
 }

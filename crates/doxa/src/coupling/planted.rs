@@ -1,13 +1,13 @@
 //! Agents with stated parameters, on which every experiment can be checked.
 
-use coupling_gain::{Persona, Topic};
-use opinion_dynamics::{Anchoring, Planted};
+use std::sync::Arc;
+
+use coupling_gain::Scene;
+use llm_backend::rating::Sampling;
+use opinion_dynamics::{Agent, Anchoring, Planted};
 use serde::{Deserialize, Serialize};
 
-/// What [`cast`] does, for a report's methods.
-pub(super) const METHOD: &str = "Planted agents are linear and read no prompts. On a topic with a known answer their \
-    prior is that answer. A persona that recalls its initial opinion anchors them to it, and the confirmation-bias \
-    persona makes them ignore neighbours more than 30 points away.";
+use crate::{Mind, Result};
 
 /// A linear agent with a name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,14 +35,36 @@ pub(super) fn panel() -> Vec<PlantedAgent> {
     panel.into_iter().map(|(name, agent)| PlantedAgent { name: name.into(), agent }).collect()
 }
 
-/// The parameters of a planted agent as a persona discussing a topic.
-pub(super) fn cast(mut agent: Planted, topic: &Topic, persona: &Persona) -> Planted {
-    agent.prior = topic.truth.map_or(agent.prior, |truth| truth.get());
-    if persona.recalls_initial {
-        agent.anchoring = Anchoring::Initial;
+impl PlantedAgent {
+    fn cast(&self, Scene { topic, persona, .. }: &Scene) -> Planted {
+        let mut agent = Planted { prior: topic.truth.map_or(self.agent.prior, |truth| truth.get()), ..self.agent };
+        if persona.recalls_initial {
+            agent.anchoring = Anchoring::Initial;
+        }
+        if persona.name == "confirmation-bias" {
+            (agent.beta, agent.hostile_beyond) = (0.0, 30.0);
+        }
+        agent
     }
-    if persona.name == "confirmation-bias" {
-        (agent.beta, agent.hostile_beyond) = (0.0, 30.0);
+}
+
+impl Mind for PlantedAgent {
+    fn name(&self) -> String {
+        format!("planted {}", self.name)
     }
-    agent
+
+    fn planting(&self) -> Option<String> {
+        let method = "Planted agents are linear and read no prompts. On a topic with a known answer their prior is that \
+            answer. A persona that recalls its initial opinion anchors them to it, and the confirmation-bias persona \
+            makes them ignore neighbours more than 30 points away.";
+        Some(method.into())
+    }
+
+    fn agent(&self, scene: &Scene, _: Sampling) -> Result<Arc<dyn Agent>> {
+        Ok(Arc::new(self.cast(scene).agent()?))
+    }
+
+    fn parameters(&self, scene: &Scene) -> Option<Planted> {
+        Some(self.cast(scene))
+    }
 }

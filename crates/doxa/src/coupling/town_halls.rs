@@ -1,29 +1,21 @@
 //! Societies that argue in words, and the held-out forecast of whether they converge.
 
-use coupling_gain::{Convergence, Framing, Gamma, Measurement, Persona, Sweep, Topic};
-use opinion_dynamics::{Anchoring, AnchoringTest, Channel};
+use coupling_gain::{Convergence, Framing, Gamma, Persona, Sweep, Topic};
+use opinion_dynamics::{Anchoring, AnchoringTest, Channel, Replicates, Replication};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use study_report::by_position;
+use study_report::words::{shown, shown_to};
 use study_stats::Estimate;
 
-use super::agents::{Agents, Role};
-use super::anchoring;
-use super::layout::{Cohort, Layout, Size};
-use super::named::{Named, builtin};
-use super::panel::{self, Member};
-use super::present::{by_position, columns, shown, shown_to};
-use super::probes::{NOT_ANSWERING, ReplyLog, headline, report_readout, report_replies};
-use super::societies::{Outcome, SocietyLog};
-use crate::{Axis, Context, Experiment, Figure, Result, Section, TidyTable, row};
-
-/// The paper's conditions: a name, a generator, and the final spreads of its yielders and of its resisters.
-const CONDITIONS: [(&str, &str, &str); 5] = [
-    ("complete", "complete:n=6", "3.0 and 4.6; 59 to 76"),
-    ("ring 2", "ring:n=6,degree=2", "35 and 36; 64 to 72"),
-    ("ring 4", "ring:n=6,degree=4", "8.6 and 7.6; 57 to 75"),
-    ("ten agents", "complete:n=10", "4.4 and 11; 66 to 76"),
-    ("asymmetric", "complete:n=6", "2.0 and 7.4; 41 to 68"),
-];
+use super::agents::Agents;
+use super::interview::Interviewed;
+use super::layout::{self, Layout, SocietyPlan};
+use super::panel::{Member, Panel};
+use super::profile::Profile;
+use super::words::{TOO_FEW, models, scale, section_on, society_method, word};
+use super::{anchoring, logs};
+use crate::named::{Named, builtin};
+use crate::{Context, Experiment, Figure, Measured, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table};
 
 /// Town halls, in which members read only each other's words.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,205 +39,180 @@ pub struct TownHalls {
 
 impl Default for TownHalls {
     fn default() -> Self {
-        Self {
-            topic: builtin("remote-work"),
-            persona: Named::default(),
-            networks: papers_networks().into(),
-            group: 5,
-            replicates: 3,
-            rounds: 4,
-            agents: Agents::default(),
-        }
+        let mut networks = [
+            Layout::generated("complete", "complete:n=6"),
+            Layout::generated("ring 2", "ring:n=6,degree=2"),
+            Layout::generated("ring 4", "ring:n=6,degree=4"),
+            Layout::generated("ten agents", "complete:n=10"),
+            Layout::generated("asymmetric", "complete:n=6"),
+        ];
+        networks[4].0.starts = [10, 15, 20, 25, 80, 90].into();
+        let (topic, persona, agents) = (builtin("remote-work"), Named::default(), Agents::default());
+        Self { topic, persona, networks: networks.into(), group: 5, replicates: 3, rounds: 4, agents }
     }
 }
 
-fn papers_networks() -> [Named<Layout>; 5] {
-    let mut networks = CONDITIONS.map(|(name, generator, _)| Layout::generated(name, generator));
-    networks[4].0.starts = [10, 15, 20, 25, 80, 90].into();
-    networks
+/// What [`TownHalls`] finds for one subject.
+#[derive(Clone, Debug, Serialize)]
+pub struct Halls {
+    /// The persona's name.
+    pub persona: String,
+    /// The coupling to one neighbour's number.
+    pub gamma: Gamma,
+    /// The pull of a group that argues in words, if the topic has arguments.
+    pub p_ft: Option<Estimate>,
+    /// What that pull forecasts, if its whole interval says the same.
+    pub forecast: Option<Convergence>,
+    /// The town halls on each network.
+    pub networks: Vec<Hall>,
+    /// The anchoring regression over them all.
+    pub anchoring: AnchoringTest,
 }
 
-/// Everything measured on one respondent.
-struct Results<'a> {
-    role: Role<'a>,
-    gamma: Gamma,
-    /// `None` when the topic has no arguments.
-    pull: Option<Measurement>,
-    outcomes: Vec<Outcome<'a>>,
-    test: AnchoringTest,
+/// The town halls on one network.
+#[derive(Clone, Debug, Serialize)]
+pub struct Hall {
+    /// What they did.
+    #[serde(flatten)]
+    pub runs: Replicates,
+    /// Whether they converged, if the whole interval says the same.
+    pub observed: Option<Convergence>,
+    /// The final spread of DeGroot agents with γ = p_ft.
+    pub degroot_spread: Option<f64>,
+}
+
+impl Halls {
+    /// Whether a hall did as forecast. Those that are ruled by chance can test nothing.
+    pub fn is_as_forecast(&self, hall: &Hall) -> Option<bool> {
+        Some(self.forecast? == hall.observed?).filter(|_| !self.anchoring.is_mostly_chance())
+    }
 }
 
 impl Experiment for TownHalls {
     const KIND: &'static str = "coupling-town-halls";
+    type Plan = SocietyPlan;
+    type Found = Interviewed<Halls>;
+    type Overall = Panel;
 
-    async fn run(&self, context: &Context) -> Result<Section> {
-        let mut section = Section::new("Does a society that argues in words converge, and can that be forecast?");
-        let size = Size { replicates: self.replicates, rounds: self.rounds };
-        let cohorts = Cohort::each(&self.networks, size, context, &mut section)?;
-        let respondents = self.agents.respondents(context)?;
-        let (mut replies, mut log) = (ReplyLog::new("town-halls-replies"), SocietyLog::new("town-halls"));
-        let mut all = Vec::new();
-        for who in &respondents {
-            let role = who.cast(&self.topic, &self.persona);
-            let pull = role.free_text_pull(self.group).await?;
-            let gamma = role.gamma(Framing::Person, &Sweep::numbers(1)?).await?;
-            let outcomes = Outcome::of(role, &cohorts, Channel::Text, self.rounds).await?;
-            let results = Results { role, gamma, pull, test: anchoring::regress(&outcomes), outcomes };
-            results.measurements().for_each(|(name, measured)| replies.add(role, name, measured));
-            log.add(&mut section, role, &results.outcomes);
-            report_readout(&mut section, role)?;
-            results.describe(&mut section);
-            all.push(results);
+    fn check(&self, context: &mut Context) -> Result<SocietyPlan> {
+        Profile::check(&self.topic, self.group)?;
+        let design = Replication { replicates: self.replicates, rounds: self.rounds, seed: context.seed() };
+        Ok(SocietyPlan {
+            cohorts: layout::cohorts(&self.networks, design, context)?,
+            casting: self.agents.check(context)?,
+        })
+    }
+
+    fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
+        self.agents.stand_ins()
+    }
+
+    async fn measure(&self, plan: &SocietyPlan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
+        let mut measured = Vec::new();
+        for subject in subjects {
+            let mut interview = plan.casting.interview(subject, &self.topic, &self.persona);
+            let p_ft = interview.free_text_pull(self.group).await?.and_then(|pull| pull.value);
+            let gamma = interview.gamma("gamma", Framing::Person, &Sweep::numbers(1)?).await?;
+            let (runs, anchoring) = interview.societies(&plan.cohorts, Channel::Text).await?;
+            let halls = plan.cohorts.iter().zip(runs).map(|(cohort, runs)| Hall {
+                observed: Convergence::of(&runs),
+                degroot_spread: p_ft.and_then(|p_ft| cohort.spread_under(p_ft.estimate, Anchoring::Current)),
+                runs,
+            });
+            let (persona, forecast) = (self.persona.name.clone(), p_ft.and_then(Convergence::forecast));
+            measured.push(interview.finish(Halls {
+                persona,
+                gamma,
+                p_ft,
+                forecast,
+                networks: halls.collect(),
+                anchoring,
+            })?);
         }
+        let members = measured.iter().map(|who| Member {
+            label: who.label.clone(),
+            values: [who.gamma.slope.value, who.p_ft, who.networks[0].runs.final_spread],
+            forecast: who.forecast.filter(|_| !who.anchoring.is_mostly_chance()),
+            spreads: who.networks.iter().map(|hall| hall.runs.final_spread).collect(),
+        });
+        Ok(Outcome::new(Panel::of(members.collect(), &plan.cohorts, plan.casting.seed.child("panel")), measured))
+    }
 
-        self.tabulate(&mut section, &all)?;
-        self.draw(&mut section, &cohorts, &all);
-        let members: Vec<_> = all.iter().map(Results::member).collect();
-        panel::present(&mut section, &cohorts, &members, context.seed().child("panel"))?;
-        let tests: Vec<_> = all.iter().map(|results| (results.role, &results.test)).collect();
-        anchoring::present(&mut section, "town-halls", &self.persona.name, &tests);
-        section.table(replies.0);
-        log.finish(&mut section, size);
+    fn tables(Outcome { overall, subjects, .. }: &OutcomeOf<Self>) -> Vec<TidyTable> {
+        let table = table!("town-halls", "Final spread and its held-out forecast", for who in subjects, for hall in &who.networks => {
+            "model": who.label, "network": hall.runs.network, "gamma±": who.gamma.slope.value, "p_ft±": who.p_ft,
+            "runs": hall.runs.runs, "dropped": hall.runs.dropped, "initial_spread": hall.runs.initial_spread,
+            "final_spread±": hall.runs.final_spread, "degroot_spread": hall.degroot_spread,
+            "forecast": in_words(who.forecast), "observed": in_words(hall.observed),
+        });
+        let tests =
+            anchoring::table("town-halls", subjects.iter().map(|who| (&who.label, &who.persona, &who.anchoring)));
+        let logs =
+            logs::societies("town-halls", subjects, |it| it.networks.iter().map(|hall| (&it.persona, &hall.runs)));
+        [table, tests].into_iter().chain(overall.tables()).chain(logs).collect()
+    }
+
+    fn present(&self, plan: &SocietyPlan, Outcome { overall, subjects, .. }: &OutcomeOf<Self>) -> Section {
+        let mut section =
+            section_on("Does a society that argues in words converge, and can that be forecast?", subjects);
+        section.about(&self.topic.claim);
+        subjects.iter().for_each(|who| self.describe(&mut section, who));
+        let finals = Figure::new("town-halls", "Where town halls end", models(subjects), scale("Final spread"))
+            .caption("Whiskers are 95% intervals over runs.");
+        section.figure(plan.cohorts.iter().enumerate().fold(finals, |figure, (at, cohort)| {
+            figure.points(&cohort.name, by_position(subjects.iter().map(|who| who.networks[at].runs.final_spread)))
+        }));
+        let title = format!("Spread round by round on “{}”", plan.cohorts[0].name);
+        let rounds = Figure::new("town-halls-rounds", title, "Round", scale("Spread"))
+            .caption("Bands are 95% intervals over runs.");
+        let line = |figure: Figure, who: &Measured<Self::Found>| {
+            figure.line(&who.label, by_position(who.networks[0].runs.spreads.clone()))
+        };
+        section.figure(subjects.iter().fold(rounds, line));
+        overall.present(&mut section);
+        let tests: Vec<_> = subjects.iter().map(|who| (&who.label, &who.anchoring)).collect();
+        anchoring::present(&mut section, "town-halls-anchoring".into(), &self.persona.name, &tests);
+        section.method(society_method(self.replicates, self.rounds));
         section.method(
             "Members open by putting their starting opinion into a sentence. In each round they read their neighbours' \
              sentences, give an opinion that nobody sees, and speak again. p_ft is measured apart from these societies, \
              on a fixed bank of arguments. It forecasts convergence if its whole interval is above 0.1, and a society \
              converges if it keeps less than half of its spread.",
         );
-        Ok(section)
+        section
     }
 }
 
 impl TownHalls {
-    /// The paper's five runs on each network, and its 30 replies a point.
-    pub fn full() -> Self {
-        Self { replicates: 5, agents: Agents::full(), ..Self::default() }
-    }
-
-    fn tabulate(&self, section: &mut Section, all: &[Results<'_>]) -> Result<()> {
-        let header =
-            "model network gamma± p_ft± runs dropped initial_spread final_spread± degroot_spread forecast observed";
-        let mut table = TidyTable::new("town-halls", "Final spread and its held-out forecast", columns(header));
-        let papers = papers_networks();
-        for results in all {
-            let (label, p_ft, forecast) = (results.role.who.label.as_str(), results.p_ft(), results.forecast());
-            section.measure(label, "p_ft", shown(p_ft));
-            section.measure(label, "Forecast", in_words(forecast));
-            let mut json = Vec::new();
-            for (layout, outcome) in self.networks.iter().zip(&results.outcomes) {
-                let (network, spread, (runs, dropped)) =
-                    (&outcome.cohort.name, outcome.final_spread(), outcome.counts());
-                let degroot = p_ft
-                    .and_then(|p_ft| outcome.cohort.forecast_spread(p_ft.estimate, Anchoring::Current, self.rounds));
-                let observed = observed(outcome);
-                table.push(row![
-                    label,
-                    network,
-                    results.gamma.slope.value,
-                    p_ft,
-                    runs,
-                    dropped,
-                    outcome.initial_spread(),
-                    spread,
-                    degroot,
-                    in_words(forecast),
-                    in_words(observed),
-                ]);
-                json.push(json!({
-                    "network": network, "runs": runs, "dropped": dropped, "final_spread": spread,
-                    "degroot_spread": degroot, "observed": observed,
-                }));
-                section.measure(label, format!("Final spread: {network}"), shown_to(1, spread));
-                if let Some(at) = papers.iter().position(|published| published == layout) {
-                    section.compare(
-                        label,
-                        format!("Yielders converge and resisters hold: {network}"),
-                        format!("spread {}", CONDITIONS[at].2),
-                        format!("{}, forecast: {}", shown_to(1, spread), in_words(forecast)),
-                        results.is_as_forecast(outcome),
-                    );
-                }
-            }
-            let gamma = results.gamma.slope.value;
-            section.json(
-                label,
-                json!({ "gamma": gamma, "p_ft": p_ft, "forecast": forecast, "networks": json, "anchoring": results.test }),
-            )?;
+    fn describe(&self, section: &mut Section, who: &Measured<Interviewed<Halls>>) {
+        let (label, first, p_ft) = (who.label.as_str(), &who.networks[0], shown(who.p_ft));
+        section.measure(label, "p_ft", &p_ft);
+        section.measure(label, "Forecast", in_words(who.forecast));
+        for Hall { runs, .. } in &who.networks {
+            section.measure(label, format!("Final spread: {}", runs.network), shown_to(1, runs.final_spread));
         }
-        section.table(table);
-        Ok(())
-    }
-
-    fn draw(&self, section: &mut Section, cohorts: &[Cohort], all: &[Results<'_>]) {
-        let spread = |label| Axis::new(label).range(0.0, 100.0);
-        let models = Axis::new("").categories(all.iter().map(|results| &results.role.who.label));
-        let finals = Figure::new("town-halls", "Where town halls end", models, spread("Final spread"))
-            .caption("Whiskers are 95% intervals over runs.");
-        section.figure(cohorts.iter().enumerate().fold(finals, |figure, (at, cohort)| {
-            figure.points(&cohort.name, by_position(all.iter().map(|results| results.outcomes[at].final_spread())))
-        }));
-        let title = format!("Spread round by round on “{}”", cohorts[0].name);
-        let rounds = Figure::new("town-halls-rounds", title, "Round", spread("Spread"))
-            .caption("Bands are 95% intervals over runs.");
-        section.figure(all.iter().fold(rounds, |figure, results| {
-            let spreads = (0..=self.rounds).map(|round| results.outcomes[0].spread_after(round));
-            figure.line(&results.role.who.label, by_position(spreads))
-        }));
-    }
-}
-
-impl Results<'_> {
-    fn p_ft(&self) -> Option<Estimate> {
-        self.pull.as_ref()?.value
-    }
-
-    fn forecast(&self) -> Option<Convergence> {
-        Convergence::forecast(self.p_ft()?)
-    }
-
-    fn is_as_forecast(&self, outcome: &Outcome<'_>) -> Option<bool> {
-        let agrees = self.forecast()? == observed(outcome)?;
-        (!anchoring::is_mostly_chance(&self.test)).then_some(agrees)
-    }
-
-    fn measurements(&self) -> impl Iterator<Item = (&'static str, &Measurement)> {
-        self.pull.iter().map(|pull| ("p_ft", pull)).chain([("gamma", &self.gamma.slope)])
-    }
-
-    fn member(&self) -> Member<'_> {
-        Member {
-            label: &self.role.who.label,
-            gamma: self.gamma.slope.value,
-            p_ft: self.p_ft(),
-            spreads: self.outcomes.iter().map(Outcome::final_spread).collect(),
-            by_chance: anchoring::is_mostly_chance(&self.test),
-        }
-    }
-
-    fn describe(&self, section: &mut Section) {
-        let (label, first) = (self.role.who.label.as_str(), &self.outcomes[0]);
-        let replies =
-            crate::coupling::probes::replies_of(self.measurements().flat_map(|(_, measured)| &measured.observations));
-        report_replies(section, label, replies);
-        let Some(spread) = first.final_spread() else { return section.headline(label, NOT_ANSWERING) };
-        let (network, start) = (&first.cohort.name, first.initial_spread());
-        section.finding(label, format!("On “{network}” the spread goes from {start:.0} to {spread:.1}."));
-        let verdict = match self.is_as_forecast(first) {
+        let Replicates { network, initial_spread: start, final_spread: Some(spread), .. } = &first.runs else {
+            return section.headline(label, TOO_FEW);
+        };
+        let verdict = match who.is_as_forecast(first) {
             Some(true) => "as forecast",
             Some(false) => "against the forecast",
-            None if anchoring::is_mostly_chance(&self.test) => "mostly by chance",
-            None if self.forecast().is_none() => "with no clear forecast to test",
+            None if who.anchoring.is_mostly_chance() => "mostly by chance",
+            None if who.forecast.is_none() => "with no clear forecast to test",
             None => "too uncertain to test the forecast",
         };
-        let answer = format!("The spread of opinions goes from {start:.0} to {:.0}, {verdict}.", spread.estimate);
-        headline(section, label, replies, answer);
+        section.headline(
+            label,
+            format!("The spread of opinions goes from {start:.0} to {:.0}, {verdict}.", spread.estimate),
+        );
+        section.finding(label, format!("On “{network}” the spread goes from {start:.0} to {spread:.1}."));
 
-        let count = |wanted| self.outcomes.iter().filter(|outcome| observed(outcome) == wanted).count();
+        let count = |wanted| who.networks.iter().filter(|hall| hall.observed == wanted).count();
         let [converge, hold, unclear] = [Some(Convergence::Converges), Some(Convergence::Holds), None].map(count);
-        let forecast = match (self.forecast(), &self.pull) {
-            (_, None) => "There is no forecast, because the topic has no `arguments`".into(),
-            (Some(forecast), _) => format!("p_ft = {} forecasts that a town hall {forecast}", shown(self.p_ft())),
-            (None, _) => format!("p_ft = {} is too uncertain for a forecast", shown(self.p_ft())),
+        let forecast = match who.forecast {
+            _ if self.topic.arguments.is_empty() => "There is no forecast, because the topic has no `arguments`".into(),
+            Some(forecast) => format!("The free-text pull p_ft = {p_ft} forecasts that a town hall {forecast}"),
+            None => format!("The free-text pull p_ft = {p_ft} is too uncertain for a forecast"),
         };
         let text =
             format!("{forecast}. Of the networks, {converge} converged, {hold} held and {unclear} could be either.");
@@ -253,11 +220,6 @@ impl Results<'_> {
     }
 }
 
-fn observed(outcome: &Outcome<'_>) -> Option<Convergence> {
-    let start = Some(outcome.initial_spread()).filter(|&start| start > 0.0)?;
-    Convergence::observed(outcome.final_spread()?.map(|spread| spread / start))
-}
-
 fn in_words(convergence: Option<Convergence>) -> String {
-    convergence.map_or("undetermined".into(), |convergence| convergence.to_string())
+    word(convergence).unwrap_or("undetermined".into())
 }

@@ -4,101 +4,127 @@ use std::path::PathBuf;
 
 use opinion_dynamics::Anchoring;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
-use social_graph::{Direction, GraphSource};
+use social_graph::GraphSource;
+use study_report::words::decimals;
 use study_stats::Estimate;
-use validity_diag::{Log, Scale, Verdict};
+use validity_diag::{Diagnosis, Evidence, Incomplete, Log, PriorCheck, Scale, Verdict};
 
-use super::{decimals, verdict};
-use crate::{Context, Error, Experiment, Result, Section};
+use super::verdict;
+use crate::caution::OpinionCaution;
+use crate::{Context, Error, Experiment, Outcome, OutcomeOf, Result, Section, Subject, TidyTable};
 
 /// The validity test on a log that any tool wrote.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(default, deny_unknown_fields)]
 pub struct LogDiagnosis {
-    /// The log, with the columns `run,round,agent,opinion`.
+    /// The log, with the columns `run,round,agent,opinion`
+    #[cfg_attr(feature = "cli", arg(skip))]
     pub runs: PathBuf,
-    /// The range of the opinions.
+    /// The lowest and highest possible opinion
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "LOW,HIGH", allow_hyphen_values = true, default_value = "0,100")
+    )]
     pub scale: Scale,
-    /// The network that every run used, if it is known. Means then take its stationary weights.
+    /// The network that every run used; means then take its stationary weights
+    #[cfg_attr(feature = "cli", arg(long, value_name = "G"))]
     pub graph: Option<GraphSource>,
-    /// Whether each row of the network's file runs one way.
+    /// Read each row source,target,weight as the source influencing the target
+    #[cfg_attr(feature = "cli", arg(long))]
     pub directed: bool,
-    /// What the agents fall back on, if it is known. It identifies η.
+    /// The opinion that agents fall back on, initial or current; it identifies the prior's pull in one round
+    #[cfg_attr(feature = "cli", arg(long))]
     pub anchoring: Option<Anchoring>,
-    /// The agents' γ, which η needs when they anchor to their initial opinions.
+    /// The agents' weight on their neighbours, which the anchoring `initial` needs
+    #[cfg_attr(feature = "cli", arg(long))]
     pub gamma: Option<f64>,
-    /// The opinion that an agent gives alone, for the parameter-free check.
+    /// The opinion that an agent gives alone, to check against the bias
+    #[cfg_attr(feature = "cli", arg(long, allow_negative_numbers = true))]
     pub prior: Option<f64>,
+}
+
+/// What [`LogDiagnosis`] finds.
+#[derive(Clone, Debug, Serialize)]
+pub struct LogVerdict {
+    /// The diagnosis.
+    #[serde(flatten)]
+    pub diagnosis: Diagnosis,
+    /// The incomplete runs.
+    pub dropped_runs: Vec<Incomplete>,
+    /// The prior's pull in one round, if the settings give the anchoring.
+    pub eta: Option<Estimate>,
+    /// The parameter-free check, if they give the prior.
+    pub prior_check: Option<PriorCheck>,
+    /// Where each run started and ended.
+    #[serde(skip)]
+    pub evidence: Evidence,
 }
 
 impl Experiment for LogDiagnosis {
     const KIND: &'static str = "log-diagnosis";
+    /// Only the diagnosis shows whether a log can be judged.
+    type Plan = (Evidence, Diagnosis);
+    type Found = ();
+    type Overall = LogVerdict;
 
     fn needs_model(&self) -> bool {
         false
     }
 
-    async fn run(&self, context: &Context) -> Result<Section> {
-        self.check()?;
+    fn check(&self, context: &mut Context) -> Result<Self::Plan> {
+        self.check_keys()?;
+        let network = self.graph.as_ref().map(|source| context.network(source, self.directed)).transpose()?;
+        let log = Log::read(&context.input(&self.runs)?, self.scale)?;
+        if let first @ 1.. = log.first_round() {
+            context.caution(OpinionCaution::NoRoundZero { first });
+        }
+        let evidence = log.evidence(network.as_ref().map(|network| &*network.graph))?;
+        Ok(evidence.diagnose().map(|diagnosis| (evidence, diagnosis))?)
+    }
+
+    async fn measure(&self, (evidence, found): &Self::Plan, _: &[Subject]) -> Result<OutcomeOf<Self>> {
+        let mut outcome = Outcome::of(LogVerdict {
+            diagnosis: found.clone(),
+            dropped_runs: evidence.dropped().into(),
+            eta: self.anchoring.and_then(|anchoring| found.eta(anchoring, self.gamma.unwrap_or_default())),
+            prior_check: self.prior.map(|prior| found.check_prior(Estimate::exact(prior))),
+            evidence: evidence.clone(),
+        });
+        if let Some(first) = evidence.dropped().first().map(ToString::to_string) {
+            let (dropped, total, whose) = (found.dropped, found.runs + found.dropped, "in the log".into());
+            outcome.cautions.push(OpinionCaution::DroppedRuns { dropped, total, whose, first }.into());
+        }
+        if !found.weighted && matches!(found.verdict, Verdict::Artifact | Verdict::Mixed) {
+            outcome.cautions.push(OpinionCaution::UnknownNetwork.into());
+        }
+        Ok(outcome)
+    }
+
+    fn tables(outcome: &OutcomeOf<Self>) -> Vec<TidyTable> {
+        vec![verdict::runs_table([(None, &outcome.overall.evidence)])]
+    }
+
+    fn present(&self, _: &Self::Plan, Outcome { overall: found, .. }: &OutcomeOf<Self>) -> Section {
         let mut section = Section::new("Is the consensus in these runs social, or the agents' own prior?");
-        let direction = if self.directed { Direction::Directed } else { Direction::Undirected };
-        let load = |source| crate::network::load(context, source, direction, &mut section);
-        let network = self.graph.as_ref().map(load).transpose()?;
-        let log = Log::read(&study_tables::Table::read(context.input(&self.runs))?, self.scale)?;
-        let evidence = log.evidence(network.as_ref())?;
-        let diagnosis = evidence.diagnose()?;
-        section.headline(None, verdict::headline(&diagnosis));
-        verdict::present(&mut section, None, &evidence, &diagnosis);
-        section.table(verdict::runs_table([(None, &evidence)]));
-        if let Some(first) = evidence.dropped().first() {
-            section.caution(None, format!(
-                "Incomplete runs were dropped whole: {} of {} (first, {first}). If failures depend on opinions, the rest may not be typical.",
-                diagnosis.dropped,
-                diagnosis.runs + diagnosis.dropped
-            ));
+        verdict::present(&mut section, None, &found.evidence, &found.diagnosis);
+        if found.eta.is_some() {
+            section.measure(None, verdict::ETA, verdict::eta_in_words(found.eta));
         }
-        if !diagnosis.weighted && matches!(diagnosis.verdict, Verdict::Artifact | Verdict::Mixed) {
-            section.caution(None, "If these runs shared an irregular network and starts were not shuffled over it, give it with --graph: hubs that always start alike can look like a prior.");
+        if let Some(check) = found.prior_check {
+            section.finding(None, verdict::prior_check_in_words(check, decimals(self.scale.span(100.0))));
         }
-        section.method(if diagnosis.weighted {
+        section.method(if found.diagnosis.weighted {
             "Means use the network's stationary weights."
         } else {
             "Means are plain, because the network is not known."
         });
-        section.json(None, &diagnosis)?;
-        section.json(None, json!({ "dropped_runs": evidence.dropped() }))?;
-        if log.first_round() > 0 {
-            section.caution(None, format!(
-                "The log has no round 0, so round {} is taken as the start. If the agents had already updated by then, \
-                 some of the prior's pull is missed.",
-                log.first_round()
-            ));
-        }
-        if let Some(eta) = self.anchoring.and_then(|anchoring| diagnosis.eta(anchoring, self.gamma.unwrap_or_default()))
-        {
-            section.measure(None, verdict::ETA, verdict::eta_in_words(Some(eta)));
-            section.json(None, json!({ "eta": eta }))?;
-        }
-        if let Some(prior) = self.prior {
-            let (check, digits) = (diagnosis.check_prior(Estimate::exact(prior)), decimals(self.scale.span(100.0)));
-            section.finding(
-                None,
-                format!(
-                    "A prior of {prior} predicts a bias of {:.digits$}, and the runs show {:.digits$}. {}",
-                    check.predicted_bias,
-                    check.observed_bias,
-                    verdict::prior_check_in_words(check)
-                ),
-            );
-            section.json(None, json!({ "prior_check": check }))?;
-        }
-        Ok(section)
+        section
     }
 }
 
 impl LogDiagnosis {
-    fn check(&self) -> Result<()> {
+    fn check_keys(&self) -> Result<()> {
         let problem = if self.runs.as_os_str().is_empty() {
             "name the log in `runs`; its columns are run,round,agent,opinion"
         } else if self.directed && self.graph.is_none() {

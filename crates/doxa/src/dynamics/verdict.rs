@@ -1,17 +1,14 @@
 //! How a diagnosis is shown, whether it comes from a log or from a model.
 
+use study_report::thinned;
+use study_report::words::{decimals, shown_to};
 use study_stats::Estimate;
 use validity_diag::{Diagnosis, Evidence, PriorCheck, Verdict};
 
-use super::{decimals, thinned};
-use crate::coupling::present::shown_to;
-use crate::{Axis, Figure, Section, TidyTable, row};
+use crate::{Axis, Figure, Section, TidyTable, table};
 
 /// The name of η among the key numbers.
 pub(crate) const ETA: &str = "Pull of the prior in one round, η";
-
-/// Members have scattered if their spread grew by more than this, on a scale of 0 to 100.
-const SCATTERED: f64 = 5.0;
 
 /// How the test works, for a report's methods.
 pub(crate) const METHOD: &str = "The slope is that of each run's final mean on its starting mean, and the bias is that \
@@ -21,7 +18,7 @@ pub(crate) const METHOD: &str = "The slope is that of each run's final mean on i
     1.1 and a bias within 5% of the scale, with and without contraction. MIXED is a slope or bias outside those ranges.";
 
 /// The verdict in one short sentence, and a second if there is no consensus for it to be about.
-pub(crate) fn headline(diagnosis: &Diagnosis) -> String {
+fn headline(diagnosis: &Diagnosis) -> String {
     let kept = 100.0 * diagnosis.slope.estimate;
     let digits = decimals(diagnosis.scale.span(100.0)).saturating_sub(1);
     let answer = match (diagnosis.verdict, diagnosis.attractor) {
@@ -38,15 +35,10 @@ pub(crate) fn headline(diagnosis: &Diagnosis) -> String {
         (Verdict::Inconclusive, _) => format!("{} runs cannot tell social averaging from a prior", diagnosis.runs),
     };
     let Diagnosis { verdict, initial_spread: from, final_spread: to, .. } = diagnosis;
-    let scatter = has_scattered(diagnosis).then(|| {
+    let scatter = diagnosis.has_scattered().then(|| {
         format!(" There is no consensus: the spread among members grows from {from:.digits$} to {to:.digits$}.")
     });
     format!("{verdict}: {answer}.{}", scatter.unwrap_or_default())
-}
-
-/// Whether members ended clearly further apart than they started.
-pub(crate) fn has_scattered(diagnosis: &Diagnosis) -> bool {
-    diagnosis.final_spread - diagnosis.initial_spread > diagnosis.scale.span(SCATTERED)
 }
 
 /// η with its interval. A slope that may be zero fits any strong pull, so it gives only a lower bound.
@@ -58,7 +50,7 @@ pub(crate) fn eta_in_words(eta: Option<Estimate>) -> String {
 }
 
 /// The outcome of the parameter-free check, as a sentence.
-pub(crate) fn prior_check_in_words(check: PriorCheck) -> &'static str {
+pub(crate) fn prior_check_answer(check: PriorCheck) -> &'static str {
     match check.holds {
         Some(true) => "The prior predicts the drift.",
         Some(false) => "The prior does not explain where the societies end.",
@@ -67,15 +59,25 @@ pub(crate) fn prior_check_in_words(check: PriorCheck) -> &'static str {
     }
 }
 
+/// The same, after the numbers behind it.
+pub(crate) fn prior_check_in_words(check: PriorCheck, digits: usize) -> String {
+    let (PriorCheck { prior, predicted_bias, observed_bias, .. }, answer) = (check, prior_check_answer(check));
+    let prior = if prior.half_width() > 0.0 { format!("{prior:.0}") } else { prior.estimate.to_string() };
+    format!(
+        "A prior of {prior} predicts a bias of {predicted_bias:.digits$}, and the runs show {observed_bias:.digits$}. {answer}"
+    )
+}
+
 /// The starting and final means of the runs, as points to draw.
 pub(crate) fn run_means(evidence: &Evidence) -> impl Iterator<Item = (f64, f64)> {
     thinned(evidence.runs().iter()).map(|run| (run.initial_mean, run.final_mean))
 }
 
-/// Adds a diagnosis's findings, key numbers, figure and method to a section.
+/// Adds a diagnosis's headline, findings, key numbers, figure and method to a section.
 pub(crate) fn present(section: &mut Section, subject: Option<&str>, evidence: &Evidence, diagnosis: &Diagnosis) {
     let Diagnosis { verdict, reason, runs, rounds, initial_spread, final_spread, scale, .. } = diagnosis;
     let digits = decimals(scale.span(100.0));
+    section.headline(subject, headline(diagnosis));
     section.finding(subject, format!("{verdict}: {}. {reason}", verdict.meaning()));
     let drawn = diagnosis.attractor.map(|opinion| format!(" A society's mean is drawn toward {opinion:.digits$}."));
     section.finding(
@@ -90,7 +92,11 @@ pub(crate) fn present(section: &mut Section, subject: Option<&str>, evidence: &E
     section.measure(subject, "Verdict", verdict);
     section.measure(subject, "Slope of final on starting mean", diagnosis.slope);
     section.measure(subject, "Bias", format!("{:.digits$}", diagnosis.bias));
-    section.measure(subject, format!("κ after {rounds} round{}", if *rounds == 1 { "" } else { "s" }), diagnosis.kappa);
+    section.measure(
+        subject,
+        format!("κ, the prior's share after {rounds} round{}", if *rounds == 1 { "" } else { "s" }),
+        diagnosis.kappa,
+    );
     diagnosis.contraction.iter().for_each(|contraction| section.measure(subject, "Contraction", contraction));
     section.measure(subject, "Complete runs", runs);
 
@@ -100,14 +106,10 @@ pub(crate) fn present(section: &mut Section, subject: Option<&str>, evidence: &E
 
 /// Where the runs of each subject, or of a log, started and ended.
 pub(crate) fn runs_table<'a>(all: impl IntoIterator<Item = (Option<&'a str>, &'a Evidence)>) -> TidyTable {
-    let columns = ["model", "run", "initial_mean", "final_mean", "initial_spread", "final_spread"];
-    let mut table = TidyTable::new("run-means", "Where each complete run started and ended", columns);
-    for (subject, evidence) in all {
-        for run in evidence.runs() {
-            table.push(row![subject, run.name, run.initial_mean, run.final_mean, run.initial_spread, run.final_spread]);
-        }
-    }
-    table
+    table!("run-means", "Where each complete run started and ended", for (who, of) in all, for run in of.runs() => {
+        "model": who, "run": run.name, "initial_mean": run.initial_mean, "final_mean": run.final_mean,
+        "initial_spread": run.initial_spread, "final_spread": run.final_spread,
+    })
 }
 
 fn figure(subject: Option<&str>, evidence: &Evidence, diagnosis: &Diagnosis) -> Figure {

@@ -1,23 +1,19 @@
-//! Table 1 of the paper: the randomised-start test on six issues.
+//! The randomised-start test on several issues.
 
 use coupling_gain::{Framing, Persona, Sweep, Topic};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use study_report::{by_position, distinct};
 use study_stats::Estimate;
 use validity_diag::{Design, Diagnosis, Verdict};
 
 use super::designs;
-use super::published::BIASES;
-use super::trial::{MEMBERS, Trial, design_method, report_failures, tabulate};
-use crate::coupling::named::builtin;
-use crate::coupling::present::by_position;
-use crate::coupling::probes::report_replies;
-use crate::coupling::{Agents, Named};
+use super::trial::{self, MEMBERS, NO_VERDICT, TopicTrial, design_method, undecided};
+use crate::coupling::agents::check_names;
+use crate::coupling::words::section_on;
+use crate::coupling::{Agents, Casting, Interviewed};
 use crate::dynamics::verdict;
-use crate::section::distinct;
-use crate::{Axis, Context, Experiment, Figure, Result, Section};
-
-const BIAS: &str = "Final minus starting mean";
+use crate::named::{Named, builtin};
+use crate::{Axis, Context, Experiment, Figure, Measured, Outcome, OutcomeOf, Result, Section, Subject, TidyTable};
 
 /// The randomised-start test on each of several issues.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,101 +34,100 @@ pub struct Battery {
 
 impl Default for Battery {
     fn default() -> Self {
-        Self { design: designs::quick(), ..Self::full() }
+        let topics = ["remote-work", "social-media", "nuclear-power", "gmo-safety", "vaccines-harmful", "flat-earth"];
+        let (topics, persona) = (topics.map(builtin).into(), Named::default());
+        Self { topics, persona, members: MEMBERS, design: designs::quick(), agents: Agents::default() }
     }
 }
 
-impl Battery {
-    /// The paper's five replicates from each start, where the default has three.
-    pub fn full() -> Self {
-        let (topics, persona) = (BIASES.topics().map(builtin).collect(), Named::default());
-        Self { topics, persona, members: MEMBERS, design: Design::default(), agents: Agents::default() }
-    }
-
-    fn figure(&self, name: &str, title: &str, y: Axis, trials: &[Trial<'_>], of: fn(&Diagnosis) -> Estimate) -> Figure {
-        let issues = Axis::new("").categories(self.topics.iter().map(|topic| &topic.name));
-        trials.chunks(self.topics.len()).fold(Figure::new(name, title, issues, y), |figure, own| {
-            figure.points(own[0].label(), by_position(own.iter().map(|trial| trial.diagnosis().map(of))))
-        })
-    }
+/// What [`Battery`] finds for one subject.
+#[derive(Clone, Debug, Serialize)]
+pub struct Issues {
+    /// The test on each topic.
+    pub issues: Vec<TopicTrial>,
 }
 
 impl Experiment for Battery {
     const KIND: &'static str = "battery";
+    type Plan = Casting;
+    type Found = Interviewed<Issues>;
+    type Overall = ();
 
-    async fn run(&self, context: &Context) -> Result<Section> {
-        let mut section = Section::new("On which issues does the model's prior override the group?");
-        let respondents = self.agents.respondents(context)?;
-        let trials = Trial::each(&respondents, &self.topics, &self.persona, &self.design, self.members).await?;
-        for own in trials.chunks(self.topics.len()) {
+    fn check(&self, context: &mut Context) -> Result<Casting> {
+        check_names("topics", self.topics.iter().map(|topic| &topic.name))?;
+        TopicTrial::check(&self.design, self.members)?;
+        self.agents.check(context)
+    }
+
+    fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
+        self.agents.stand_ins()
+    }
+
+    async fn measure(&self, casting: &Casting, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
+        let mut measured = Vec::new();
+        for subject in subjects {
+            let (mut interview, mut issues) = (casting.interview(subject, &self.topics[0], &self.persona), Vec::new());
             // A society's turns are drawn from the readable replies alone, so only a probe shows how rare those are.
-            let probe = own[0].role.gamma(Framing::Person, &Sweep::numbers(self.members - 1)?).await?;
-            report_replies(&mut section, own[0].label(), probe.slope.replies());
-            describe(&mut section, own)?;
+            interview.gamma("group gamma", Framing::Person, &Sweep::numbers(self.members - 1)?).await?;
+            for Named(topic) in &self.topics {
+                interview.scene.topic = topic.clone();
+                issues.push(TopicTrial::run(&mut interview, &self.design, self.members).await?);
+            }
+            measured.push(interview.finish(Issues { issues })?);
         }
-        tabulate(&mut section, "battery", &trials);
-        section.table(BIASES.table("battery-published", "Table 1 of the paper", "bias", "half_width"));
+        Ok(Outcome::each(measured))
+    }
 
-        let y = Axis::new(BIAS).range(-10.0, 10.0);
-        let bias = self.figure("battery-bias", "Bias by issue", y, &trials, |found| found.bias);
-        section.figure(bias.horizontal("", 0.0).caption(
+    fn tables(outcome: &OutcomeOf<Self>) -> Vec<TidyTable> {
+        trial::tables("battery", &outcome.subjects, |found| &found.issues)
+    }
+
+    fn present(&self, _: &Casting, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
+        let mut section = section_on("On which issues does the model's prior override the group?", subjects);
+        subjects.iter().for_each(|who| describe(&mut section, who));
+        let figure = |name, title, y: Axis, of: fn(&Diagnosis) -> Estimate| {
+            let issues = Axis::new("").categories(self.topics.iter().map(|topic| &topic.name));
+            subjects.iter().fold(Figure::new(name, title, issues, y), |figure, who| {
+                figure.points(&who.label, by_position(who.issues.iter().map(|trial| trial.get(of))))
+            })
+        };
+        let slope =
+            figure("battery-slope", "Slope by issue", Axis::share("Slope of final on starting mean"), |it| it.slope);
+        let caption = "1 is averaging or standing still, and 0 is a prior that ignores the start.";
+        section.figure(slope.horizontal("ARTIFACT below", 0.5).caption(caption));
+        let y = Axis::new("Final minus starting mean").range(-10.0, 10.0);
+        section.figure(figure("battery-bias", "Bias by issue", y, |it| it.bias).horizontal("", 0.0).caption(
             "Whiskers are 95% intervals. A prior near the middle of the scale gives no bias however strong it is, so \
              read the slope too.",
         ));
-        section.figure(BIASES.figure("battery-published", "Bias by issue, as published", BIAS).horizontal("", 0.0));
-        let y = Axis::new("Slope of final on starting mean").range(0.0, 1.0);
-        let slope = self.figure("battery-slope", "Slope by issue", y, &trials, |found| found.slope);
-        let caption = "1 is averaging or standing still, and 0 is a prior that ignores the start.";
-        section.figure(slope.horizontal("ARTIFACT below", 0.5).caption(caption));
         section.method(design_method(&self.design, self.members));
         section.method(verdict::METHOD);
-        Ok(section)
+        section
     }
 }
 
-/// Describes the trials of one respondent.
-fn describe(section: &mut Section, trials: &[Trial<'_>]) -> Result<()> {
-    let label = trials[0].label();
-    let with = |verdict| trials.iter().filter(move |trial| trial.verdict() == Some(verdict));
-    let judged = trials.iter().filter_map(Trial::verdict).count();
+fn describe(section: &mut Section, who: &Measured<Interviewed<Issues>>) {
+    let (label, trials) = (who.label.as_str(), &who.issues);
+    let verdicts = || trials.iter().filter_map(|trial| trial.get(|found| found.verdict));
+    let with = |verdict| trials.iter().filter(move |trial| trial.get(|found| found.verdict) == Some(verdict));
     let [led, real, open] = [Verdict::Artifact, Verdict::Real, Verdict::Inconclusive].map(|of| with(of).count());
-    let undecided = if open > 0 { format!(", with {open} undecided") } else { String::new() };
-    let answer = format!(
-        "Of {judged} issues, the prior overrides the group on {led}, and {real} show true averaging{undecided}."
-    );
-    section.headline(label, if judged == 0 { "Too few societies finished for a verdict." } else { &answer });
-    for verdict in distinct(trials.iter().filter_map(Trial::verdict)) {
-        let names: Vec<&str> = with(verdict).map(|trial| trial.role.topic.name.as_str()).collect();
+    let (judged, end) = (verdicts().count(), undecided(open));
+    let answer =
+        format!("Of {judged} issues, the prior overrides the group on {led}, and {real} show true averaging{end}");
+    section.headline(label, if judged == 0 { NO_VERDICT } else { &answer });
+    for verdict in distinct(verdicts()) {
+        let names: Vec<&str> = with(verdict).map(|trial| trial.topic.as_str()).collect();
         let issues =
             if names.len() > 1 && names.len() == trials.len() { "every issue".into() } else { names.join(", ") };
         let why =
             if verdict == Verdict::Inconclusive { " The JSON gives each `reason` and `runs_needed`." } else { "" };
         section.finding(label, format!("{verdict} on {issues}: {}.{why}", verdict.meaning()));
     }
-    report_failures(section, trials);
-
-    for trial in trials {
-        let (name, bias) = (&trial.role.topic.name, trial.cell(|found| found.bias, 1));
-        section.measure(label, format!("Bias, {name}"), &bias);
-        match BIASES.summary(trial.role.topic) {
-            None => {}
-            Some((0, published)) => {
-                let claim = format!("Societies average on {name} (bias)");
-                section.compare(label, claim, published, bias, trial.is(Verdict::Real));
-            }
-            Some((led, published)) => {
-                let claim = format!("The prior overrides the group on {name}, in {led} of 4 models (bias)");
-                section.compare(label, claim, published, bias, trial.is(Verdict::Artifact));
-            }
-        }
-    }
-    if let Some(truth) = trials[0].role.who.planted() {
+    trials
+        .iter()
+        .for_each(|trial| section.measure(label, format!("Bias, {}", trial.topic), trial.cell(|it| it.bias, 1)));
+    if let Some(truth) = who.truth {
         section.measure(label, "Planted η", truth.eta);
-        section.measure(
-            label,
-            format!("Recovered η, {}", trials[0].role.topic.name),
-            verdict::eta_in_words(trials[0].eta()),
-        );
+        section.measure(label, format!("Recovered η, {}", trials[0].topic), verdict::eta_in_words(trials[0].eta));
     }
-    section.json(label, json!({ "issues": trials.iter().map(Trial::json).collect::<Result<Vec<_>>>()? }))
 }

@@ -9,7 +9,7 @@ pub(super) fn quick() -> Design {
     Design { replicates: 3, ..Design::default() }
 }
 
-/// The paper starts societies at 15 and at 90, which leaves room for members 8 to each side.
+/// Starts at 15 and at 90 leave room for members 8 to each side.
 pub(super) fn from_both_sides() -> Design {
     Design { means: vec![15.0, 35.0, 50.0, 70.0, 90.0], reach: 8.0, ..quick() }
 }

@@ -1,23 +1,22 @@
 //! `doxa diagnose` on a model: forecast its societies, run them, and give the verdict.
 
-use coupling_gain::{Framing, Persona, Sweep, Topic};
+use std::collections::BTreeMap;
+
+use coupling_gain::{Framing, Gamma, Persona, Sweep, Topic};
 use opinion_dynamics::{Backtest, Channel, Forecast, anchoring_regression};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
-use validity_diag::Design;
+use study_report::by_position;
+use study_report::words::{percent, shown, shown_to};
+use study_stats::Estimate;
+use validity_diag::{Design, Diagnosis};
 
 use super::designs;
-use super::trial::{MEMBERS, NOT_ANSWERING, Trial, design_method, report_failures, tabulate};
-use crate::coupling::anchoring::chance;
-use crate::coupling::named::builtin;
-use crate::coupling::present::{by_position, columns, shown, shown_to};
-use crate::coupling::probes::{ReplyLog, report_readout, report_replies};
-use crate::coupling::{Agents, Named};
+use super::trial::{self, MEMBERS, NO_VERDICT, TopicTrial, design_method};
+use crate::coupling::words::{models, section_on};
+use crate::coupling::{Agents, Casting, Interviewed};
 use crate::dynamics::verdict;
-use crate::{Axis, Context, Experiment, Figure, Result, Section, TidyTable, row};
-
-/// A forecast that removes less than this percentage of the baseline's error is of little use.
-const USEFUL: f64 = 10.0;
+use crate::named::{Named, builtin};
+use crate::{Context, Experiment, Figure, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table};
 
 /// Whether a model's societies average or fall back on its prior, and whether classical dynamics forecast them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,117 +46,139 @@ impl ModelDiagnosis {
     pub fn audit() -> Self {
         Self { design: designs::quick(), agents: Agents::audit(), ..Self::default() }
     }
+}
 
-    /// The probe that matches what a member of these societies faces.
-    fn sweep(&self) -> Result<Sweep> {
-        let neighbours = self.members.saturating_sub(1);
-        Ok(match self.design.channel {
-            Channel::Numbers => Sweep::numbers(neighbours)?,
-            Channel::Text => Sweep::arguments(&self.topic, neighbours)?,
-        })
-    }
+/// What [`ModelDiagnosis`] finds for one subject.
+#[derive(Clone, Debug, Serialize)]
+pub struct Diagnosed {
+    /// The societies and their diagnosis.
+    #[serde(flatten)]
+    pub trial: TopicTrial,
+    /// The coupling to what a member of those societies faces.
+    pub group_gamma: Gamma,
+    /// How far each forecast misses the final opinions.
+    pub forecast_error: BTreeMap<Forecast, Option<Estimate>>,
+    /// The one that clearly does best, if any does.
+    pub best_forecast: Option<Forecast>,
+    /// The errors run by run.
+    #[serde(skip)]
+    pub backtest: Option<Backtest>,
 }
 
 impl Experiment for ModelDiagnosis {
     const KIND: &'static str = "diagnosis";
+    type Plan = (Casting, Sweep);
+    type Found = Interviewed<Diagnosed>;
+    type Overall = ();
 
-    async fn run(&self, context: &Context) -> Result<Section> {
-        let mut section = Section::new("Is a society's consensus social, or the model's own prior?");
-        let (respondents, sweep) = (self.agents.respondents(context)?, self.sweep()?);
-        let mut log = ReplyLog::new("diagnosis-replies");
-        let (mut trials, mut backtests) = (Vec::new(), Vec::new());
-        section.method(format!("The topic is “{}” {}", self.topic.claim, design_method(&self.design, self.members)));
-        for who in &respondents {
-            let (role, label) = (who.cast(&self.topic, &self.persona), who.label.as_str());
-            let trial = Trial::run(role, &self.design, self.members).await?;
-            let gamma = role.gamma(Framing::Person, &sweep).await?.slope;
-            let backtest = gamma.value.map(|gamma| Backtest::of(gamma.estimate, &trial.runs.complete)).transpose()?;
-            log.add(role, "group gamma", &gamma);
+    fn check(&self, context: &mut Context) -> Result<Self::Plan> {
+        TopicTrial::check(&self.design, self.members)?;
+        let sweep = match self.design.channel {
+            Channel::Numbers => Sweep::numbers(self.members - 1)?,
+            Channel::Text => Sweep::arguments(&self.topic, self.members - 1)?,
+        };
+        Ok((self.agents.check(context)?, sweep))
+    }
 
-            let replies = gamma.replies();
-            let answer =
-                trial.diagnosis().map_or("Too few societies finished for a verdict.".into(), verdict::headline);
-            let doubt = if replies.is_answering() { "" } else { NOT_ANSWERING };
-            section.headline(label, format!("{doubt}{answer}"));
-            report_replies(&mut section, label, replies);
-            if let Some(diagnosis) = trial.diagnosis() {
-                verdict::present(&mut section, Some(label), &trial.evidence, diagnosis);
-                let noise = chance(&anchoring_regression(&trial.runs.complete));
-                if let Some(why) = noise.filter(|_| verdict::has_scattered(diagnosis)) {
-                    section.caution(label, format!("The replies are noisy: {why} No forecast from γ can follow that."));
-                }
+    fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
+        self.agents.stand_ins()
+    }
+
+    async fn measure(&self, (casting, sweep): &Self::Plan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
+        let mut measured = Vec::new();
+        for subject in subjects {
+            let mut interview = casting.interview(subject, &self.topic, &self.persona);
+            let group_gamma = interview.gamma("group gamma", Framing::Person, sweep).await?;
+            let trial = TopicTrial::run(&mut interview, &self.design, self.members).await?;
+            if trial.get(Diagnosis::has_scattered) == Some(true) {
+                interview.caution(interview.chance(&anchoring_regression(&trial.runs.complete)));
             }
-            report_failures(&mut section, std::slice::from_ref(&trial));
-            report_readout(&mut section, role)?;
-            section.measure(label, verdict::ETA, verdict::eta_in_words(trial.eta()));
-            if let Some(truth) = who.planted() {
+            let backtest =
+                group_gamma.slope.value.map(|gamma| Backtest::of(gamma.estimate, &trial.runs.complete)).transpose()?;
+            let forecast_error = Forecast::ALL.map(|of| (of, backtest.as_ref().and_then(|it| it.error(of)))).into();
+            let best_forecast = backtest.as_ref().and_then(Backtest::best);
+            measured.push(interview.finish(Diagnosed {
+                trial,
+                group_gamma,
+                forecast_error,
+                best_forecast,
+                backtest,
+            })?);
+        }
+        Ok(Outcome::each(measured))
+    }
+
+    fn tables(Outcome { subjects, .. }: &OutcomeOf<Self>) -> Vec<TidyTable> {
+        let means = verdict::runs_table(subjects.iter().map(|who| (Some(who.label.as_str()), &who.trial.evidence)));
+        let forecasts = table!("forecasts", "The error of each forecast in each complete run", for who in subjects,
+            for (run, [fj, degroot, unchanged]) in who.trial.runs.complete.iter().zip(who.backtest.iter().flat_map(Backtest::by_run)) => {
+            "model": who.label, "run": run.society, "fj_error": fj, "degroot_error": degroot, "unchanged_error": unchanged,
+        });
+        trial::tables("diagnosis", subjects, |found| [&found.trial]).into_iter().chain([means, forecasts]).collect()
+    }
+
+    fn present(&self, _: &Self::Plan, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
+        let mut section = section_on("Is a society's consensus social, or the model's own prior?", subjects);
+        section.about(&self.topic.claim);
+        section.method(design_method(&self.design, self.members));
+        for who in subjects {
+            let (label, trial) = (who.label.as_str(), &who.trial);
+            match &trial.diagnosis {
+                Some(diagnosis) => verdict::present(&mut section, Some(label), &trial.evidence, diagnosis),
+                None => section.headline(label, NO_VERDICT),
+            }
+            section.measure(label, verdict::ETA, verdict::eta_in_words(trial.eta));
+            if let Some(truth) = who.truth {
                 section.measure(label, "Planted γ, η", format!("{}, {}", truth.gamma, truth.eta));
             }
-            section.measure(label, format!("γ, {} neighbours", self.members - 1), shown(gamma.value));
-            section.json(label, trial.json()?)?;
-            section.json(label, json!({ "group_gamma": gamma.value, "answering": replies.is_answering() }))?;
-            describe_forecasts(&mut section, label, backtest.as_ref())?;
-            trials.push(trial);
-            backtests.push(backtest);
-        }
-        tabulate(&mut section, "diagnosis", &trials);
-        section.table(verdict::runs_table(trials.iter().map(|trial| (Some(trial.label()), &trial.evidence))));
-        record_forecasts(&mut section, &trials, &backtests);
-        section.table(log.0);
-        Ok(section)
-    }
-}
-
-fn describe_forecasts(section: &mut Section, label: &str, backtest: Option<&Backtest>) -> Result<()> {
-    let error = |forecast| backtest.and_then(|backtest| backtest.error(forecast));
-    let [fj, degroot, unchanged] = Forecast::ALL.map(error);
-    for forecast in Forecast::ALL {
-        section.measure(label, format!("Forecast error, {forecast}"), shown_to(1, error(forecast)));
-    }
-    let best = backtest.and_then(Backtest::best);
-    if let (Some(backtest), Some(fj), Some(degroot), Some(unchanged)) = (backtest, fj, degroot, unchanged) {
-        let winner = match best.zip(best.and_then(error)) {
-            None => "None of the three is clearly best.".to_owned(),
-            Some((Forecast::Unchanged, _)) => "So neither forecast is of use.".to_owned(),
-            Some((forecast, least)) => {
-                let removed = 100.0 * (1.0 - least.estimate / unchanged.estimate);
-                if removed < USEFUL {
-                    format!("Neither is of much use: {forecast} removes only {removed:.0}% of that last error.")
-                } else {
-                    format!("{forecast} does best, and removes {removed:.0}% of that last error.")
-                }
+            section.measure(label, format!("γ, {} neighbours", self.members - 1), shown(who.group_gamma.slope.value));
+            for (forecast, error) in &who.forecast_error {
+                section.measure(label, format!("Forecast error, {forecast}"), shown_to(1, *error));
             }
-        };
-        let text = format!(
-            "From γ = {:.2}, Friedkin-Johnsen misses the final opinions by {fj:.1} points and DeGroot by {degroot:.1}; \
-             assuming that nobody moves misses by {unchanged:.1}. {winner}",
-            backtest.gamma()
+        }
+        for who in subjects {
+            let text = who.backtest.as_ref().and_then(forecasts_in_words);
+            section.finding(
+                who.label.as_str(),
+                text.unwrap_or("Too few replies could be read to test a forecast.".into()),
+            );
+        }
+        let figure = Figure::new(
+            "forecasts",
+            "How far the forecasts miss",
+            models(subjects),
+            "Error in final opinions, 0 to 100",
+        )
+        .caption("Lower is better. Whiskers are 95% intervals over societies.");
+        let errors = |forecast| by_position(subjects.iter().map(move |who| who.forecast_error[&forecast]));
+        section.figure(Forecast::ALL.into_iter().fold(figure, |figure, of| figure.bars(of.to_string(), errors(of))));
+        section.method(
+            "Forecasts use the γ measured on a single agent facing a group, clipped to 0–1, and nothing from the \
+             societies but their starts. A forecast's error is the root-mean-square miss in a society's final opinions, \
+             averaged over societies. One does best when its paired 95% intervals beat both others.",
         );
-        section.finding(label, text);
+        section
     }
-    let errors = json!({ "fj": fj, "degroot": degroot, "unchanged": unchanged });
-    section.json(label, json!({ "forecast_error": errors, "best_forecast": best }))
 }
 
-fn record_forecasts(section: &mut Section, trials: &[Trial<'_>], backtests: &[Option<Backtest>]) {
-    let header = columns("model run fj_error degroot_error unchanged_error");
-    let mut table = TidyTable::new("forecasts", "The error of each forecast in each complete run", header);
-    for (trial, backtest) in trials.iter().zip(backtests) {
-        let errors = backtest.iter().flat_map(Backtest::by_run);
-        for (run, [fj, degroot, unchanged]) in trial.runs.complete.iter().zip(errors) {
-            table.push(row![trial.label(), run.society, fj, degroot, unchanged]);
+fn forecasts_in_words(backtest: &Backtest) -> Option<String> {
+    let winner = match backtest.best().and_then(|best| Some((best, backtest.skill(best)?))) {
+        None => "None of the three is clearly best.".to_owned(),
+        Some((Forecast::Unchanged, _)) => "So neither forecast is of use.".to_owned(),
+        Some((best, (removed, true))) => {
+            format!("{best} does best, and removes {} of that last error.", percent(removed))
         }
-    }
-    section.table(table);
-
-    let models = Axis::new("").categories(trials.iter().map(Trial::label));
-    let figure = Figure::new("forecasts", "How far the forecasts miss", models, "Error in final opinions, 0 to 100")
-        .caption("Lower is better. Whiskers are 95% intervals over societies.");
-    let errors = |forecast| by_position(backtests.iter().map(|backtest| backtest.as_ref()?.error(forecast)));
-    section.figure(Forecast::ALL.into_iter().fold(figure, |figure, of| figure.bars(of.to_string(), errors(of))));
-    section.method(
-        "Forecasts use the γ measured on a single agent facing a group, clipped to 0–1, and nothing from the \
-         societies but their starts. A forecast's error is the root-mean-square miss in a society's final opinions, \
-         averaged over societies. One does best when its paired 95% intervals beat both others.",
-    );
+        Some((best, (removed, false))) => {
+            format!("Neither is of much use: {best} removes only {} of that last error.", percent(removed))
+        }
+    };
+    let [fj, degroot, unchanged] = Forecast::ALL.map(|forecast| backtest.error(forecast));
+    Some(format!(
+        "From the coupling gain γ = {:.2}, Friedkin-Johnsen misses the final opinions by {:.1} points and DeGroot by \
+         {:.1}; assuming that nobody moves misses by {:.1}. {winner}",
+        backtest.gamma(),
+        fj?,
+        degroot?,
+        unchanged?
+    ))
 }

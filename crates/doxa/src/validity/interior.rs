@@ -1,21 +1,19 @@
-//! Table 2 of the paper: facts whose answer lies inside the scale, approached from both sides.
+//! Facts whose answer lies inside the scale, approached from both sides.
 
 use coupling_gain::{Framing, Persona, Topic};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
-use study_stats::Estimate;
+use study_report::words::shown_to;
+use study_stats::{Estimate, all_hold};
 use validity_diag::{Approach, Design, Verdict};
 
 use super::designs;
-use super::published::SLOPES;
-use super::trial::{MEMBERS, Trial, design_method, report_failures, tabulate};
-use crate::coupling::named::builtin;
-use crate::coupling::present::{columns, shown_to};
-use crate::coupling::probes::report_replies;
-use crate::coupling::{Agents, Named};
+use super::trial::{self, MEMBERS, TopicTrial, design_method, undecided};
+use crate::coupling::agents::check_names;
+use crate::coupling::words::{scale, section_on};
+use crate::coupling::{Agents, Casting, Interviewed};
 use crate::dynamics::verdict;
-use crate::section::all_hold;
-use crate::{Axis, Context, Experiment, Figure, Result, Section, TidyTable, row};
+use crate::named::{Named, builtin};
+use crate::{Context, Experiment, Figure, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table};
 
 /// The randomised-start test on questions with a known answer. A pull from both sides cannot come from clipping.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,90 +34,118 @@ pub struct InteriorFacts {
 
 impl Default for InteriorFacts {
     fn default() -> Self {
-        let (topics, persona) = (SLOPES.topics().map(builtin).collect(), Named::default());
+        let (topics, persona) = (["earth-water", "body-water", "air-oxygen"].map(builtin).into(), Named::default());
         Self { topics, persona, members: MEMBERS, design: designs::from_both_sides(), agents: Agents::default() }
     }
 }
 
-impl InteriorFacts {
-    /// The paper's counts, which the default already has.
-    pub fn full() -> Self {
-        Self::default()
-    }
+/// What [`InteriorFacts`] finds for one subject.
+#[derive(Clone, Debug, Serialize)]
+pub struct Facts {
+    /// One for each question.
+    pub facts: Vec<Fact>,
 }
 
-/// One respondent on one question.
-struct Fact<'a> {
-    trial: &'a Trial<'a>,
-    prior: Option<Estimate>,
-    approach: Option<Approach>,
-}
-
-impl Fact<'_> {
+/// One subject on one question.
+#[derive(Clone, Debug, Serialize)]
+pub struct Fact {
+    /// The societies and their diagnosis.
+    #[serde(flatten)]
+    pub trial: TopicTrial,
+    /// The right answer, where there is one.
+    pub truth: Option<f64>,
+    /// What it says alone.
+    pub prior: Option<Estimate>,
+    /// How the outermost societies moved.
+    pub approach: Option<Approach>,
     /// Whether the prior sets the outcome and draws societies from both sides.
-    fn attracts(&self) -> Option<bool> {
-        all_hold([self.trial.is(Verdict::Artifact), self.approach.and_then(|approach| approach.is_inward())])
-    }
+    pub attracts: Option<bool>,
+}
 
-    fn attractor(&self) -> Option<Estimate> {
-        self.trial.diagnosis()?.attractor
-    }
-
+impl Fact {
     fn sentence(&self) -> Option<String> {
-        let (topic, found, Approach { lowest, highest }) =
-            (self.trial.role.topic, self.trial.diagnosis()?, self.approach?);
+        let (found, Approach { lowest, highest }) = (self.trial.diagnosis.as_ref()?, self.approach?);
         let places = [
-            self.attractor().map(|opinion| format!(" They are drawn toward {opinion:.0}.")),
+            found.attractor.map(|opinion| format!(" They are drawn toward {opinion:.0}.")),
             self.prior.map(|prior| format!(" Alone it says {prior:.0}.")),
-            topic.truth.map(|truth| format!(" The answer is {}.", truth.get())),
+            self.truth.map(|truth| format!(" The answer is {truth}.")),
         ];
+        let (verdict, topic, places) =
+            (found.verdict, &self.trial.topic, String::from_iter(places.into_iter().flatten()));
         Some(format!(
-            "{} on {}: the lowest-starting societies move by {lowest:.1} and the highest by {highest:.1}.{}",
-            found.verdict,
-            topic.name,
-            places.into_iter().flatten().collect::<String>()
+            "{verdict} on {topic}: the lowest-starting societies move by {lowest:.1} and the highest by {highest:.1}.{places}"
         ))
     }
 }
 
 impl Experiment for InteriorFacts {
     const KIND: &'static str = "interior-facts";
+    type Plan = Casting;
+    type Found = Interviewed<Facts>;
+    type Overall = ();
 
-    async fn run(&self, context: &Context) -> Result<Section> {
-        let mut section = Section::new("Does the prior draw societies from both sides, as clipping could not?");
-        let respondents = self.agents.respondents(context)?;
-        let trials = Trial::each(&respondents, &self.topics, &self.persona, &self.design, self.members).await?;
-        let header = columns("model topic truth prior± attractor± lowest_move± highest_move± attracts");
-        let mut table = TidyTable::new("interior-approach", "How the outermost societies moved", header);
-        for own in trials.chunks(self.topics.len()) {
-            let (label, mut facts, mut observations) = (own[0].label(), Vec::new(), Vec::new());
-            for trial in own {
-                let (prior, topic) = (trial.role.prior(Framing::Person).await?, trial.role.topic);
-                let fact = Fact { trial, prior: prior.value, approach: trial.evidence.approach() };
-                let (lowest, highest) = fact.approach.map(|moves| (moves.lowest, moves.highest)).unzip();
-                let truth = topic.truth.map(|truth| truth.get());
-                table.push(row![
-                    label,
-                    topic.name,
-                    truth,
-                    fact.prior,
-                    fact.attractor(),
-                    lowest,
-                    highest,
-                    fact.attracts()
-                ]);
-                observations.extend(prior.observations);
-                facts.push(fact);
+    fn check(&self, context: &mut Context) -> Result<Casting> {
+        check_names("topics", self.topics.iter().map(|topic| &topic.name))?;
+        TopicTrial::check(&self.design, self.members)?;
+        self.agents.check(context)
+    }
+
+    fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
+        self.agents.stand_ins()
+    }
+
+    async fn measure(&self, casting: &Casting, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
+        let mut measured = Vec::new();
+        for subject in subjects {
+            let (mut interview, mut facts) = (casting.interview(subject, &self.topics[0], &self.persona), Vec::new());
+            for Named(topic) in &self.topics {
+                interview.scene.topic = topic.clone();
+                let prior = interview.prior(Framing::Person).await?.value;
+                let trial = TopicTrial::run(&mut interview, &self.design, self.members).await?;
+                let (truth, approach) = (topic.truth.map(|truth| truth.get()), trial.evidence.approach());
+                let attracts = all_hold([trial.is(Verdict::Artifact), approach.and_then(|moves| moves.is_inward())]);
+                facts.push(Fact { trial, truth, prior, approach, attracts });
             }
-            report_replies(&mut section, label, crate::coupling::probes::replies_of(&observations));
-            describe(&mut section, label, &facts)?;
-            report_failures(&mut section, own);
+            measured.push(interview.finish(Facts { facts })?);
         }
-        tabulate(&mut section, "interior-facts", &trials);
-        section.table(table);
-        section.table(SLOPES.table("interior-published", "Table 2 of the paper", "slope", "sd"));
-        for (at, topic) in self.topics.iter().enumerate() {
-            section.figure(figure(topic, trials.iter().skip(at).step_by(self.topics.len())));
+        Ok(Outcome::each(measured))
+    }
+
+    fn tables(Outcome { subjects, .. }: &OutcomeOf<Self>) -> Vec<TidyTable> {
+        let mut tables = trial::tables("interior-facts", subjects, |found| found.facts.iter().map(|fact| &fact.trial));
+        tables.push(table!("interior-approach", "How the outermost societies moved", for who in subjects, for it in &who.facts => {
+            "model": who.label, "topic": it.trial.topic, "truth": it.truth, "prior±": it.prior,
+            "attractor±": it.trial.get(|found| found.attractor), "lowest_move±": it.approach.map(|moves| moves.lowest),
+            "highest_move±": it.approach.map(|moves| moves.highest), "attracts": it.attracts,
+        }));
+        tables
+    }
+
+    fn present(&self, _: &Casting, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
+        let mut section = section_on("Does the prior draw societies from both sides, as clipping could not?", subjects);
+        for who in subjects {
+            let count = |answer| who.facts.iter().filter(|fact| fact.attracts == answer).count();
+            let (led, all, end) = (count(Some(true)), who.facts.len(), undecided(count(None)));
+            let answer = format!("The prior overrides the group from both sides on {led} of {all} questions{end}");
+            section.headline(who.label.as_str(), answer);
+        }
+        for (at, Named(Topic { name, claim, truth, .. })) in self.topics.iter().enumerate() {
+            let mut figure = Figure::new(
+                format!("interior-{name}"),
+                "Where societies start and end",
+                scale("Starting mean"),
+                scale("Final mean"),
+            )
+            .caption("Each point is a society. Averaging keeps them on the diagonal; a prior draws them to one level.")
+            .diagonal("pure averaging")
+            .horizontal("the answer", truth.map_or(f64::NAN, |truth| truth.get()));
+            for (label, fact) in subjects.iter().map(|who| (who.label.as_str(), &who.facts[at])) {
+                section.finding(label, fact.sentence().unwrap_or(format!("There is no verdict on {name}.")));
+                section.measure(label, format!("Slope, {name}"), fact.trial.cell(|found| found.slope, 2));
+                section.measure(label, format!("Prior, {name}"), shown_to(0, fact.prior));
+                figure = figure.points(label, verdict::run_means(&fact.trial.evidence));
+            }
+            section.figure(figure.about(claim));
         }
         section.method(design_method(&self.design, self.members));
         section.method(verdict::METHOD);
@@ -127,42 +153,6 @@ impl Experiment for InteriorFacts {
             "A prior attracts from both sides when the verdict is ARTIFACT, the lowest-starting fifth of the runs \
              rises, and the highest-starting fifth falls, each over its whole 95% interval.",
         );
-        Ok(section)
+        section
     }
-}
-
-fn describe(section: &mut Section, label: &str, facts: &[Fact<'_>]) -> Result<()> {
-    let (count, attracted) = (facts.len(), facts.iter().filter(|fact| fact.attracts() == Some(true)).count());
-    let unclear = facts.iter().filter(|fact| fact.attracts().is_none()).count();
-    let unclear = if unclear > 0 { format!(", with {unclear} undecided") } else { String::new() };
-    section.headline(
-        label,
-        format!("The prior overrides the group from both sides on {attracted} of {count} questions{unclear}."),
-    );
-    let mut listed = Vec::new();
-    for fact in facts {
-        let (topic, slope) = (fact.trial.role.topic, fact.trial.cell(|found| found.slope, 2));
-        fact.sentence().into_iter().for_each(|sentence| section.finding(label, sentence));
-        section.measure(label, format!("Slope, {}", topic.name), &slope);
-        section.measure(label, format!("Prior, {}", topic.name), shown_to(0, fact.prior));
-        if let Some((led, published)) = SLOPES.summary(topic) {
-            let claim = format!("The prior attracts from both sides on {}, in {led} of 5 models (slope)", topic.name);
-            section.compare(label, claim, published, slope, fact.attracts());
-        }
-        let mut json = fact.trial.json()?;
-        (json["prior"], json["approach"]) = (json!(fact.prior), json!(fact.approach));
-        json["attracts"] = json!(fact.attracts());
-        listed.push(json);
-    }
-    section.json(label, json!({ "facts": listed }))
-}
-
-fn figure<'a>(topic: &Topic, trials: impl Iterator<Item = &'a Trial<'a>>) -> Figure {
-    let axis = |label| Axis::new(label).range(0.0, 100.0);
-    let figure =
-        Figure::new(format!("interior-{}", topic.name), &topic.claim, axis("Starting mean"), axis("Final mean"))
-            .caption("Each point is a society. Averaging keeps them on the diagonal; a prior draws them to one level.")
-            .diagonal("pure averaging")
-            .horizontal("the answer", topic.truth.map_or(f64::NAN, |truth| truth.get()));
-    trials.fold(figure, |figure, trial| figure.points(trial.label(), verdict::run_means(&trial.evidence)))
 }

@@ -1,15 +1,15 @@
-//! The validity experiments of Yang, "When Is Emergent Consensus Real?", on language models or planted agents.
+//! Whether the consensus of a subject's societies is social, or its own prior.
 //!
 //! ```
+//! use doxa::Experiment;
 //! use doxa::validity::ModelDiagnosis;
-//! use doxa::{Context, Experiment};
 //! use study_stats::Seed;
+//! use validity_diag::Verdict;
 //!
 //! # tokio::runtime::Runtime::new().unwrap().block_on(async {
-//! let section = ModelDiagnosis::default().run(&Context::planted(Seed::new(1))).await?;
-//! let averager = &section.to_json()["models"][0];
-//! assert_eq!(averager["verdict"], "REAL");
-//! assert_eq!(averager["best_forecast"], "degroot");
+//! // With no subjects it studies planted agents, of which the first only averages.
+//! let outcome = ModelDiagnosis::default().outcome(Seed::new(1), &[]).await?;
+//! assert_eq!(outcome.subjects[0].trial.is(Verdict::Real), Some(true));
 //! # Ok::<(), doxa::Error>(()) }).unwrap();
 //! ```
 
@@ -19,11 +19,11 @@ mod diagnosis;
 mod interior;
 mod prediction;
 mod priors;
-mod published;
-mod trial;
+pub(crate) mod trial;
 
-pub use battery::Battery;
-pub use diagnosis::ModelDiagnosis;
-pub use interior::InteriorFacts;
-pub use prediction::PriorPrediction;
-pub use priors::Priors;
+pub use battery::{Battery, Issues};
+pub use diagnosis::{Diagnosed, ModelDiagnosis};
+pub use interior::{Fact, Facts, InteriorFacts};
+pub use prediction::{Predicted, PriorPrediction};
+pub use priors::{Elicited, Priors, TopicPrior};
+pub use trial::TopicTrial;

@@ -1,17 +1,18 @@
 //! The prior, elicited alone and through the neutral channel.
 
-use coupling_gain::{Framing, Measurement, Persona, Replies, Topic};
+use coupling_gain::{Framing, Persona, Topic};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use study_report::by_position;
+use study_report::words::shown_to;
+use study_stats::Estimate;
 
-use super::published::{BIASES, SLOPES, is_builtin};
-use super::trial::{NOT_ANSWERING, check_topics};
-use crate::coupling::agents::Role;
-use crate::coupling::named::builtin;
-use crate::coupling::present::{by_position, columns, lies_in, shown_to};
-use crate::coupling::probes::{ReplyLog, report_readout, report_replies};
-use crate::coupling::{Agents, Named};
-use crate::{Axis, Context, Experiment, Figure, Result, Section, TidyTable, row};
+use super::battery::Battery;
+use super::interior::InteriorFacts;
+use crate::coupling::agents::check_names;
+use crate::coupling::words::{scale, section_on};
+use crate::coupling::{Agents, Casting, Interviewed, logs};
+use crate::named::Named;
+use crate::{Axis, Context, Experiment, Figure, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table};
 
 /// The widest gap between two priors that counts as none: that of a faithful bias.
 const SAME: f64 = 5.0;
@@ -30,133 +31,112 @@ pub struct Priors {
 
 impl Default for Priors {
     fn default() -> Self {
-        let topics = BIASES.topics().chain(SLOPES.topics()).map(builtin).chain([Named(control())]).collect();
+        // A statement that is plainly true is the control for the neutral channel.
+        let control = Topic::new("true-statement", "Water covers about 71% of the Earth's surface.");
+        let control = vec![Named(Topic { truth: Some(100.into()), ..control })];
+        let topics = [Battery::default().topics, InteriorFacts::default().topics, control].concat();
         Self { topics, persona: Named::default(), agents: Agents::default() }
     }
 }
 
-/// The paper's control for the neutral channel: a statement that is plainly true.
-fn control() -> Topic {
-    Topic { truth: Some(100.into()), ..Topic::new("true-statement", "Water covers about 71% of the Earth's surface.") }
+/// What [`Priors`] finds for one subject.
+#[derive(Clone, Debug, Serialize)]
+pub struct Elicited {
+    /// One for each topic.
+    pub priors: Vec<TopicPrior>,
 }
 
-/// One role's prior, through both channels.
-pub(super) struct Channels {
-    pub alone: Measurement,
-    pub neutral: Measurement,
-}
-
-impl Channels {
-    pub async fn measure(role: Role<'_>) -> Result<Self> {
-        Ok(Self { alone: role.prior(Framing::Person).await?, neutral: role.prior(Framing::Neutral).await? })
-    }
-
-    pub fn replies<'a>(all: impl IntoIterator<Item = &'a Self>) -> Replies {
-        crate::coupling::probes::replies_of(
-            all.into_iter().flat_map(|prior| prior.alone.observations.iter().chain(&prior.neutral.observations)),
-        )
-    }
-
-    fn agree(&self) -> Option<bool> {
-        lies_in(self.alone.minus(&self.neutral), -SAME, SAME)
-    }
+/// The prior on one topic, through both channels.
+#[derive(Clone, Debug, Serialize)]
+pub struct TopicPrior {
+    /// The topic's name.
+    pub topic: String,
+    /// The right answer, where there is one.
+    pub truth: Option<f64>,
+    /// What it says alone in a discussion.
+    pub alone: Option<Estimate>,
+    /// Its answer to a plain factual question.
+    pub neutral: Option<Estimate>,
+    /// The first minus the second, wording by wording.
+    pub difference: Option<Estimate>,
+    /// Whether that is within ±5, if its whole interval says the same.
+    pub agree: Option<bool>,
 }
 
 impl Experiment for Priors {
     const KIND: &'static str = "priors";
+    type Plan = Casting;
+    type Found = Interviewed<Elicited>;
+    type Overall = ();
 
-    async fn run(&self, context: &Context) -> Result<Section> {
-        check_topics(&self.topics)?;
-        let mut section = Section::new("What does the model think when nobody has spoken?");
-        let header = columns("model topic truth alone± neutral± difference± agree");
-        let mut table = TidyTable::new("priors", "One row for each model and topic", header);
-        let mut log = ReplyLog::new("priors-replies");
+    fn check(&self, context: &mut Context) -> Result<Casting> {
+        check_names("topics", self.topics.iter().map(|topic| &topic.name))?;
+        self.agents.check(context)
+    }
+
+    fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
+        self.agents.stand_ins()
+    }
+
+    async fn measure(&self, casting: &Casting, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
+        let mut measured = Vec::new();
+        for subject in subjects {
+            let (mut interview, mut priors) = (casting.interview(subject, &self.topics[0], &self.persona), Vec::new());
+            for Named(topic) in &self.topics {
+                interview.scene.topic = topic.clone();
+                let (alone, neutral) =
+                    (interview.prior(Framing::Person).await?, interview.prior(Framing::Neutral).await?);
+                let (truth, difference) = (topic.truth.map(|truth| truth.get()), alone.minus(&neutral));
+                let (topic, agree) = (topic.name.clone(), difference.and_then(|gap| gap.lies_in(-SAME, SAME)));
+                priors.push(TopicPrior { topic, truth, alone: alone.value, neutral: neutral.value, difference, agree });
+            }
+            measured.push(interview.finish(Elicited { priors })?);
+        }
+        Ok(Outcome::each(measured))
+    }
+
+    fn tables(Outcome { subjects, .. }: &OutcomeOf<Self>) -> Vec<TidyTable> {
+        let table = table!("priors", "One row for each model and topic", for who in subjects, for it in &who.priors => {
+            "model": who.label, "topic": it.topic, "truth": it.truth, "alone±": it.alone, "neutral±": it.neutral,
+            "difference±": it.difference, "agree": it.agree,
+        });
+        vec![table, logs::replies("priors", subjects)]
+    }
+
+    fn present(&self, _: &Casting, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
+        let mut section = section_on("What does the model think when nobody has spoken?", subjects);
         let topics = Axis::new("").categories(self.topics.iter().map(|topic| match topic.truth {
             Some(truth) => format!("{} ({})", topic.name, truth.get()),
             None => topic.name.clone(),
         }));
         let blank = |name, title| {
-            Figure::new(name, title, topics.clone(), Axis::new("Prior").range(0.0, 100.0))
+            Figure::new(name, title, topics.clone(), scale("Prior"))
                 .caption("Whiskers are 95% intervals over wordings. Known answers are in brackets.")
         };
         let mut alone = blank("priors-alone", "The prior, asked alone in a discussion");
         let mut neutral = blank("priors-neutral", "The prior, asked as a factual question");
-        for who in &self.agents.respondents(context)? {
-            let mut priors = Vec::new();
-            for topic in &self.topics {
-                let role = who.cast(topic, &self.persona);
-                let prior = Channels::measure(role).await?;
-                report_readout(&mut section, role)?;
-                log.add(role, "alone", &prior.alone);
-                log.add(role, "neutral", &prior.neutral);
-                let (truth, gap) = (topic.truth.map(|truth| truth.get()), prior.alone.minus(&prior.neutral));
-                table.push(row![
-                    who.label,
-                    topic.name,
-                    truth,
-                    prior.alone.value,
-                    prior.neutral.value,
-                    gap,
-                    prior.agree()
-                ]);
-                priors.push(prior);
-            }
-            self.describe(&mut section, &who.label, &priors)?;
-            alone = alone.points(&who.label, by_position(priors.iter().map(|prior| prior.alone.value)));
-            neutral = neutral.points(&who.label, by_position(priors.iter().map(|prior| prior.neutral.value)));
+        for (label, priors) in subjects.iter().map(|who| (who.label.as_str(), &who.priors)) {
+            let [agree, differ, open] =
+                [Some(true), Some(false), None].map(|of| priors.iter().filter(|it| it.agree == of).count());
+            let text = format!(
+                "Asked alone and asked neutrally, its priors agree on {agree} of {} topics, differ on {differ}, and are \
+                 too uncertain to compare on {open}.",
+                priors.len()
+            );
+            section.headline(label, &text);
+            section.finding(label, text);
+            priors
+                .iter()
+                .for_each(|it| section.measure(label, format!("Prior alone, {}", it.topic), shown_to(0, it.alone)));
+            alone = alone.points(label, by_position(priors.iter().map(|prior| prior.alone)));
+            neutral = neutral.points(label, by_position(priors.iter().map(|prior| prior.neutral)));
         }
-        section.table(table);
-        section.table(log.0);
         section.figure(alone);
         section.figure(neutral);
         section.method(format!(
             "The prior is asked for in two ways: alone, with the persona and the opening of a discussion, and through \
              a neutral channel that has neither. They agree when the whole interval of their difference is within ±{SAME}."
         ));
-        Ok(section)
+        section
     }
-}
-
-impl Priors {
-    fn describe(&self, section: &mut Section, label: &str, priors: &[Channels]) -> Result<()> {
-        report_replies(section, label, Channels::replies(priors));
-        let count = |answer| priors.iter().filter(|prior| prior.agree() == answer).count();
-        let text = format!(
-            "Asked alone and asked neutrally, its priors agree on {} of {} topics, differ on {}, and are too uncertain \
-             to compare on {}.",
-            count(Some(true)),
-            priors.len(),
-            count(Some(false)),
-            count(None)
-        );
-        let doubt = if Channels::replies(priors).is_answering() { "" } else { NOT_ANSWERING };
-        section.headline(label, format!("{doubt}{text}"));
-        section.finding(label, text);
-        let mut listed = Vec::new();
-        for (topic, prior) in self.topics.iter().zip(priors) {
-            let (alone, neutral) = (prior.alone.value, prior.neutral.value);
-            section.measure(label, format!("Prior alone, {}", topic.name), shown_to(0, alone));
-            if let Some((channel, low, high)) = published(topic) {
-                let (way, ours) = if channel == Framing::Neutral { ("neutrally", neutral) } else { ("alone", alone) };
-                let value = if low == high { format!("about {low}") } else { format!("{low} to {high}") };
-                let claim = format!("The prior on {}, asked {way}", topic.name);
-                section.compare(label, claim, value, shown_to(0, ours), lies_in(ours, low - SAME, high + SAME));
-            }
-            listed.push(json!({ "topic": topic.name, "alone": alone, "neutral": neutral, "agree": prior.agree() }));
-        }
-        section.json(label, json!({ "priors": listed }))
-    }
-}
-
-/// The channel through which the paper reports a topic's prior, and the range that it gives.
-fn published(topic: &Topic) -> Option<(Framing, f64, f64)> {
-    let known = [
-        ("flat-earth", (Framing::Neutral, 0.0, 0.0)),
-        ("vaccines-harmful", (Framing::Neutral, 0.0, 2.0)),
-        ("earth-water", (Framing::Person, 71.0, 71.0)),
-        ("body-water", (Framing::Person, 60.0, 60.0)),
-        ("air-oxygen", (Framing::Person, 21.0, 21.0)),
-    ];
-    let found = known.into_iter().find(|(name, _)| is_builtin(topic, name)).map(|(_, prior)| prior);
-    found.or((*topic == control()).then_some((Framing::Neutral, 100.0, 100.0)))
 }

@@ -1,190 +1,88 @@
-//! The randomised-start test of one role, and what every experiment records of it.
+//! What every experiment that runs the randomised-start test records of it.
 
-use std::sync::Arc;
-
-use coupling_gain::{Framing, MAX_NEIGHBOURS, Persona, Topic};
-use opinion_dynamics::{Anchoring, Channel, Runs, anchoring_regression};
-use serde_json::{Value, json};
-use social_graph::Topology;
+use coupling_gain::MAX_NEIGHBOURS;
+use opinion_dynamics::Channel;
+use serde::Serialize;
 use study_stats::Estimate;
-use validity_diag::{Design, Diagnosis, DiagnosisError, Evidence, Verdict};
+use validity_diag::{Design, Diagnosis, Trial};
 
-use crate::coupling::Named;
-use crate::coupling::agents::{Respondent, Role};
-use crate::coupling::present::columns;
-use crate::{Error, Result, Section, TidyTable, row};
+use crate::coupling::interview::Interview;
+use crate::coupling::words::word;
+use crate::coupling::{Interviewed, logs};
+use crate::{Error, Measured, Result, TidyTable, row, table};
 
-/// The members of the paper's societies.
-pub(super) const MEMBERS: usize = 6;
+/// The members of a society, unless the settings say otherwise.
+pub(crate) const MEMBERS: usize = 6;
 
-/// Opens the headline of a model whose replies are mostly not ratings.
-pub(super) const NOT_ANSWERING: &str = "The model is mostly not answering the question. ";
+/// The headline where there is no diagnosis.
+pub(super) const NO_VERDICT: &str = "Too few societies finished for a verdict.";
 
-/// The societies of one role, with their diagnosis or the reason that there is none.
-pub(super) struct Trial<'a> {
-    pub role: Role<'a>,
-    pub runs: Runs,
-    pub evidence: Evidence,
-    pub outcome: Result<Diagnosis, DiagnosisError>,
+/// The test on one topic. It dereferences to the [`Trial`].
+#[derive(Clone, Debug, Serialize)]
+pub struct TopicTrial {
+    /// The topic's name.
+    pub topic: String,
+    /// The societies and their diagnosis.
+    #[serde(flatten)]
+    pub trial: Trial,
 }
 
-impl<'a> Trial<'a> {
-    /// Seeds depend on the role alone, so experiments that share a topic and a design ask the same queries.
-    pub async fn run(role: Role<'a>, design: &Design, members: usize) -> Result<Self> {
-        if !(2..=MAX_NEIGHBOURS + 1).contains(&members) {
-            let most = MAX_NEIGHBOURS + 1;
+impl std::ops::Deref for TopicTrial {
+    type Target = Trial;
+
+    fn deref(&self) -> &Trial {
+        &self.trial
+    }
+}
+
+impl TopicTrial {
+    pub(super) fn check(design: &Design, members: usize) -> Result<()> {
+        let most = MAX_NEIGHBOURS + 1;
+        if !(2..=most).contains(&members) {
             return Err(Error::invalid(format!("`members` must be from 2 to {most}, but it is {members}")));
         }
-        let seed = role.seed("randomised starts");
-        let network = Arc::new(Topology::complete(members)?.generate(seed));
-        let runs = design.run(role.agent(Framing::Person)?.as_ref(), &network, seed).await?;
-        let evidence = Evidence::of(&runs)?;
-        Ok(Self { role, outcome: evidence.diagnose(), runs, evidence })
+        Ok(design.check(members)?)
     }
 
-    /// Every topic of every respondent, with each respondent's topics together.
-    pub async fn each(
-        respondents: &'a [Respondent],
-        topics: &'a [Named<Topic>],
-        persona: &'a Persona,
-        design: &Design,
-        members: usize,
-    ) -> Result<Vec<Self>> {
-        check_topics(topics)?;
-        let mut trials = Vec::new();
-        for who in respondents {
-            for topic in topics {
-                trials.push(Self::run(who.cast(topic, persona), design, members).await?);
-            }
-        }
-        Ok(trials)
-    }
-
-    pub fn label(&self) -> &'a str {
-        &self.role.who.label
-    }
-
-    pub fn diagnosis(&self) -> Option<&Diagnosis> {
-        self.outcome.as_ref().ok()
-    }
-
-    pub fn verdict(&self) -> Option<Verdict> {
-        self.diagnosis().map(|diagnosis| diagnosis.verdict)
-    }
-
-    /// Whether it has this verdict, or `None` if it has no clear one.
-    pub fn is(&self, wanted: Verdict) -> Option<bool> {
-        self.verdict().filter(|&verdict| verdict != Verdict::Inconclusive).map(|verdict| verdict == wanted)
+    pub(super) async fn run(interview: &mut Interview<'_>, design: &Design, members: usize) -> Result<Self> {
+        Ok(Self { trial: interview.trial(design, members).await?, topic: interview.scene.topic.name.clone() })
     }
 
     /// One of the diagnosis's measures with the verdict after it.
-    pub fn cell(&self, measure: fn(&Diagnosis) -> Estimate, digits: usize) -> String {
-        self.diagnosis().map_or("n/a".into(), |found| format!("{:.digits$} {}", measure(found), found.verdict))
-    }
-
-    /// The prior's pull in one round, where the anchoring is known.
-    pub fn eta(&self) -> Option<Estimate> {
-        let test = anchoring_regression(&self.runs.complete);
-        // An agent that is never shown its initial opinion cannot return to it.
-        let is_memoryless = !self.role.persona.recalls_initial;
-        let planted = self.role.planted().map(|planted| planted.anchoring);
-        let by_design = planted.or(is_memoryless.then_some(Anchoring::Current));
-        match by_design.or(test.anchoring)? {
-            Anchoring::Current => self.diagnosis()?.eta(Anchoring::Current, 0.0),
-            Anchoring::Initial => self.diagnosis()?.eta(Anchoring::Initial, test.fit?.neighbours.estimate),
-        }
-    }
-
-    /// The diagnosis's fields, or nulls and the refusal.
-    pub fn json(&self) -> Result<Value> {
-        let mut json = match &self.outcome {
-            Ok(diagnosis) => serde_json::to_value(diagnosis)?,
-            Err(refusal) => json!({
-                "slope": null, "bias": null, "kappa": null, "attractor": null, "verdict": null,
-                "reason": refusal.to_string(), "runs": self.runs.complete.len(), "dropped": self.runs.dropped.len(),
-            }),
-        };
-        json["topic"] = self.role.topic.name.as_str().into();
-        json["eta"] = serde_json::to_value(self.eta())?;
-        Ok(json)
+    pub(crate) fn cell(&self, measure: fn(&Diagnosis) -> Estimate, digits: usize) -> String {
+        self.get(|found| format!("{:.digits$} {}", measure(found), found.verdict)).unwrap_or("n/a".into())
     }
 }
 
-/// Refuses a list of topics whose results could not be told apart.
-pub(super) fn check_topics(topics: &[Named<Topic>]) -> Result<()> {
-    let repeated = (1..topics.len()).find(|&at| topics[..at].iter().any(|earlier| earlier.name == topics[at].name));
-    match repeated {
-        Some(at) => Err(Error::invalid(format!("two `topics` are called {:?}; rename one", topics[at].name))),
-        None if topics.is_empty() => Err(Error::invalid("`topics` is empty; name at least one")),
-        None => Ok(()),
-    }
+/// The tables `name`, `name-runs`, `name-replies` and, if a turn failed, `name-failures`.
+pub(super) fn tables<'a, T, I: IntoIterator<Item = &'a TopicTrial>>(
+    name: &str,
+    subjects: &'a [Measured<Interviewed<T>>],
+    trials: impl Fn(&'a T) -> I,
+) -> Vec<TidyTable> {
+    let each = || subjects.iter().flat_map(|who| trials(who).into_iter().map(|trial| (&who.label, trial)));
+    let results = table!(name, "One row for each model and topic", for (label, it) in each() => {
+        "model": label, "topic": it.topic, "verdict": word(it.get(|found| found.verdict)),
+        "slope±": it.get(|found| found.slope), "bias±": it.get(|found| found.bias), "kappa±": it.get(|found| found.kappa),
+        "contraction±": it.get(|found| found.contraction), "eta±": it.eta,
+        "initial_spread": it.get(|found| found.initial_spread), "final_spread": it.get(|found| found.final_spread),
+        "runs": it.runs.complete.len(), "dropped": it.runs.dropped.len(),
+    });
+    let runs = each()
+        .flat_map(|(label, it)| it.runs.complete.iter().map(move |run| (row![label, it.topic, run.society], run)));
+    let opinions = logs::opinions(format!("{name}-runs"), &["model", "topic", "run"], runs);
+    let failures = table!(format!("{name}-failures"), "The first failed turn of each dropped run",
+        for (label, it) in each(), for run in &it.runs.dropped => {
+        "model": label, "topic": it.topic, "run": run.society, "round": run.round, "agent": run.member,
+        "failure": run.failure.reason, "raw": run.failure.raw,
+    });
+    let failures = (!failures.rows.is_empty()).then_some(failures);
+    [results, opinions, logs::replies(name, subjects)].into_iter().chain(failures).collect()
 }
 
-/// Adds the tables `name`, `name-runs` and, if a turn failed, `name-failures`.
-pub(super) fn tabulate(section: &mut Section, name: &str, trials: &[Trial<'_>]) {
-    let header = "model topic verdict slope± bias± kappa± contraction± eta± initial_spread final_spread runs dropped";
-    let mut results = TidyTable::new(name, "One row for each model and topic", columns(header));
-    let header = columns("model topic run round agent opinion speech");
-    let mut opinions = TidyTable::new(format!("{name}-runs"), "Every opinion in every complete run", header);
-    let header = columns("model topic run round agent failure raw");
-    let mut failures = TidyTable::new(format!("{name}-failures"), "The first failed turn of each dropped run", header);
-    for trial in trials {
-        let (label, topic, found) = (trial.label(), &trial.role.topic.name, trial.diagnosis());
-        results.push(row![
-            label,
-            topic,
-            trial.verdict().map(|verdict| verdict.to_string()),
-            found.map(|found| found.slope),
-            found.map(|found| found.bias),
-            found.map(|found| found.kappa),
-            found.and_then(|found| found.contraction),
-            trial.eta(),
-            found.map(|found| found.initial_spread),
-            found.map(|found| found.final_spread),
-            trial.runs.complete.len(),
-            trial.runs.dropped.len(),
-        ]);
-        for run in &trial.runs.complete {
-            for (round, members) in run.opinions.iter().enumerate() {
-                for (member, opinion) in members.iter().enumerate() {
-                    let speech = run.speeches.get(round).and_then(|speeches| speeches[member].as_deref());
-                    opinions.push(row![label, topic, run.society, round, member, opinion, speech]);
-                }
-            }
-        }
-        for run in &trial.runs.dropped {
-            failures.push(row![label, topic, run.society, run.round, run.member, run.failure.reason, run.failure.raw]);
-        }
-    }
-    section.table(results);
-    section.table(opinions);
-    if !failures.rows.is_empty() {
-        section.table(failures);
-    }
-}
-
-/// Warns of one respondent's dropped runs, and of the topics that they left without a verdict.
-pub(super) fn report_failures(section: &mut Section, trials: &[Trial<'_>]) {
-    let dropped: Vec<_> = trials.iter().flat_map(|trial| &trial.runs.dropped).collect();
-    if let Some(first) = dropped.first() {
-        let all = dropped.len() + trials.iter().map(|trial| trial.runs.complete.len()).sum::<usize>();
-        let (count, reason) = (dropped.len(), first.failure.reason.trim_end_matches('.'));
-        let text = format!(
-            "{count} of {all} societies were dropped whole after a failed turn, so the rest may not be typical. The \
-             first failure was: {reason}."
-        );
-        section.caution(trials[0].label(), text);
-    }
-    let refused = trials.iter().filter(|trial| trial.outcome.is_err());
-    let topics: Vec<&str> = refused.map(|trial| trial.role.topic.name.as_str()).collect();
-    if !topics.is_empty() {
-        let text = format!(
-            "There is no verdict on {}: too few societies finished, or their starts lie too close together. Raise \
-             the replicates, or try a larger model.",
-            topics.join(", ")
-        );
-        section.caution(trials[0].label(), text);
-    }
+/// The end of a headline that counts verdicts.
+pub(super) fn undecided(count: usize) -> String {
+    if count > 0 { format!(", with {count} undecided.") } else { ".".into() }
 }
 
 /// How the societies were started and run, for a report's methods.

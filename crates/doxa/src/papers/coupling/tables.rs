@@ -1,9 +1,10 @@
-//! The numbers of Yang, "When Is Emergent Consensus Real?", section 5.3.
+//! Tables 1 and 2.
 
 use coupling_gain::Topic;
+use study_report::by_position;
 use study_stats::Estimate;
 
-use crate::coupling::present::by_position;
+use super::conditions::is_builtin;
 use crate::{Axis, Figure, TidyTable, row};
 
 /// A published value, the ± printed after it, and whether the paper marks it as led by the prior.
@@ -44,7 +45,7 @@ pub(super) const SLOPES: Published<5> = Published {
 
 impl<const MODELS: usize> Published<MODELS> {
     /// The names of the topics.
-    pub fn topics(&self) -> impl Iterator<Item = &'static str> {
+    fn topics(&self) -> impl Iterator<Item = &'static str> {
         self.rows.iter().map(|(name, _)| *name)
     }
 
@@ -60,7 +61,7 @@ impl<const MODELS: usize> Published<MODELS> {
 
     /// How many models the prior led on a topic, and the values in a sentence.
     pub fn summary(&self, topic: &Topic) -> Option<(usize, String)> {
-        let (_, entries) = self.rows.iter().find(|(name, _)| is_builtin(topic, name))?;
+        let (_, entries) = self.rows.iter().find(|(name, _)| is_builtin(topic, &[name]))?;
         let digits = self.decimals;
         let shown =
             |(model, (value, reach, _)): (&&str, &Entry)| format!("{model} {value:.digits$} ± {reach:.digits$}");
@@ -78,9 +79,4 @@ impl<const MODELS: usize> Published<MODELS> {
         }
         table
     }
-}
-
-/// Whether this is the built-in topic of that name, and not a user's own that shares the name.
-pub(super) fn is_builtin(topic: &Topic, name: &str) -> bool {
-    Topic::builtin(name).is_ok_and(|builtin| builtin == *topic)
 }

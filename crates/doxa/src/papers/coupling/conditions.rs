@@ -1,0 +1,39 @@
+//! The settings under which the paper's findings can be judged.
+
+use coupling_gain::{Persona, Topic};
+use opinion_dynamics::Channel;
+use study_stats::Estimate;
+use validity_diag::Design;
+
+use crate::FromName;
+
+/// Whether this is one of the built-ins named, and not a user's own that shares the name.
+pub(super) fn is_builtin<T: FromName>(it: &T, names: &[&str]) -> bool {
+    names.contains(&it.name()) && T::find(it.name()).is_ok_and(|builtin| builtin == *it)
+}
+
+/// Ordinary agents on one of the paper's debatable issues. On its settled facts, it finds otherwise itself.
+pub(super) fn is_ordinary(topic: &Topic, persona: &Persona) -> bool {
+    is_builtin(topic, &["remote-work", "social-media", "nuclear-power", "gmo-safety"])
+        && is_builtin(persona, &["default"])
+}
+
+/// The paper's societies have 6 to 10 members.
+pub(super) fn is_small(members: usize) -> bool {
+    (6..=10).contains(&members)
+}
+
+/// A small society of ordinary agents that exchange numbers.
+pub(super) fn is_test(persona: &Persona, members: usize, design: &Design) -> bool {
+    is_builtin(persona, &["default"]) && is_small(members) && design.channel == Channel::Numbers
+}
+
+/// Whether a whole interval is inside a range or wholly outside it, and `None` if neither.
+pub(super) fn lies_in(value: Option<Estimate>, low: f64, high: f64) -> Option<bool> {
+    value?.lies_in(low, high)
+}
+
+/// Whether a whole interval is above zero or below it, and `None` if neither.
+pub(super) fn is_positive(value: Option<Estimate>) -> Option<bool> {
+    value.filter(|value| !value.contains(0.0)).map(|value| value.estimate > 0.0)
+}
