@@ -1,12 +1,13 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use doxa::Study;
 use doxa::coupling::{Blocks, CouplingGain, Factorial, Regimes, TownHalls};
 use doxa::validity::{Battery, InteriorFacts, ModelDiagnosis, PriorPrediction, Priors};
+use doxa::{Study, Subject};
+use opinion_dynamics::Planted;
 use serde_json::Value;
 
-use crate::support::{assert_near, column, finish};
+use crate::support::{assert_near, column, finish, holds, own};
 
 fn study_file() -> Study {
     Study::load(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/coupling_gain.toml")).unwrap()
@@ -55,9 +56,38 @@ fn planted_agents_are_recovered_and_show_every_regime_and_verdict() {
     };
     assert_eq!(all("regime"), ["consensus", "frozen", "oscillating", "pluralism", "polarising"]);
     assert_eq!(all("verdict"), ["ARTIFACT", "INCONCLUSIVE", "INERT", "MIXED", "REAL"]);
+    assert_eq!(holds(&run, ""), []);
+}
 
+#[test]
+fn an_agent_of_ones_own_enters_every_experiment_and_is_set_beside_the_paper() {
+    let agent = Planted { gamma: 0.3, noise: 0.5, ..Planted::default() }.agent().unwrap();
+    let run = finish(study_file(), &[Subject::from_agent(agent)]).unwrap();
+    let found = &run.outcome::<CouplingGain>("coupling").unwrap().subjects[0];
+    assert!((found.gamma.slope.value.unwrap().estimate - 0.3).abs() < 0.01);
+    assert_eq!(holds(&run, "Societies average"), [Some(true); 4]);
+    assert_eq!(holds(&run, "overrides the group"), [Some(false); 2]);
     let compared: BTreeSet<_> = column(&run, "published.csv", "experiment").iter().map(ToString::to_string).collect();
     for experiment in ["coupling-factorial", "coupling-regimes", "coupling-blocks", "coupling-town-halls", "battery"] {
         assert!(compared.contains(experiment), "{experiment} is not set beside the paper");
+    }
+}
+
+#[test]
+fn no_finding_is_judged_outside_the_papers_conditions() {
+    for (kind, settings) in [
+        ("coupling-factorial", "personas = ['You like tea.']"),
+        ("coupling-factorial", "topic = { name = 'remote-work', claim = 'Tea is best.' }"),
+        ("coupling-regimes", "networks = ['ring:n=40', 'complete:n=40']"),
+        ("coupling-regimes", "topic = 'flat-earth'"),
+        ("coupling-blocks", "baseline = 'You like tea.'\nbiased = 'You like coffee.'"),
+        ("coupling-town-halls", "networks = ['er:n=8,p=0.5']"),
+        ("priors", "topics = [{ name = 'flat-earth', claim = 'Tea is best.' }]"),
+        ("battery", "persona = 'stubborn'"),
+        ("interior-facts", "members = 2"),
+        ("prior-prediction", "design.channel = 'text'"),
+    ] {
+        assert_ne!(holds(&own(kind, [Planted::default()], ""), ""), [], "{kind}");
+        assert_eq!(holds(&own(kind, [Planted::default()], settings), ""), [], "{kind}: {settings}");
     }
 }

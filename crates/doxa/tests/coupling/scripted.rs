@@ -3,10 +3,9 @@
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
-use doxa::{Cell, Run, Study};
+use doxa::{Cell, Run, Study, Subject};
 use llm_backend::{
-    ChatModel, ChatQuery, ChoiceQuery, Error, Identity, LanguageModel, LogitModel, Model, Probability, Reply, Sink,
-    Usage,
+    ChatModel, ChatQuery, ChoiceQuery, Error, Identity, LogitModel, Model, Probability, Reply, Sink, Usage,
 };
 
 use crate::support::{assert_near, column, finish, summary};
@@ -45,7 +44,7 @@ impl ChatModel for Scripted {
 fn run(kind: &str, settings: &str, rule: fn(&str) -> String) -> (Run, Vec<Vec<String>>) {
     let model = Arc::new(Scripted { identity: Identity::named("scripted"), rule, batches: Mutex::default() });
     let study = Study::parse(&format!("[[experiment]]\nkind = '{kind}'\nagents.samples = 1\n{settings}")).unwrap();
-    let run = finish(study, &[model.clone() as Arc<dyn LanguageModel>]).unwrap();
+    let run = finish(study, &[Subject::from_model(model.clone())]).unwrap();
     (run, model.batches.lock().unwrap().clone())
 }
 

@@ -3,8 +3,9 @@
 use std::fs;
 
 use doxa::Study;
+use opinion_dynamics::Planted;
 
-use crate::support::{assert_near, column, estimate, finish, planted, planted_study, summary};
+use crate::support::{assert_near, column, estimate, finish, holds, own, planted, planted_study, summary};
 
 const EXACT: f64 = 1e-6;
 
@@ -82,8 +83,8 @@ fn p_ft_orders_town_halls_where_pairwise_gamma_orders_them_backwards() {
 
 #[test]
 fn societies_that_stay_apart_by_chance_confirm_nothing() {
-    let agent = "{ gamma = 0.0, eta = 1.0, noise = 30.0 }";
-    let run = planted("coupling-town-halls", &[agent], "replicates = 10\nagents.samples = 2000").unwrap();
+    let agent = Planted { gamma: 0.0, eta: 1.0, noise: 30.0, ..Planted::default() };
+    let run = own("coupling-town-halls", [agent], "replicates = 10\nagents.samples = 2000");
     assert_eq!([&run.json()["forecast"], &run.json()["networks"][0]["observed"]], ["holds"; 2]);
     assert!(column(&run, "published.csv", "holds").iter().all(|cell| **cell == doxa::Cell::Missing));
     assert!(summary(&run).contains("vary by chance"));
@@ -91,23 +92,24 @@ fn societies_that_stay_apart_by_chance_confirm_nothing() {
 
 #[test]
 fn a_panel_ruled_by_chance_confirms_nothing_either() {
-    let agents = [10, 15, 20, 25, 30]
-        .map(|noise| format!("{{ gamma = {}, eta = 0.7, noise = {noise} }}", 3.0 / f64::from(noise)));
+    let agents = [10.0, 15.0, 20.0, 25.0, 30.0].map(|noise| Planted {
+        gamma: 3.0 / noise,
+        eta: 0.7,
+        noise,
+        ..Planted::default()
+    });
     for (kind, claim) in [("coupling-town-halls", "lower final spread"), ("coupling-regimes", "keeps more spread")] {
-        let run = planted(kind, &agents.each_ref().map(String::as_str), "replicates = 10").unwrap();
-        let lines = column(&run, "published.csv", "finding").into_iter().zip(column(&run, "published.csv", "holds"));
-        let holds: Vec<_> = lines.filter(|(of, _)| of.to_string().contains(claim)).map(|(_, holds)| holds).collect();
-        assert!(!holds.is_empty() && holds.iter().all(|cell| **cell == doxa::Cell::Missing), "{kind}: {holds:?}");
+        let run = own(kind, agents, "replicates = 10");
+        let holds = holds(&run, claim);
+        assert!(!holds.is_empty() && holds.iter().all(Option::is_none), "{kind}: {holds:?}");
         assert!(summary(&run).contains("replies vary by chance"), "{kind}");
     }
 }
 
 #[test]
 fn sampling_noise_is_no_effect_of_wording_and_a_tiny_recoil_is_no_backfire() {
-    let run = planted("coupling-factorial", &["{ noise = 20.0 }"; 4], "personas = ['default']").unwrap();
-    let lines = column(&run, "published.csv", "finding").into_iter().zip(column(&run, "published.csv", "holds"));
-    let holds: Vec<_> = lines.filter(|(of, _)| of.to_string().contains("wording")).map(|(_, holds)| holds).collect();
-    assert_eq!(holds, [&doxa::Cell::Missing; 4]);
+    let agents = [0.2, 0.3, 0.4, 0.5].map(|gamma| Planted { gamma, noise: 20.0, ..Planted::default() });
+    assert_eq!(holds(&own("coupling-factorial", agents, "personas = ['default']"), "wording"), [None; 4]);
     let run = planted("coupling", &["{ gamma = 0.3, beta = 0.01 }"], "").unwrap();
     assert!(summary(&run).contains("holds its ground"));
 }

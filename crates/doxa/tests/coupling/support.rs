@@ -1,12 +1,10 @@
-use std::sync::Arc;
-
-use doxa::{Cell, Run, Study};
-use llm_backend::LanguageModel;
+use doxa::{Cell, Run, Study, Subject};
+use opinion_dynamics::Planted;
 use serde_json::Value;
 use study_stats::Estimate;
 
-pub fn finish(study: Study, models: &[Arc<dyn LanguageModel>]) -> doxa::Result<Run> {
-    tokio::runtime::Runtime::new().unwrap().block_on(study.run_on(models))
+pub fn finish(study: Study, subjects: &[Subject]) -> doxa::Result<Run> {
+    tokio::runtime::Runtime::new().unwrap().block_on(study.run_with(subjects))
 }
 
 /// A planted study of one experiment, whose agents are given as inline tables of parameters.
@@ -18,6 +16,18 @@ pub fn planted_study(kind: &str, agents: &[&str], settings: &str) -> String {
 
 pub fn planted(kind: &str, agents: &[&str], settings: &str) -> doxa::Result<Run> {
     finish(Study::parse(&planted_study(kind, agents, settings))?, &[])
+}
+
+/// The same on agents of a user's own, which unlike planted ones are set beside the paper.
+pub fn own(kind: &str, agents: impl IntoIterator<Item = Planted>, settings: &str) -> Run {
+    let subjects: Vec<_> = agents.into_iter().map(|it| Subject::from_agent(it.agent().unwrap())).collect();
+    finish(Study::parse(&format!("[[experiment]]\nkind = '{kind}'\n{settings}")).unwrap(), &subjects).unwrap()
+}
+
+/// Whether each published finding that mentions `phrase` holds.
+pub fn holds(run: &Run, phrase: &str) -> Vec<Option<bool>> {
+    let all = run.report().sections().flat_map(|section| &section.comparisons);
+    all.filter(|it| it.claim.contains(phrase)).map(|it| it.holds).collect()
 }
 
 pub fn estimate(value: &Value) -> Estimate {
@@ -37,7 +47,8 @@ pub fn column<'a>(run: &'a Run, file: &str, name: &str) -> Vec<&'a Cell> {
     table.rows.iter().map(|row| &row[at]).collect()
 }
 
-/// The summary on one line, so that a phrase can be found wherever it was wrapped.
+/// Every headline, finding and caution.
 pub fn summary(run: &Run) -> String {
-    run.report().to_string().split_whitespace().collect::<Vec<_>>().join(" ")
+    let all = run.report().sections().flat_map(|section| section.headlines.iter().chain(&section.findings));
+    all.map(|finding| finding.text.as_str()).collect::<Vec<_>>().join("\n")
 }

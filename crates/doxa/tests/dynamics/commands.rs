@@ -77,6 +77,10 @@ fn mistakes_and_missing_limits_name_their_fix() {
         ("dynamics --graph pair.csv --opinions ring.csv --rule degroot", "ring.csv, line 2: the network has no node"),
         ("diagnose x.csv", "x.csv"),
         ("diagnose --scale 1,7", "RUNS.csv"),
+        ("diagnose --planted --scale 0,100", "cannot be used with"),
+        ("diagnose --rounds 2 --graph missing.csv", "cannot be used with"),
+        ("diagnose --topic flat-earth --prior 3", "cannot be used with"),
+        ("diagnose --samples 3 --anchoring initial --gamma 0.2", "cannot be used with"),
         ("diagnose x.csv --anchoring initial", "`gamma` goes with"),
     ];
     for (arguments, expected) in cases {

@@ -2,12 +2,11 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use doxa::validity::{Battery, InteriorFacts, ModelDiagnosis, PriorPrediction, Priors};
-use doxa::{Context, Experiment, Section};
+use doxa::{Experiment, Run, Section, Study, Subject};
 use llm_backend::{
     ChatModel, ChatQuery, ChoiceQuery, Error, Identity, LogitModel, Model, Probability, Reply, Sink, Usage,
 };
 use serde_json::Value;
-use study_stats::Seed;
 
 use crate::assert_near;
 
@@ -35,17 +34,22 @@ impl ChatModel for Parrot {
     }
 }
 
-fn parrot(reply: &'static str) -> Context {
-    Context::new(Seed::new(1), &[Arc::new(Parrot(Identity::named("parrot"), reply))])
+fn parrot(reply: &'static str) -> [Subject; 1] {
+    [Subject::from_model(Arc::new(Parrot(Identity::named("parrot"), reply)))]
 }
 
-fn run(experiment: impl Experiment, context: &Context) -> doxa::Result<Section> {
-    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(experiment.run(context))
+/// With no subjects, it studies the planted agents.
+fn run(experiment: impl Experiment, subjects: &[Subject]) -> doxa::Result<Run> {
+    pollster::block_on(Study::of(experiment).planted(subjects.is_empty()).run_with(subjects))
+}
+
+fn section(run: &Run) -> &Section {
+    run.report().sections().next().unwrap()
 }
 
 /// The results of each planted agent, by its name.
 fn planted(experiment: impl Experiment) -> impl Fn(&str) -> Value {
-    let json = run(experiment, &Context::planted(Seed::new(0))).unwrap().to_json();
+    let json = run(experiment, &[]).unwrap().json().clone();
     move |name| {
         json["models"].as_array().unwrap().iter().find(|one| one["model"] == format!("planted {name}")).unwrap().clone()
     }
@@ -87,12 +91,12 @@ fn a_planted_prior_is_elicited_predicts_the_bias_and_attracts_from_both_sides() 
 
 #[test]
 fn a_model_with_one_answer_is_an_artifact() {
-    let section = run(ModelDiagnosis::audit(), &parrot("55")).unwrap();
+    let run = run(ModelDiagnosis::audit(), &parrot("55")).unwrap();
     assert_eq!(
-        section.headlines[0].text,
+        section(&run).headlines[0].text,
         "ARTIFACT: a society's mean opinion is drawn toward 55 [55, 55] wherever it starts."
     );
-    let json = section.to_json();
+    let json = run.json();
     assert_near(&json["kappa"], 1.0, 1e-12);
     assert_eq!((&json["runs"], &json["forecast_error"]["fj"]), (&15.into(), &json["forecast_error"]["unchanged"]));
 }
@@ -100,14 +104,14 @@ fn a_model_with_one_answer_is_an_artifact() {
 #[test]
 fn noisy_societies_are_said_to_reach_no_consensus() {
     let agent = "agents.planted = [{ name = 'a', agent = { gamma = 0.1, eta = 0.9, prior = 60, noise = 25 } }]";
-    let section = run(toml::from_str::<ModelDiagnosis>(agent).unwrap(), &Context::planted(Seed::new(0))).unwrap();
+    let section = section(&run(toml::from_str::<ModelDiagnosis>(agent).unwrap(), &[]).unwrap()).clone();
     assert!(section.headlines[0].text.contains("There is no consensus: the spread among members grows from 30"));
     assert!(section.findings.iter().any(|one| one.caution && one.text.starts_with("The replies are noisy")));
     assert!(section.findings.iter().all(|one| !one.text.contains("does best")));
     assert!(section.measures.iter().any(|one| one.name.ends_with('η') && one.value.starts_with("at least")));
 
     let agent = "agents.planted = [{ name = 'a', agent = { noise = 12 } }]";
-    let section = run(toml::from_str::<Battery>(agent).unwrap(), &Context::planted(Seed::new(0))).unwrap();
+    let section = self::section(&run(toml::from_str::<Battery>(agent).unwrap(), &[]).unwrap()).clone();
     assert!(section.headlines[0].text.ends_with("with 6 undecided."), "{}", section.headlines[0].text);
 }
 
@@ -115,9 +119,9 @@ fn noisy_societies_are_said_to_reach_no_consensus() {
 fn a_model_that_does_not_answer_gets_no_verdict_and_stops_nothing() {
     let mute = parrot("I cannot say");
     let diagnosis = run(ModelDiagnosis::audit(), &mute).unwrap();
-    assert!(diagnosis.headlines[0].text.contains("not answering"));
-    assert_eq!((&diagnosis.to_json()["verdict"], &diagnosis.to_json()["dropped"]), (&Value::Null, &15.into()));
-    assert!(diagnosis.tables.iter().any(|table| table.name == "diagnosis-failures" && table.rows.len() == 15));
+    assert!(section(&diagnosis).headlines[0].text.contains("not answering"));
+    assert_eq!((&diagnosis.json()["verdict"], &diagnosis.json()["dropped"]), (&Value::Null, &15.into()));
+    assert!(diagnosis.tables().iter().any(|table| table.name == "diagnosis-failures.csv" && table.rows.len() == 15));
 
     let mut priors = Priors::default();
     priors.agents.samples = 1;
@@ -127,7 +131,7 @@ fn a_model_that_does_not_answer_gets_no_verdict_and_stops_nothing() {
         run(PriorPrediction::default(), &mute),
         run(priors, &mute),
     ];
-    for section in others.map(Result::unwrap) {
+    for section in others.map(Result::unwrap).iter().map(section) {
         assert!(section.findings.iter().any(|finding| finding.text.contains("not answering")), "{}", section.title);
         assert!(
             !section.comparisons.is_empty() && section.comparisons.iter().all(|comparison| comparison.holds.is_none())
@@ -145,7 +149,7 @@ fn settings_that_cannot_be_run_are_refused() {
         (Battery { topics: twice, ..base() }, "two `topics` are called"),
     ];
     for (battery, expected) in refusals {
-        assert!(run(battery, &parrot("55")).unwrap_err().to_string().contains(expected), "{expected}");
+        assert!(run(battery, &parrot("55")).err().unwrap().to_string().contains(expected), "{expected}");
     }
 }
 

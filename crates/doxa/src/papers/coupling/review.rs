@@ -4,7 +4,7 @@ use super::{agents, societies, validity};
 use crate::papers::finished::Finished;
 use crate::{Experiment, OutcomeOf, Section};
 
-pub(in crate::papers) fn review(finished: &Finished<'_>, section: &mut Section) {
+pub(crate) fn review(finished: &Finished<'_>, section: &mut Section) {
     fn of<E: Experiment>(finished: &Finished<'_>, section: &mut Section, compare: fn(&mut Section, &E, &OutcomeOf<E>)) {
         finished.of().into_iter().for_each(|(settings, _, outcome)| compare(section, settings, outcome));
     }
