@@ -146,7 +146,7 @@ fn settings_that_cannot_be_run_are_refused() {
     let refusals = [
         (Battery { members: 1, ..base() }, "`members` must be from 2"),
         (Battery { topics: Vec::new(), ..base() }, "`topics` is empty"),
-        (Battery { topics: twice, ..base() }, "two `topics` are called"),
+        (Battery { topics: twice, ..base() }, "two topics are called"),
     ];
     for (battery, expected) in refusals {
         assert!(run(battery, &parrot("55")).err().unwrap().to_string().contains(expected), "{expected}");

@@ -138,7 +138,8 @@ pub(super) fn town_halls(section: &mut Section, settings: &TownHalls, outcome: &
     }
     for (key, claim, published, sign) in CORRELATIONS {
         let Some(found) = &overall.panel[key] else {
-            section.compare(None, claim, published, "needs four models that differ", None);
+            let why = if subjects.len() < 4 { "needs four models" } else { "too few models differ" };
+            section.compare(None, claim, published, why, None);
             continue;
         };
         let by_chance =
