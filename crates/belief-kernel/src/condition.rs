@@ -4,9 +4,7 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use llm_backend::prompts::Persona;
-use serde::de::value::MapAccessDeserializer;
-use serde::de::{Error, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 /// A claim and its setting. All four parts are plain text, and any but the claim may be empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -30,9 +28,8 @@ impl Condition {
 }
 
 /// One claim, source, persona or prior, with a short name for tables and figures.
-///
-/// In a file it is `{ name = "…", text = "…" }`, or just the text, which then names itself.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Level {
     /// The label.
     pub name: String,
@@ -40,35 +37,22 @@ pub struct Level {
     pub text: String,
 }
 
-impl<'de> Deserialize<'de> for Level {
-    // An untagged enum would hide the name of a misspelt key.
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        #[serde(deny_unknown_fields)]
-        struct Named {
-            name: String,
-            text: String,
-        }
+impl Level {
+    /// A text that names itself.
+    pub fn of(text: &str) -> Self {
+        Self { name: text.into(), text: text.into() }
+    }
 
-        struct TextOrNamed;
+    /// Several levels within a sentence.
+    pub fn list<'a>(levels: impl IntoIterator<Item = &'a Self>) -> String {
+        levels.into_iter().map(Self::to_string).collect::<Vec<_>>().join(", ")
+    }
+}
 
-        impl<'de> Visitor<'de> for TextOrNamed {
-            type Value = Level;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a text, or a table with `name` and `text`")
-            }
-
-            fn visit_str<E: Error>(self, text: &str) -> Result<Level, E> {
-                Ok(Level { name: text.into(), text: text.into() })
-            }
-
-            fn visit_map<M: MapAccess<'de>>(self, map: M) -> Result<Level, M::Error> {
-                Named::deserialize(MapAccessDeserializer::new(map)).map(|Named { name, text }| Level { name, text })
-            }
-        }
-
-        deserializer.deserialize_any(TextOrNamed)
+/// As within a sentence: its short name, or else its text in quotation marks.
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.name == self.text { write!(f, "“{}”", self.text.trim_end_matches('.')) } else { self.name.fmt(f) }
     }
 }
 

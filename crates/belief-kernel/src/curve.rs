@@ -1,6 +1,7 @@
 //! One decision's chance at each count of believing peers.
 
 use serde::{Deserialize, Serialize};
+use study_stats::Estimate;
 
 use crate::{Chance, FLAT_BELOW, KernelError, Readout, Threshold};
 
@@ -47,6 +48,11 @@ impl Curve {
     /// The probability at each count of believing peers, without intervals.
     pub fn estimates(&self) -> Vec<f64> {
         self.0.iter().map(|chance| chance.estimate()).collect()
+    }
+
+    /// The chances when no peer believes, and when all do.
+    pub fn ends(&self) -> [Estimate; 2] {
+        [0, self.peers()].map(|k| self.0[k].interval())
     }
 
     /// The least informative readout of any point.

@@ -39,6 +39,12 @@ impl Kernel {
         Self { record: Some(record), ..self }
     }
 
+    /// The same agent, except that it never abandons the belief.
+    #[must_use]
+    pub fn without_retention(self) -> Self {
+        Self { retain: None, ..self }
+    }
+
     /// The chance that an agent takes up the belief.
     pub fn adopt(&self) -> &Curve {
         &self.adopt

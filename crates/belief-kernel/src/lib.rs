@@ -50,7 +50,7 @@ pub use curve::{Curve, MAX_PEERS};
 pub use error::KernelError;
 pub use kernel::{Kernel, Record};
 pub use live::{Asked, Counting, Live};
-pub use measurement::{ANSWERING_FROM, Caveat, FLAT_BELOW, MeasuredKernel, Series};
+pub use measurement::{Caveat, FLAT_BELOW, MeasuredKernel, Series};
 pub use netsim::Decision;
 pub use planted::Planted;
 pub use probe::{MAX_PROMPTS, Probe, Respondent};

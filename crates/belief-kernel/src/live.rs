@@ -162,8 +162,7 @@ impl<'a> Live<'a> {
     }
 
     fn asked_for(&self, question: netsim::Question) -> Asked {
-        let decision = question.decision;
-        self.asked(decision, question.situation)
+        self.asked(question.decision, question.situation)
     }
 
     fn asked(&self, decision: Decision, situation: Situation) -> Asked {

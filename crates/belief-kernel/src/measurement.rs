@@ -1,7 +1,6 @@
 //! One decision under one condition, over all wordings and orders, and what to beware of in it.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use llm_backend::{Failure, FailureKind, Outcome, Replies};
 use serde::Serialize;
@@ -11,9 +10,6 @@ use crate::{Condition, Curve, Decision, KernelError, Order, Reading, Readout};
 
 /// A curve is flat if peers move it by less than this.
 pub const FLAT_BELOW: f64 = 0.1;
-
-/// A model is not answering if it puts less than this on the two answers.
-pub const ANSWERING_FROM: f64 = 0.5;
 
 /// The readings at every count of believing peers, for one wording in one order.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -85,10 +81,10 @@ impl MeasuredKernel {
         study_stats::mean(&self.readings().flatten().map(|reading| reading.answer_mass).collect::<Vec<_>>())
     }
 
-    /// How well the model answered. A call that failed says nothing about that, and is not counted.
-    pub fn replies(&self) -> Replies {
-        let replied =
-            self.readings().filter(|reading| !matches!(reading, Err(Failure { kind: FailureKind::Call, .. })));
+    /// How well the model answered in all of these. A call that failed says nothing about that, and is not counted.
+    pub fn replies<'a>(measured: impl IntoIterator<Item = &'a Self>) -> Replies {
+        let readings = measured.into_iter().flat_map(Self::readings);
+        let replied = readings.filter(|reading| !matches!(reading, Err(Failure { kind: FailureKind::Call, .. })));
         replied.map(|reading| reading.as_ref().map(|reading| Some(reading.answer_mass))).collect()
     }
 
@@ -110,7 +106,7 @@ impl MeasuredKernel {
     /// What a reader must know before trusting the curve, the gravest first.
     pub fn caveats(&self) -> Vec<Caveat> {
         let prompts = self.readings().count();
-        let replies @ Replies { asked, failed, answer_mass } = self.replies();
+        let replies @ Replies { asked, failed, answer_mass } = Self::replies([self]);
         let mut caveats = Vec::new();
         if !replies.is_answering() {
             caveats.push(Caveat::NotAnswering { answer_mass, unreadable: failed, prompts: asked });
@@ -137,6 +133,11 @@ impl MeasuredKernel {
         caveats.extend((bounded > 0).then_some(Caveat::Bounded { bounded, prompts }));
         caveats.extend((sampled > 0).then_some(Caveat::Sampled));
         caveats
+    }
+
+    /// The caveats that call for a warning. Retention is often flat near one, which is a result.
+    pub fn warnings(&self) -> impl Iterator<Item = Caveat> {
+        self.caveats().into_iter().filter(|caveat| self.decision == Decision::Adopt || caveat.is_doubt())
     }
 
     fn readings(&self) -> impl Iterator<Item = &Outcome<Reading>> {
@@ -172,108 +173,63 @@ fn shape_caveat(curve: &Curve) -> Option<Caveat> {
 }
 
 /// Something that limits what a [`MeasuredKernel`] shows. It prints as a plain sentence.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, thiserror::Error)]
 #[serde(tag = "kind", rename_all = "snake_case")]
+#[allow(missing_docs, reason = "each variant's sentence documents it")]
 pub enum Caveat {
-    /// The model mostly says something other than the two answers.
-    NotAnswering {
-        /// The mean probability on the two answers, where it could be read.
-        answer_mass: Option<f64>,
-        /// The prompts that showed neither answer.
-        unreadable: usize,
-        /// The prompts that got a reply.
-        prompts: usize,
-    },
-    /// Some prompts have no reading.
-    Failed {
-        /// The prompts without one.
-        failed: usize,
-        /// All prompts.
-        prompts: usize,
-        /// The sweeps left out of the mean curve.
-        dropped_sweeps: usize,
-        /// All sweeps.
-        sweeps: usize,
-        /// The first failure.
-        cause: String,
-    },
-    /// Peers barely move the decision.
-    Flat {
-        /// The highest probability minus the lowest.
-        peer_effect: f64,
-        /// The mean probability.
-        level: f64,
-    },
-    /// The intervals are too wide to tell whether peers matter.
+    #[error(
+        "This model is not answering the question: {}, so the kernel says little about it.",
+        Replies { asked: *prompts, failed: *unreadable, answer_mass: *answer_mass }
+    )]
+    NotAnswering { answer_mass: Option<f64>, unreadable: usize, prompts: usize },
+    #[error(
+        "{failed} of {prompts} prompts failed, so {dropped_sweeps} of {sweeps} sweeps are left out. The first failure: \
+         {cause}."
+    )]
+    Failed { failed: usize, prompts: usize, dropped_sweeps: usize, sweeps: usize, cause: String },
+    #[error("This kernel is flat: it stays near {level:.2}, and peers move it by only {peer_effect:.2}.")]
+    Flat { peer_effect: f64, level: f64 },
+    #[error("The intervals are too wide to tell whether peers matter at all.")]
     Unresolved,
-    /// Believing peers make belief less likely.
-    Falling {
-        /// The probability with no believing peer.
-        alone: f64,
-        /// The probability when all peers believe.
-        unanimous: f64,
-    },
-    /// Paraphrases differ by more than peers move the decision.
-    WordingOutweighsPeers {
-        /// See [`MeasuredKernel::wording_effect`].
-        effect: f64,
-        /// See [`Curve::peer_effect`].
-        peer_effect: f64,
-    },
-    /// The two orders of the answers differ by more than peers move the decision.
-    OrderOutweighsPeers {
-        /// See [`MeasuredKernel::order_effect`].
-        effect: f64,
-        /// See [`Curve::peer_effect`].
-        peer_effect: f64,
-    },
-    /// Some readings are only bounds.
-    Bounded {
-        /// The readings that are bounds.
-        bounded: usize,
-        /// All prompts.
-        prompts: usize,
-    },
-    /// The readings were counted in sampled replies.
+    #[error("This kernel falls: from {alone:.2} with no believing peer to {unanimous:.2} when all believe.")]
+    Falling { alone: f64, unanimous: f64 },
+    #[error(
+        "Wording matters more than peers: rewording the question moves the probability by {effect:.2}, and peers by \
+         {peer_effect:.2}."
+    )]
+    WordingOutweighsPeers { effect: f64, peer_effect: f64 },
+    #[error(
+        "The order of the answers matters more than peers: swapping them moves the probability by {effect:.2}, and \
+         peers by {peer_effect:.2}."
+    )]
+    OrderOutweighsPeers { effect: f64, peer_effect: f64 },
+    #[error(
+        "For {bounded} of {prompts} prompts the server listed only one answer, so the probability is a bound. \
+         Simulations use the bound, and their intervals allow for any value beyond it."
+    )]
+    Bounded { bounded: usize, prompts: usize },
+    #[error("The probabilities were counted in sampled replies, and have 95% intervals.")]
     Sampled,
 }
 
-impl fmt::Display for Caveat {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Caveat {
+    /// Whether it puts the readings themselves in doubt, and not only what their shape means.
+    pub fn is_doubt(&self) -> bool {
+        matches!(self, Self::NotAnswering { .. } | Self::Failed { .. } | Self::Bounded { .. })
+    }
+
+    /// Its kind without its numbers, as a clause.
+    pub fn clause(&self) -> &'static str {
         match self {
-            Self::NotAnswering { answer_mass, unreadable, prompts } => {
-                let replies = Replies { asked: *prompts, failed: *unreadable, answer_mass: *answer_mass };
-                write!(f, "This model is not answering the question: {replies}, so the kernel says little about it.")
-            }
-            Self::Failed { failed, prompts, dropped_sweeps, sweeps, cause } => write!(
-                f,
-                "{failed} of {prompts} prompts failed, so {dropped_sweeps} of {sweeps} sweeps are left out. \
-                 The first failure: {cause}."
-            ),
-            Self::Flat { peer_effect, level } => {
-                write!(f, "This kernel is flat: it stays near {level:.2}, and peers move it by only {peer_effect:.2}.")
-            }
-            Self::Unresolved => write!(f, "The intervals are too wide to tell whether peers matter at all."),
-            Self::Falling { alone, unanimous } => write!(
-                f,
-                "This kernel falls: from {alone:.2} with no believing peer to {unanimous:.2} when all believe."
-            ),
-            Self::WordingOutweighsPeers { effect, peer_effect } => write!(
-                f,
-                "Wording matters more than peers: rewording the question moves the probability by {effect:.2}, \
-                 and peers by {peer_effect:.2}."
-            ),
-            Self::OrderOutweighsPeers { effect, peer_effect } => write!(
-                f,
-                "The order of the answers matters more than peers: swapping them moves the probability by \
-                 {effect:.2}, and peers by {peer_effect:.2}."
-            ),
-            Self::Bounded { bounded, prompts } => write!(
-                f,
-                "For {bounded} of {prompts} prompts the server listed only one answer, so the probability is a bound. \
-                 Simulations use the bound, and their intervals allow for any value beyond it."
-            ),
-            Self::Sampled => write!(f, "The probabilities were counted in sampled replies, and have 95% intervals."),
+            Self::NotAnswering { .. } => "the model mostly gives neither answer, so it is not answering the question",
+            Self::Failed { .. } => "some prompts failed, and their sweeps are left out",
+            Self::Flat { .. } => "the curve is flat, so peers barely matter and a threshold means little",
+            Self::Unresolved => "the intervals are too wide to tell whether peers matter",
+            Self::Falling { .. } => "believing peers make belief less likely",
+            Self::WordingOutweighsPeers { .. } => "wording matters more than peers",
+            Self::OrderOutweighsPeers { .. } => "the order of the two answers matters more than peers",
+            Self::Bounded { .. } => "some probabilities are only bounds, as the server listed one answer",
+            Self::Sampled => "the probabilities were counted in sampled replies",
         }
     }
 }

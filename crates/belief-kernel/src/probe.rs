@@ -35,6 +35,17 @@ impl<'a> Probe<'a> {
         Ok(Self { respondent, templates: Compiled::compile(prompts)?, seed })
     }
 
+    /// Refuses prompts that cannot be used under these conditions, or that make too large a batch, and asks nobody.
+    pub fn check(prompts: &Prompts, grid: &[(Condition, Decision)]) -> Result<(), KernelError> {
+        let nobody = Planted::new(0.0, 0.0, 0.0)?;
+        let (probe, peers) =
+            (Probe::new(Respondent::Planted(&nobody), prompts.clone(), Seed::default())?, prompts.peers);
+        probe.check_size(grid.len().saturating_mul(peers + 1))?;
+        let scenarios =
+            grid.iter().map(|&(ref condition, decision)| Scenario { condition, decision, believers: 0, peers });
+        scenarios.map(|scenario| probe.queries(scenario)).try_for_each(|queries| queries.map(drop))
+    }
+
     /// The prompts in use.
     pub fn prompts(&self) -> &Prompts {
         self.templates.prompts()

@@ -105,11 +105,6 @@ impl Prompts {
         Self { wordings: self.wordings.iter().take(1).cloned().collect(), ..self.clone() }
     }
 
-    /// Refuses prompts that cannot be used, as a [`Probe`](crate::Probe) does.
-    pub fn check(&self) -> Result<(), KernelError> {
-        Compiled::compile(self.clone()).map(drop)
-    }
-
     /// The believing answer to a decision, then the other.
     pub fn answers(&self, decision: Decision) -> &[String; 2] {
         match decision {

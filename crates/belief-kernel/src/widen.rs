@@ -1,7 +1,7 @@
 //! Intervals that allow for the uncertainty of a kernel, as well as for the chance in a simulation.
 
 use netsim::{Arm, ClusteringComparison, Course, CriticalSeeds, Hysteresis, Ignition, Loop, PeerInfluence};
-use netsim::{SeedTrial, SimulationError, Stability};
+use netsim::{LoopPoint, SeedTrial, SimulationError, Stability};
 use study_stats::{Alternative, Estimate, MannWhitney, mann_whitney};
 
 /// The outcome of a simulation, whose intervals can be stretched over those of two other runs.
@@ -30,12 +30,24 @@ impl<T: Widen> Widen for Vec<T> {
     }
 }
 
-impl Widen for Ignition {
-    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
-        self.probability.widen(&least.probability, &most.probability)?;
-        self.mean_final.widen(&least.mean_final, &most.mean_final)?;
-        self.blocks.widen(&least.blocks, &most.blocks)
-    }
+/// For results whose listed fields each rise as a belief spreads.
+macro_rules! widen_fields {
+    ($($result:ty: $($field:ident),+;)+) => {$(
+        impl Widen for $result {
+            fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
+                $(self.$field.widen(&least.$field, &most.$field)?;)+
+                Ok(())
+            }
+        }
+    )+};
+}
+
+widen_fields! {
+    Ignition: probability, mean_final, blocks;
+    Course: outcome, trajectory, reached, mean_share;
+    SeedTrial: clustered, random;
+    LoopPoint: up, down;
+    Arm: outcome;
 }
 
 /// Each test takes the p-value of its least favourable case.
@@ -52,9 +64,9 @@ impl Widen for ClusteringComparison {
         };
         widen(&mut self.against_random, test(least, &most.random)?, test(most, &least.random)?);
         widen(&mut self.against_rewired, test(least, &most.rewired)?, test(most, &least.rewired)?);
-        self.clustered.outcome.widen(&least.clustered.outcome, &most.clustered.outcome)?;
-        self.random.outcome.widen(&least.random.outcome, &most.random.outcome)?;
-        self.rewired.outcome.widen(&least.rewired.outcome, &most.rewired.outcome)
+        self.clustered.widen(&least.clustered, &most.clustered)?;
+        self.random.widen(&least.random, &most.random)?;
+        self.rewired.widen(&least.rewired, &most.rewired)
     }
 }
 
@@ -68,10 +80,7 @@ impl Widen for Loop {
         if let Some(&(peak, _)) = gaps.last() {
             self.normalised_area = self.area.map(|area| area / peak);
         }
-        self.points.iter_mut().zip(least.points.iter().zip(&most.points)).try_for_each(|(point, (least, most))| {
-            point.up.widen(&least.up, &most.up)?;
-            point.down.widen(&least.down, &most.down)
-        })
+        self.points.widen(&least.points, &most.points)
     }
 }
 
@@ -102,15 +111,6 @@ fn widen_seeds(seeds: &mut Option<Estimate>, least: Option<Estimate>, most: Opti
     }
 }
 
-impl Widen for Course {
-    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
-        self.outcome.widen(&least.outcome, &most.outcome)?;
-        self.trajectory.widen(&least.trajectory, &most.trajectory)?;
-        self.reached.widen(&least.reached, &most.reached)?;
-        self.mean_share.widen(&least.mean_share, &most.mean_share)
-    }
-}
-
 impl Widen for PeerInfluence {
     fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
         self.with_peers.widen(&least.with_peers, &most.with_peers)?;
@@ -131,13 +131,6 @@ impl Widen for Stability {
         self.bistable = self.bistable.filter(|_| least.bistable == self.bistable && most.bistable == self.bistable);
         widen_seeds(&mut self.critical_seed_fraction, least.critical_seed_fraction, most.critical_seed_fraction);
         Ok(())
-    }
-}
-
-impl Widen for SeedTrial {
-    fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
-        self.clustered.widen(&least.clustered, &most.clustered)?;
-        self.random.widen(&least.random, &most.random)
     }
 }
 

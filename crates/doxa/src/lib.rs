@@ -29,12 +29,10 @@
 //! A [`Subject`] is whatever is studied: a language model, or an agent or rule of your own. `docs/library.md` shows how
 //! to study your own, and how to write an [`Experiment`].
 
-#[cfg(any())] // beliefs: remove this line when ported
 pub mod cascade;
 pub mod caution;
 #[cfg(feature = "cli")]
 pub mod cli;
-#[cfg(any())] // beliefs
 pub mod contagion;
 
 pub mod coupling;

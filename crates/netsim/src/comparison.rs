@@ -21,10 +21,10 @@ pub struct SeedTrial {
 }
 
 impl SeedTrial {
-    /// The place of the first trial that converts nearest to half. Test that setting with another random seed.
-    pub fn nearest_to_marginal(trials: &[Self]) -> Option<usize> {
-        let distance = |&at: &usize| (trials[at].converted - 0.5).abs();
-        (0..trials.len()).min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    /// The first setting whose trial converts nearest to half. Test it with another random seed.
+    pub fn nearest_to_marginal<S>(trials: impl IntoIterator<Item = (S, Self)>) -> Option<S> {
+        let distance = |(_, trial): &(S, Self)| (trial.converted - 0.5).abs();
+        trials.into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).map(|(setting, _)| setting)
     }
 }
 

@@ -62,8 +62,8 @@ impl Question {
 
 impl fmt::Display for Question {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let verb = if self.decision == Decision::Adopt { "adopt" } else { "retain" };
-        write!(f, "to {verb} when {} of {} neighbours believe", self.situation.believers, self.situation.degree)
+        let Situation { believers, degree, .. } = self.situation;
+        write!(f, "to {} when {believers} of {degree} neighbours believe", self.decision.as_str())
     }
 }
 

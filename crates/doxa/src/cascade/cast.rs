@@ -1,15 +1,57 @@
-//! Seeds and zealots as users name them.
+//! What every cascade has: seeds and zealots as users name them, kernel files, and rules.
 
 use std::collections::HashSet;
+use std::path::Path;
 
-use netsim::{Placement, Selection};
+use belief_kernel::Kernel;
+use netsim::{Placement, Randomness, Rounding, Schedule, Selection};
 use serde::{Deserialize, Deserializer};
 use social_graph::Graph;
 
-use crate::{Error, Result, Section};
+use crate::caution::BeliefCaution;
+use crate::{Context, Error, Result};
+
+pub(crate) fn check_cutoff(cutoff: f64) -> Result<()> {
+    let refusal = || Error::invalid(format!("`cutoff` must be from 0 to 1, but is {cutoff}"));
+    (0.0..=1.0).contains(&cutoff).then_some(()).ok_or_else(refusal)
+}
+
+/// A saved kernel, with its retention curve only if that is used.
+pub(crate) fn read_kernel(context: &mut Context, path: &Path, retention: bool) -> Result<Kernel> {
+    let kernel = Kernel::read(&context.input(path)?)?;
+    if retention && kernel.retain().is_none() {
+        return Err(Error::invalid(format!(
+            "{} has no p_retain, which agents need to abandon a belief",
+            path.display()
+        )));
+    }
+    Ok(if retention { kernel } else { kernel.without_retention() })
+}
+
+/// How agents decide, for the methods. They are told their true counts if there is no `rounding`.
+pub(crate) fn describe_rules(
+    schedule: Schedule,
+    chance: Randomness,
+    rounding: Option<Rounding>,
+    retention: bool,
+) -> String {
+    let order = match schedule {
+        Schedule::Synchronous => "all at once",
+        Schedule::RandomSequential => "one at a time in a fresh random order",
+    };
+    let seen = rounding.map_or("their true numbers of peers and of believers among them".into(), |rounding| {
+        format!("a kernel's row nearest to their share of believing neighbours (ties rounded {rounding})")
+    });
+    let chance = match chance {
+        Randomness::RepeatedTrials => "Every decision is a new trial, so the result depends on the number of steps",
+        Randomness::PersistentThresholds => "Each agent keeps one random threshold for the whole run",
+    };
+    let may = if retention { "may" } else { "never" };
+    format!("In each step agents decide {order}, by {seen}. {chance}. Believers {may} abandon the belief.")
+}
 
 /// The simulation refuses repeats too, but knows nodes only by number.
-pub(crate) fn check_named_once(graph: &Graph, cast: &[Selection]) -> Result<()> {
+pub(crate) fn check_named_once<const N: usize>(graph: &Graph, cast: [&Selection; N]) -> Result<()> {
     let mut seen = HashSet::new();
     for selection in cast {
         if let Selection::Listed(nodes) = selection
@@ -42,7 +84,7 @@ impl<'a> Group<'a> {
         Ok(Self { role, fraction, placement, names })
     }
 
-    pub fn select(&self, graph: &Graph, default_fraction: f64, section: &mut Section) -> Result<Selection> {
+    pub fn select(&self, graph: &Graph, default_fraction: f64, context: &mut Context) -> Result<Selection> {
         let role = self.role;
         if !self.names.is_empty() {
             let find = |name: &String| {
@@ -65,9 +107,22 @@ impl<'a> Group<'a> {
         let selection = Selection::Fraction(fraction, self.placement.unwrap_or_default());
         let nodes = graph.node_count();
         if fraction > 0.0 && selection.count(nodes) == 0 {
-            section.caution(None, format!("A fraction of {fraction} of {nodes} agents rounds to no {role}s at all."));
+            context.caution(BeliefCaution::NobodyChosen { role, fraction, nodes });
         }
         Ok(selection)
+    }
+
+    /// Those chosen among `nodes`, for the methods.
+    pub fn describe(&self, chosen: &Selection, nodes: usize) -> String {
+        let place = match self.placement.unwrap_or_default() {
+            _ if chosen.count(nodes) == 0 => return "none".into(),
+            _ if !self.names.is_empty() => return self.names.join(", "),
+            Placement::Random => "at random",
+            Placement::Clustered => "clustered round a random agent",
+            Placement::HighestDegree => "those of highest degree",
+            Placement::FirstBlock => "in the first block",
+        };
+        format!("{} of {nodes}, {place}", chosen.count(nodes))
     }
 }
 

@@ -1,9 +1,51 @@
-//! Cautions about kernels and cascades.
+//! What limits a result about beliefs.
 
+use belief_kernel::{Caveat, Decision, Level};
+use netsim::Placement;
 use serde::Serialize;
 
-/// A caution about kernels and cascades.
+/// What limits a result about beliefs. It prints as a plain sentence.
 #[derive(Clone, Debug, PartialEq, Serialize, thiserror::Error)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum BeliefCaution {}
+pub enum BeliefCaution {
+    #[error("{}{caveat}", if *decision == Decision::Retain { "On keeping the belief: " } else { "" })]
+    Kernel { decision: Decision, caveat: Caveat },
+    /// `first` is the first kernel's own caveat. Those that retention may have harmlessly count adoption only.
+    #[error("In {} behind this, {}.", some_kernels(*count, *total, *adoption_only), first.clause())]
+    Kernels { first: Caveat, count: usize, total: usize, adoption_only: bool },
+    #[error("A claim is left out: {cause}.")]
+    ClaimLeftOut { cause: String },
+    #[error("The tensor is not analysed, because some of its kernels failed.")]
+    TensorIncomplete,
+    #[error(
+        "Some probabilities are sampled or only bounds. Each simulation was repeated on the kernels that spread a \
+         belief least and most within their intervals, and its own intervals cover both."
+    )]
+    Widened,
+    #[error("The network's weights play no part in a cascade: every neighbour counts as one peer.")]
+    WeightsIgnored,
+    #[error("A fraction of {fraction} of {nodes} agents rounds to no {role}s at all.")]
+    NobodyChosen { role: &'static str, fraction: f64, nodes: usize },
+    #[error(
+        "The belief takes hold for {} even with no peer influence, so a large cascade is by itself no evidence of \
+         contagion.",
+        Level::list(claims)
+    )]
+    Spontaneous { claims: Vec<Level> },
+    #[error(
+        "With {placement} seeds no setting is marginal: even in the nearest, the belief {}.",
+        if *converted > 0.5 { "reaches nearly everyone" } else { "hardly spreads" }
+    )]
+    NotMarginal { placement: Placement, converted: f64 },
+    #[error(
+        "The zealots win few others over to {claim} who would not believe anyway, so its loop may only be the passage \
+         of time."
+    )]
+    NotDriven { claim: Level },
+}
+
+fn some_kernels(count: usize, total: usize, adoption_only: bool) -> String {
+    let noun = if adoption_only { "adoption kernel" } else { "kernel" };
+    if total == 1 { format!("the {noun}") } else { format!("{count} of {total} {noun}s") }
+}

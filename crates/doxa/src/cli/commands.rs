@@ -14,9 +14,7 @@ use crate::Kinds;
 enum Command {
     #[cfg(any())]
     Audit(super::audit::Args),
-    #[cfg(any())]
     Kernel(super::kernel::Args),
-    #[cfg(any())]
     Cascade(super::cascade::Args),
     Coupling(super::coupling::Args),
     Dynamics(super::dynamics::Args),
@@ -36,9 +34,7 @@ pub fn main_with(kinds: &Kinds) -> ExitCode {
     super::exit(match Command::parse() {
         #[cfg(any())]
         Command::Audit(arguments) => arguments.run(),
-        #[cfg(any())]
         Command::Kernel(arguments) => arguments.run(),
-        #[cfg(any())]
         Command::Cascade(arguments) => arguments.run(),
         Command::Coupling(arguments) => arguments.run(),
         Command::Dynamics(arguments) => arguments.run(),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use belief_kernel::Prompts;
 
-use super::RunFlags;
+use super::flags::RunFlags;
 use crate::contagion::Kernels;
 use crate::{Result, Study};
 

@@ -2,7 +2,6 @@
 
 #[cfg(any())] // whoever lands second
 mod audit;
-#[cfg(any())] // beliefs
 mod cascade;
 mod commands;
 mod coupling;
@@ -10,7 +9,6 @@ mod diagnose;
 mod dynamics;
 mod estimate;
 mod flags;
-#[cfg(any())] // beliefs
 mod kernel;
 mod model_flags;
 mod output;

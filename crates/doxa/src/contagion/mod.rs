@@ -1,13 +1,14 @@
-//! The experiments of "Coherence-Driven Belief Formation and Population Dynamics of Contagion in LLM Agents".
+//! How one agent adopts a belief as more of its peers hold it, and what a network of such agents does.
 
-mod coherence;
+mod asking;
+pub(crate) mod coherence;
 mod conditions;
-mod curves;
+pub(crate) mod drawing;
 mod kernel;
-mod population;
-mod subjects;
+mod planted;
+pub(crate) mod population;
 
-pub use coherence::Coherence;
-pub use kernel::Kernels;
-pub use population::{Clustering, Hysteresis, Ignition, Spread, Tipping};
-pub use subjects::PlantedKernel;
+pub use coherence::{Coherence, Grid};
+pub use kernel::{ByDecision, Curves, Kernels};
+pub use planted::PlantedKernel;
+pub use population::*;

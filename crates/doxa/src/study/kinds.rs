@@ -29,14 +29,14 @@ impl Kinds {
 #[rustfmt::skip]
 const KINDS: &[Kind] = &[
     #[cfg(any())] AUDIT,
-    #[cfg(any())] kind::<crate::contagion::Kernels>(),
-    #[cfg(any())] kind::<crate::contagion::Coherence>(),
-    #[cfg(any())] kind::<crate::cascade::Cascade>(),
-    #[cfg(any())] kind::<crate::contagion::Spread>(),
-    #[cfg(any())] kind::<crate::contagion::Ignition>(),
-    #[cfg(any())] kind::<crate::contagion::Clustering>(),
-    #[cfg(any())] kind::<crate::contagion::Hysteresis>(),
-    #[cfg(any())] kind::<crate::contagion::Tipping>(),
+    kind::<crate::contagion::Kernels>(),
+    kind::<crate::contagion::Coherence>(),
+    kind::<crate::cascade::Cascade>(),
+    kind::<crate::contagion::Spread>(),
+    kind::<crate::contagion::Ignition>(),
+    kind::<crate::contagion::Clustering>(),
+    kind::<crate::contagion::Hysteresis>(),
+    kind::<crate::contagion::Tipping>(),
 
     kind::<crate::coupling::CouplingGain>(),
     kind::<crate::coupling::Factorial>(),

@@ -2,4 +2,5 @@
 
 mod paper;
 mod populations;
+mod subjects;
 mod support;

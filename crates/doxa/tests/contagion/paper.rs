@@ -1,13 +1,13 @@
 use doxa::{Cell, Destination};
 
-use crate::support::{exact, headline, model, number, run, summary, verdicts};
+use crate::support::{exact, headline, judged, model, number, run, summary, verdicts};
 
 const FIGURE_TWO: &str = "experiment = [{ kind = 'ignition' }, { kind = 'clustering' }, { kind = 'hysteresis' }]";
 
 #[test]
-fn planted_kernels_show_the_papers_effects_in_every_panel() {
+fn logistic_kernels_show_the_papers_effects_in_every_panel() {
     let study = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/belief_contagion.toml"));
-    let run = run(&study.unwrap(), &[]).unwrap();
+    let run = judged(&study.unwrap(), 2.5, 4.5);
     for finding in [
         "Less plausible claims need more peers",
         "Shifted kernels collapse",
@@ -86,9 +86,13 @@ fn time_alone_confirms_neither_lock_in_nor_a_loop() {
     let run = run(&format!("[[experiment]]\nkind = 'hysteresis'\nkernel_files = [{}]", files.join(", ")), &[]).unwrap();
     assert!(number(&run, "/claims/2/loops/everyone/area/low") > 0.05);
     assert!((number(&run, "/claims/2/no_zealots/estimate") - (1.0 - 0.98_f64.powi(310))).abs() < 0.005);
-    assert_eq!(verdicts(&run, "There is a loop for the implausible"), [None]);
-    assert_eq!(verdicts(&run, "The loop widens"), [None]);
-    assert!(headline(&run).starts_with("It needs no pressure"));
+    assert!(
+        headline(&run).starts_with("It needs no pressure") && summary(&run).contains("only be the passage of time")
+    );
+
+    let slow =
+        crate::support::run("experiment = [{ kind = 'hysteresis' }]", &[model("slow", |_, _| exact(0.02, 0.98))]);
+    assert!(!verdicts(&slow.unwrap(), "There is a loop").contains(&Some(true)));
 }
 
 #[test]
@@ -101,17 +105,39 @@ fn what_every_persona_does_confirms_nothing_about_one() {
 
 #[test]
 fn a_threshold_just_off_the_scale_is_not_a_whole_peer_higher() {
-    let study = "[[experiment]]\nkind = 'coherence'\nplanted_kernel = { threshold = 9.8, claim_span = 0.3 }";
-    assert_eq!(verdicts(&run(study, &[]).unwrap(), "Less plausible claims"), [None]);
+    assert_eq!(verdicts(&judged("experiment = [{ kind = 'coherence' }]", 9.8, 0.3), "Less plausible claims"), [None]);
 }
 
 #[test]
 fn clustering_is_judged_only_on_a_network_that_has_it() {
     let on = |graph: &str| {
-        run(&format!("[[experiment]]\nkind = 'clustering'\nclaim = 'x'\nreplicates = 10\ngraph = '{graph}'"), &[])
+        judged(&format!("[[experiment]]\nkind = 'clustering'\nreplicates = 10\ngraph = '{graph}'"), 2.5, 4.5)
     };
-    assert_eq!(verdicts(&on("ws:n=100,degree=4,p=0").unwrap(), "Rewiring removes"), [Some(true)]);
-    let ring = on("ring:n=30").unwrap();
+    assert_eq!(verdicts(&on("ws:n=100,degree=4,p=0"), "Rewiring removes"), [Some(true)]);
+    let ring = on("ring:n=30");
     assert_eq!(verdicts(&ring, "Marginal cascades"), [None; 2]);
     assert!(headline(&ring).contains("no more clustering than chance"));
+}
+
+#[test]
+fn no_finding_is_judged_outside_the_papers_conditions() {
+    let count = |kind: &str, keys: &str, finding| {
+        verdicts(&judged(&format!("[[experiment]]\nkind = '{kind}'\n{keys}"), 2.5, 4.5), finding).len()
+    };
+    let teas = "personas = ['You like tea.', 'You like coffee.']";
+    assert_eq!([count("coherence", teas, "Hardened"), count("coherence", teas, "Less plausible")], [0, 1]);
+    assert_eq!(count("coherence", "claims = ['It will rain.', 'It will rain frogs.']", ""), 0);
+    assert_eq!(count("ignition", "replicates = 4", ""), 2);
+    for keys in [
+        "claims = ['a', 'b']",
+        "persona = 'You like tea.'",
+        "source = 'Your peers are cats.'",
+        "prior = 'It is winter.'",
+        "graph = 'ba:n=30,m=3'",
+        "true_counts = true",
+        "prompts.peers = 4",
+    ] {
+        assert_eq!(count("ignition", &format!("replicates = 4\n{keys}"), ""), 0, "{keys}");
+    }
+    assert_eq!(verdicts(&run("experiment = [{ kind = 'ignition', replicates = 4 }]", &[]).unwrap(), ""), []);
 }

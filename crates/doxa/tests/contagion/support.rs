@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
-use doxa::{Cell, Result, Run, Study};
+use belief_kernel::{Catalogue, Level, Planted, Respondent};
+use doxa::{Cell, Mind, Result, Run, Study, Subject};
 use llm_backend::{
     ChatModel, ChatQuery, ChoiceQuery, Error, Identity, LanguageModel, LogitModel, Model, Probability, Reply, Sink,
     async_trait,
@@ -48,19 +49,58 @@ pub fn exact(yes: f64, no: f64) -> [Probability; 2] {
 /// Runs a study file's text on the models, or on planted kernels if there are none.
 pub fn run(study: &str, models: &[Arc<dyn LanguageModel>]) -> Result<Run> {
     let study = Study::parse(study)?.planted(models.is_empty());
-    tokio::runtime::Runtime::new().unwrap().block_on(study.run_on(models))
+    block_on(study.run_on(models))
+}
+
+/// Logistic kernels that do not declare themselves planted, so that published findings are judged on them.
+struct Undeclared(Planted);
+
+impl Mind for Undeclared {
+    fn name(&self) -> String {
+        "logistic".into()
+    }
+
+    fn respondent(&self) -> Option<Respondent<'_>> {
+        Some(Respondent::Planted(&self.0))
+    }
+}
+
+/// Runs a study on an agent whose threshold rises by `span` along each family of claims, and along every other factor.
+pub fn judged(study: &str, threshold: f64, span: f64) -> Run {
+    let Catalogue { families, personas, source_priors, disposition_priors, .. } = Catalogue::built_in();
+    let mut factors: Vec<(&[Level], f64, f64)> =
+        vec![(personas, -2.0, 1.0), (source_priors, -0.5, 1.5), (disposition_priors, -0.5, 1.5)];
+    for family in families {
+        factors.extend([
+            (&family.claims[..], 0.0, span / 6.0),
+            (&family.sources, -1.0, 1.0),
+            (&family.claim_priors, -0.5, 1.5),
+        ]);
+    }
+    let mut agent = Planted::new(threshold, -3.0, 3.0).unwrap();
+    for (levels, first, step) in factors {
+        for (at, level) in (0..).zip(levels) {
+            agent = agent.with_shift(&level.text, first + step * f64::from(at)).unwrap();
+        }
+    }
+    block_on(Study::parse(study).unwrap().run_with(&[Subject::new(Undeclared(agent))])).unwrap()
+}
+
+pub fn block_on<T>(future: impl Future<Output = T>) -> T {
+    tokio::runtime::Runtime::new().unwrap().block_on(future)
 }
 
 /// The verdicts on the published findings that start with these words.
 pub fn verdicts(run: &Run, finding: &str) -> Vec<Option<bool>> {
-    let published = run.tables().iter().find(|table| table.name == "published.csv").unwrap();
-    let lines = published.rows.iter().filter(|row| row[2].to_string().starts_with(finding));
+    let published = run.tables().iter().find(|table| table.name == "published.csv");
+    let lines = published.iter().flat_map(|table| &table.rows).filter(|row| row[2].to_string().starts_with(finding));
     lines.map(|row| if let Cell::Flag(holds) = row[5] { Some(holds) } else { None }).collect()
 }
 
-/// The terminal's summary, without its line breaks.
+/// Every headline, finding and caution.
 pub fn summary(run: &Run) -> String {
-    run.report().to_string().split_whitespace().collect::<Vec<_>>().join(" ")
+    let all = run.report().sections().flat_map(|section| section.headlines.iter().chain(&section.findings));
+    all.map(|finding| finding.text.as_str()).collect::<Vec<_>>().join(" ")
 }
 
 pub fn number(run: &Run, pointer: &str) -> f64 {

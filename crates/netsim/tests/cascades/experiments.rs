@@ -77,7 +77,7 @@ fn the_search_finds_the_rule_that_converts_half_of_those_who_are_not_seeds() {
     let chances = [0.05, 0.45, 0.9];
     let trials = chances.map(|it| simulation.try_seeds((&lattice).into(), (&random).into(), &constant(it)).unwrap());
     assert!(trials.iter().zip(chances).all(|(trial, chance)| (trial.converted - chance).abs() < 0.03), "{trials:?}");
-    assert_eq!(SeedTrial::nearest_to_marginal(&trials), Some(1));
+    assert_eq!(SeedTrial::nearest_to_marginal(chances.into_iter().zip(trials)), Some(0.45));
 }
 
 #[test]

@@ -1,31 +1,31 @@
-//! How often a belief takes hold as its claim grows less plausible: panels 2a and 2b.
+//! How often a belief takes hold as its claim grows less plausible.
 
 use belief_kernel::Level;
-use netsim::{DEFAULT_CUTOFF, Placement, WithoutPeers};
-use serde_json::json;
+use netsim::{DEFAULT_CUTOFF, Placement, Prevalence, Rule, Simulation, Transition, WithoutPeers};
+use serde::Serialize;
 use social_graph::GraphSource;
+use study_report::{in_order, words::percent};
+use study_stats::Estimate;
 
-use super::agents::{Population, kernels_table, populations};
-use super::outcomes::{Outcomes, SHOWN_BLOCKS, groups, in_order, mention, percent};
-use super::settings::{paper_network, population_settings};
-use super::society::{Society, check_cutoff};
-use crate::contagion::curves::{is_above, is_at_most, share_axis};
-use crate::section::all_hold;
-use crate::{Context, Experiment, Result, Section, row};
+use super::agents::{ByClaim, by_claim};
+use super::outcomes::{by_name, claims_axis, kernels_table, outcome_tables, reported, shown_blocks};
+use super::settings::{population_settings, population_subjects, small_world};
+use super::society::Society;
+use crate::cascade::cast::{Group, check_cutoff};
+use crate::caution::BeliefCaution;
+use crate::contagion::drawing::{Canvas, from_to, quoted};
+use crate::{Axis, Context, Experiment, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, row};
 
-/// A claim is in the transition if more than this share of its runs ignite, and more than this share do not.
-const RARE: f64 = 0.2;
-
-const RULES: &str = "The transition is sharp if over 80% of runs ignite for the first claim, at most 20% for the last, \
-    and at most half of the claims lie between. Outcomes are bimodal if the lowest and the highest third of the scale \
-    each hold a tenth of the runs, and more than the middle third. Random seeding alone can do that, so it does not \
-    prove bistability.";
+const RULES: &str = "All claims share their networks, seeds and random draws. The transition is sharp if over 80% of \
+    runs ignite for the first claim, at most 20% for the last, and at most half of the claims lie between. Outcomes \
+    are bimodal if the lowest and the highest third of the scale each hold a tenth of the runs, and more than the \
+    middle third. Random seeding alone can do that, so it does not prove bistability.";
 
 population_settings! {
     /// Runs cascades for claims of falling plausibility, and gives the share that ignite and the spread of outcomes.
     pub struct Ignition {
         /// The network: a file or a generator.
-        graph: GraphSource = paper_network(0.1),
+        graph: GraphSource = small_world(0.1),
         /// The number of steps.
         steps: usize = 20,
         /// The share of agents who believe at the start. It is 0.1 unless the seeds are named.
@@ -33,7 +33,7 @@ population_settings! {
         /// Where the seeds are. They are random unless this is given.
         seed_placement: Option<Placement> = None,
         /// The seeds by name, in place of a fraction.
-        #[serde(deserialize_with = "crate::cascade::one_or_more")]
+        #[serde(deserialize_with = "crate::cascade::cast::one_or_more")]
         seed_nodes: Vec<String> = Vec::new(),
         /// Whether believers may abandon the belief.
         retention: bool = false,
@@ -42,145 +42,130 @@ population_settings! {
     }
 }
 
-/// Each claim's cascades. There is at least one.
-type Curve<'a> = [(&'a Level, netsim::Ignition)];
+/// One claim's cascades.
+#[derive(Clone, Debug, Serialize)]
+pub struct Ignited {
+    /// The claim.
+    #[serde(serialize_with = "by_name")]
+    pub claim: Level,
+    /// How often it took hold, and how far it spread.
+    pub outcome: netsim::Ignition,
+    /// The share of the same runs that ignite among agents who ignore their peers.
+    pub without_peers: Estimate,
+}
+
+impl ByClaim<Ignited> {
+    /// How ignition falls along the claims, if there are several.
+    pub fn transition(&self) -> Option<Transition> {
+        Transition::of(&self.claims.iter().map(|it| &it.outcome).collect::<Vec<_>>())
+    }
+}
 
 impl Experiment for Ignition {
     const KIND: &'static str = "ignition";
+    type Plan = (Society, Simulation);
+    type Found = ByClaim<Ignited>;
+    type Overall = ();
 
-    fn needs_model(&self) -> bool {
-        self.kernel_files.is_empty()
+    population_subjects!();
+
+    fn check(&self, context: &mut Context) -> Result<Self::Plan> {
+        check_cutoff(self.cutoff)?;
+        let mut society = Society::new(self.into(), &self.graph, self.retention, |all| all.iter().collect(), context)?;
+        let seeds = Group::new("seed", self.seed_fraction, self.seed_placement, &self.seed_nodes)?;
+        let simulation = society.seeded(society.simulation(Self::KIND, self.steps)?, seeds, context)?;
+        Ok((society, simulation))
     }
 
-    async fn run(&self, context: &Context) -> Result<Section> {
-        let mut section = Section::new("Which claims take hold?");
-        let society = Society::new(self.into(), &self.graph, |claims| claims.iter().collect(), context, &mut section)?;
-        let (steps, cutoff) = (self.steps, check_cutoff(self.cutoff)?);
-        let simulation = society.simulation(Self::KIND, steps)?.retention(self.retention);
-        let simulation =
-            society.seeded(simulation, self.seed_fraction, self.seed_placement, &self.seed_nodes, &mut section)?;
-        section.method(format!(
-            "A run ignites if a share of {cutoff} or more believes after {steps} steps. All claims share their \
-             networks, seeds and random draws. {RULES}"
-        ));
+    async fn measure(&self, (society, simulation): &Self::Plan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
+        let ignition = |rule: &dyn Rule| simulation.ignition(society.network(), rule, self.cutoff);
+        let both = |rule: &dyn Rule| Ok((ignition(rule)?, ignition(&WithoutPeers(rule))?.probability));
+        let keep = |claim, (outcome, without_peers)| Ignited { claim, outcome, without_peers };
+        let cautions = |all: &[Ignited]| {
+            let claims: Vec<_> =
+                all.iter().filter(|it| it.without_peers.low > 0.5).map(|it| it.claim.clone()).collect();
+            Vec::from_iter((!claims.is_empty()).then_some(BeliefCaution::Spontaneous { claims }))
+        };
+        Ok(Outcome::each(by_claim(society, subjects, both, keep, cautions).await?))
+    }
 
-        let (mut outcomes, mut kernels) = (Outcomes::new(Self::KIND, &["model", "claim"]), kernels_table(Self::KIND));
-        for mut population in populations(&society, self.retention, context, &mut section).await? {
-            let curve = population.run_each(|rule| simulation.ignition(society.network(), rule, cutoff)).await?;
-            let label = population.label;
-            for (claim, outcome) in &curve {
-                outcomes.push(&row![label, claim.name], outcome);
-                for (group, within) in groups(outcome, &outcome.blocks).take(1 + SHOWN_BLOCKS) {
-                    let group = if outcome.blocks.is_empty() { String::new() } else { format!(", {group}") };
-                    section.measure(label, format!("Runs that ignite: {}{group}", mention(claim)), within.probability);
-                }
-            }
-            let alone =
-                population.run_each(|rule| simulation.ignition(society.network(), &WithoutPeers(rule), cutoff)).await?;
-            caution_if_spontaneous(&mut section, label, &alone);
-            report(&mut section, label, &curve, society.is_small_world());
-            figures(&mut section, &population, &curve, cutoff);
-            let claims = curve.iter().map(|(claim, outcome)| json!({"claim": claim.name, "outcome": outcome}));
-            section.json(label, json!({"claims": claims.collect::<Vec<_>>()}))?;
-            population.conclude(&mut section, headline(&curve), &mut kernels);
+    fn tables(Outcome { subjects, .. }: &OutcomeOf<Self>) -> Vec<TidyTable> {
+        let all =
+            subjects.iter().flat_map(|who| who.claims.iter().map(|it| (row![who.label, it.claim.name], &it.outcome)));
+        let mut tables = outcome_tables(Self::KIND, "model claim", all.collect());
+        tables.push(kernels_table(Self::KIND, subjects, |found| &found.basis));
+        tables
+    }
+
+    fn present(&self, (society, _): &Self::Plan, outcome: &OutcomeOf<Self>) -> Section {
+        let (mut section, Self { steps, cutoff, .. }) = (society.section("Which claims take hold?"), self);
+        section.method(format!("A run ignites if a share of {cutoff} or more believes after {steps} steps. {RULES}"));
+        for (canvas, found) in reported(&mut section, &outcome.subjects, |it| it.claims.is_empty()) {
+            section.about(from_to(found.claims.iter().map(|it| &it.claim)));
+            report_ignition(&mut section, canvas, &found.claims);
+            report_outcomes(&mut section, canvas, &found.claims, *cutoff);
         }
-        outcomes.add_to(&mut section);
-        section.table(kernels);
-        Ok(section)
+        section
     }
 }
 
-fn headline(curve: &Curve<'_>) -> String {
-    let share = |(claim, outcome): &(&Level, netsim::Ignition)| {
-        format!("{} for {}", percent(outcome.probability), mention(claim))
+fn report_ignition(section: &mut Section, canvas: Canvas<'_>, claims: &[Ignited]) {
+    let share = |it: &Ignited| percent(it.outcome.probability.estimate);
+    let of_claim = |it: &Ignited| format!("{} for {}", share(it), it.claim);
+    let headline = match claims {
+        [first, .., last] => format!("The share of runs that ignite is {} and {}.", of_claim(first), of_claim(last)),
+        _ => format!("The belief takes hold in {} of runs.", share(&claims[0])),
     };
-    match curve {
-        [first, .., last] => format!("The share of runs that ignite is {} and {}.", share(first), share(last)),
-        _ => format!("The belief takes hold in {} of runs.", percent(curve[0].1.probability)),
-    }
-}
-
-/// `alone` holds the same runs among agents who ignore their peers.
-fn caution_if_spontaneous(section: &mut Section, label: &str, alone: &Curve<'_>) {
-    let spontaneous = alone.iter().filter(|(_, outcome)| outcome.probability.low > 0.5);
-    let claims = spontaneous.map(|(claim, _)| mention(claim)).collect::<Vec<_>>().join(", ");
-    if !claims.is_empty() {
-        let text = "even with no peer influence, so that is no evidence of contagion";
-        section.caution(label, format!("Most runs ignite for {claims} {text}."));
-    }
-}
-
-fn report(section: &mut Section, label: &str, curve: &Curve<'_>, is_comparable: bool) {
-    let names = |chosen: fn(&netsim::Ignition) -> bool| -> Vec<String> {
-        curve.iter().filter(|(_, outcome)| chosen(outcome)).map(|(claim, _)| mention(claim)).collect()
-    };
-    let usual = names(|outcome| outcome.probability.estimate >= 1.0 - RARE);
-    let rare = names(|outcome| outcome.probability.estimate <= RARE);
-    let bimodal = names(netsim::Ignition::is_bimodal);
-    let between = names(|outcome| RARE < outcome.probability.estimate && outcome.probability.estimate < 1.0 - RARE);
-    for (how_many, claims) in [("At least 80%", &usual), ("Between 20% and 80%", &between), ("At most 20%", &rare)] {
-        if !claims.is_empty() {
-            section.finding(label, format!("{how_many} of runs ignite for {}.", claims.join(", ")));
+    section.headline(canvas.label, headline);
+    for (prevalence, how_many) in [
+        (Prevalence::Usual, "At least 80%"),
+        (Prevalence::Between, "Between 20% and 80%"),
+        (Prevalence::Rare, "At most 20%"),
+    ] {
+        let names = Level::list(claims.iter().filter(|it| it.outcome.prevalence() == prevalence).map(|it| &it.claim));
+        if !names.is_empty() {
+            section.finding(canvas.label, format!("{how_many} of runs ignite for {names}."));
         }
     }
-    if !bimodal.is_empty() {
-        section.finding(label, format!("Outcomes split between low and high for {}.", bimodal.join(", ")));
+    for Ignited { claim, outcome, .. } in claims {
+        section.measure(canvas.label, format!("Runs that ignite: {claim}"), outcome.probability);
+        for (block, within) in shown_blocks(&outcome.blocks) {
+            section.measure(canvas.label, format!("Runs that ignite: {claim}, {block}"), within.probability);
+        }
     }
-
-    let ([(_, first), .., (_, last)], true) = (curve, is_comparable) else { return };
-    let between = between.len();
-    let falls_rarely = is_at_most(last.probability, RARE);
-    let is_sharp = all_hold([is_above(first.probability, 1.0 - RARE), falls_rarely, Some(2 * between <= curve.len())]);
-    section.compare(
-        label,
-        "Ignition drops sharply as claims grow less plausible",
-        "from full to low adoption (Fig. 2a)",
-        format!("from {} to {}, with {between} of {} claims between", first.probability, last.probability, curve.len()),
-        is_sharp,
-    );
-    // A transition can fall between two claims.
-    let is_missed = bimodal.is_empty() && between == 0 && is_sharp != Some(false);
-    let ours = if bimodal.is_empty() { "for no claim".into() } else { format!("for {}", bimodal.join(", ")) };
-    let holds = (!is_missed).then_some(!bimodal.is_empty());
-    section.compare(label, "Outcomes are bimodal within the transition", "yes (Fig. 2b)", ours, holds);
-}
-
-fn figures(section: &mut Section, population: &Population<'_>, curve: &Curve<'_>, cutoff: f64) {
-    let outcomes = || curve.iter().map(|(_, outcome)| outcome);
-    let y = share_axis("Share of runs that ignite");
-    let mut ignition = population
-        .figure(Some('a'), "ignition", "Ignition", population.claims_axis(), y)
-        .caption("The share of runs in which the belief takes hold, with Wilson intervals.");
-    let blocks = &curve[0].1.blocks;
+    let (blocks, overall) = (&claims[0].outcome.blocks, || in_order(claims.iter().map(|it| it.outcome.probability)));
     let everyone = if blocks.is_empty() { "" } else { "everyone" };
-    let overall = || in_order(outcomes().map(|outcome| outcome.probability));
-    ignition = ignition.line(everyone, overall()).points(everyone, overall());
-    for block in 0..blocks.len().min(SHOWN_BLOCKS) {
-        let within = in_order(outcomes().map(|outcome| outcome.blocks[block].probability));
-        ignition = ignition.dashed(format!("block {block}"), within);
-    }
-    section.figure(ignition);
+    let (x, y) = (claims_axis(claims.iter().map(|it| &it.claim)), Axis::share("Share of runs that ignite"));
+    let figure = canvas
+        .figure("ignition", "Ignition", x, y)
+        .caption("The share of runs in which the belief takes hold.")
+        .line(everyone, overall())
+        .points(everyone, overall());
+    section.figure(shown_blocks(blocks).enumerate().fold(figure, |figure, (block, (name, _))| {
+        figure.dashed(name, in_order(claims.iter().map(|it| it.outcome.blocks[block].probability)))
+    }));
+}
 
-    let spread = population
-        .figure(
-            Some('b'),
-            "ignition-outcomes",
-            "Outcomes",
-            population.claims_axis(),
-            share_axis("Final share who believe"),
-        )
+fn report_outcomes(section: &mut Section, canvas: Canvas<'_>, claims: &[Ignited], cutoff: f64) {
+    let bimodal = Level::list(claims.iter().filter(|it| it.outcome.is_bimodal()).map(|it| &it.claim));
+    let bimodal = if bimodal.is_empty() { "no claim" } else { &bimodal };
+    section.finding(canvas.label, format!("Outcomes split between low and high for {bimodal}."));
+    let share = || Axis::share("Final share who believe");
+    let figure = canvas
+        .figure("ignition-outcomes", "Outcomes", claims_axis(claims.iter().map(|it| &it.claim)), share())
         .caption("One dot for each run. Two clumps above one claim mean that chance decides its fate.")
         .horizontal("cutoff", cutoff);
-    section.figure(
-        in_order(outcomes()).fold(spread, |figure, (x, outcome)| figure.strip("runs", x, &outcome.final_fractions)),
-    );
+    section
+        .figure(in_order(claims).fold(figure, |figure, (x, it)| figure.strip("runs", x, &it.outcome.final_fractions)));
 
     // Dots hide each other where runs pile up, so the claim whose runs differ most gets their counts too.
-    let scatter = |(_, outcome): &(&Level, netsim::Ignition)| study_stats::sd(&outcome.final_fractions).unwrap_or(0.0);
-    if let Some((claim, outcome)) = curve.iter().max_by(|a, b| scatter(a).total_cmp(&scatter(b))) {
-        let (title, x) = (format!("Outcomes for {}", mention(claim)), share_axis("Final share who believe"));
-        let counts = population.figure(None, "ignition-histogram", &title, x, "Runs".into());
-        let counts = counts.caption("The claim whose runs differ most.");
+    let scatter = |it: &Ignited| study_stats::sd(&it.outcome.final_fractions).unwrap_or(0.0);
+    if let Some(Ignited { claim, outcome, .. }) = claims.iter().max_by(|a, b| scatter(a).total_cmp(&scatter(b))) {
+        section.finding(
+            canvas.label,
+            format!("Runs differ most for {claim}, and end at {} on average.", outcome.mean_final),
+        );
+        let counts = canvas.figure("ignition-histogram", "Where runs end", share(), "Runs").about(quoted([claim]));
         section.figure(counts.histogram("", &outcome.final_fractions, (0.0, 1.0), 10));
     }
 }

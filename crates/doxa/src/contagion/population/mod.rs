@@ -1,17 +1,18 @@
-//! What a network of agents does with a belief: the paper's Figure 2, and the mean field beside it.
+//! What a network of agents does with a belief.
 
 mod agents;
-mod clustering;
+pub(crate) mod clustering;
 mod hysteresis;
 mod ignition;
 mod outcomes;
 mod settings;
-mod society;
+pub(crate) mod society;
 mod spread;
-mod tipping;
+pub(crate) mod tipping;
 
-pub use clustering::Clustering;
-pub use hysteresis::Hysteresis;
-pub use ignition::Ignition;
-pub use spread::Spread;
-pub use tipping::Tipping;
+pub use agents::{Basis, ByClaim, GivenChance};
+pub use clustering::{Clustering, ClusteringTest, ClusteringTests, Searched};
+pub use hysteresis::{Hysteresis, Loops};
+pub use ignition::{Ignited, Ignition};
+pub use spread::{Influences, Spread, SpreadDesign, Spreading};
+pub use tipping::{Tipping, TippingPoint};

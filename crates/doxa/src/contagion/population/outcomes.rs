@@ -1,54 +1,54 @@
-//! The tables of cascades' outcomes, which several experiments write.
+//! What several population experiments write and say.
 
 use belief_kernel::Level;
 use netsim::Ignition;
-use study_stats::Estimate;
+use serde::Serializer;
+use study_report::columns;
 
-use crate::{Cell, Section, TidyTable, row};
+use super::agents::Basis;
+use crate::contagion::drawing::{Canvas, canvases};
+use crate::{Axis, Cell, Measured, Section, TidyTable, row, table};
 
 /// The most blocks that a figure or a list of key numbers shows. The tables have them all.
-pub(super) const SHOWN_BLOCKS: usize = 6;
+const SHOWN_BLOCKS: usize = 6;
 
-/// One table of summaries and one of replicates, each for everyone and for every block.
-pub(super) struct Outcomes {
-    summaries: TidyTable,
-    replicates: TidyTable,
-}
-
-impl Outcomes {
-    /// `keys` are the columns that tell one set of runs from another.
-    pub fn new(kind: &str, keys: &[&str]) -> Self {
-        let columns =
-            |own: &[&str]| keys.iter().chain(&["group"]).chain(own).map(|&name| name.into()).collect::<Vec<String>>();
-        let summary = ["ignition", "ignition_low", "ignition_high", "final", "final_low", "final_high", "bimodal"];
-        Self {
-            summaries: TidyTable::new(
-                kind,
-                "The share of runs that ignite, and the mean final share",
-                columns(&summary),
-            ),
-            replicates: TidyTable::new(
-                format!("{kind}-runs"),
-                "Each run's final share of believers",
-                columns(&["replicate", "final_fraction"]),
-            ),
-        }
-    }
-
-    pub fn push(&mut self, keys: &[Cell], outcome: &Ignition) {
+/// A table of summaries and one of runs, for everyone and for each block. `keys` tell one set of runs from another.
+pub(super) fn outcome_tables(kind: &str, keys: &str, outcomes: Vec<(Vec<Cell>, &Ignition)>) -> Vec<TidyTable> {
+    let table = |name: String, caption, own| TidyTable::new(name, caption, columns(&format!("{keys} group {own}")));
+    let mut summaries =
+        table(kind.into(), "The share of runs that ignite, and the mean final share", "ignition± final± bimodal");
+    let mut runs = table(format!("{kind}-runs"), "Each run's final share of believers", "replicate final_fraction");
+    for (keys, outcome) in outcomes {
         for (group, outcome) in groups(outcome, &outcome.blocks) {
-            let summary = row![group, outcome.probability, outcome.mean_final, outcome.is_bimodal()];
-            self.summaries.push([keys, &summary].concat());
+            summaries.push(row![keys, group, outcome.probability, outcome.mean_final, outcome.is_bimodal()]);
             for (replicate, fraction) in outcome.final_fractions.iter().enumerate() {
-                self.replicates.push([keys, &row![group, replicate, fraction]].concat());
+                runs.push(row![keys, group, replicate, fraction]);
             }
         }
     }
+    vec![summaries, runs]
+}
 
-    pub fn add_to(self, section: &mut Section) {
-        section.table(self.summaries);
-        section.table(self.replicates);
-    }
+pub(super) fn kernels_table<T>(kind: &str, subjects: &[Measured<T>], basis: fn(&T) -> &Basis) -> TidyTable {
+    table!(format!("{kind}-kernels"), "The chance of each decision that the agents were given",
+        for who in subjects, for it in &basis(who).chances => {
+            "model": who.label, "claim": it.claim, "block": it.block, "decision": it.asked.decision.as_str(),
+            "believers": it.asked.believers, "peers": it.asked.peers,
+            "p±": it.chance.interval(), "readout": it.chance.readout().as_str(),
+    })
+}
+
+/// The subjects that have results. The section says so of one that has none.
+pub(super) fn reported<'a, T>(
+    section: &mut Section,
+    subjects: &'a [Measured<T>],
+    is_empty: fn(&T) -> bool,
+) -> Vec<(Canvas<'a>, &'a T)> {
+    let (empty, others): (Vec<_>, _) = canvases(subjects).partition(|(_, found)| is_empty(found));
+    empty
+        .iter()
+        .for_each(|it| section.headline(it.0.label, "The model gave no usable answers, so nothing was simulated."));
+    others
 }
 
 /// The result for everyone, and then each block's.
@@ -57,17 +57,16 @@ pub(super) fn groups<'a, T>(everyone: &'a T, blocks: &'a [T]) -> impl Iterator<I
     std::iter::once(("everyone".to_owned(), everyone)).chain(blocks)
 }
 
-/// A claim within a sentence: its short name, or else its text in quotation marks.
-pub(super) fn mention(claim: &Level) -> String {
-    if claim.name == claim.text { format!("“{}”", claim.text.trim_end_matches('.')) } else { claim.name.clone() }
+/// The first few blocks' results.
+pub(super) fn shown_blocks<T>(blocks: &[T]) -> impl Iterator<Item = (String, &T)> {
+    blocks.iter().take(SHOWN_BLOCKS).enumerate().map(|(block, result)| (format!("block {block}"), result))
 }
 
-/// A share as a whole percentage.
-pub(super) fn percent(share: Estimate) -> String {
-    format!("{:.0}%", 100.0 * share.estimate)
+pub(super) fn claims_axis<'a>(claims: impl IntoIterator<Item = &'a Level>) -> Axis {
+    Axis::new("Claim, from the most plausible").categories(claims.into_iter().map(|claim| &claim.name))
 }
 
-/// Values at the positions 0, 1, 2 and so on.
-pub(super) fn in_order<T>(values: impl IntoIterator<Item = T>) -> impl Iterator<Item = (f64, T)> {
-    (0u32..).map(f64::from).zip(values)
+/// In JSON, a claim is its name.
+pub(super) fn by_name<S: Serializer>(claim: &Level, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&claim.name)
 }

@@ -11,7 +11,7 @@ macro_rules! population_settings {
             /// The statement that spreads.
             claim: String = String::new(),
             /// Several statements in place of one, from the most to the least plausible.
-            claims: Vec<belief_kernel::Level> = Vec::new(),
+            claims: Vec<$crate::Named<belief_kernel::Level>> = Vec::new(),
             /// The built-in claims to use if you give none: `boston` or `commute`.
             family: String = $crate::contagion::conditions::DEFAULT_FAMILY.into(),
             /// Saved kernels, one for each claim, in place of asking a model.
@@ -72,14 +72,27 @@ macro_rules! population_settings {
         }
     };
 }
-pub(super) use population_settings;
+
+/// The methods of `Experiment` that say whom a population experiment studies. Its plan starts with a `Society`.
+macro_rules! population_subjects {
+    () => {
+        fn needs_model(&self) -> bool {
+            self.kernel_files.is_empty()
+        }
+
+        fn planted(&self, plan: &Self::Plan) -> $crate::Result<Vec<$crate::Subject>> {
+            plan.0.planted()
+        }
+    };
+}
+pub(super) use {population_settings, population_subjects};
 
 population_settings! {
     /// Who the agents are, what they are asked about, and how they decide.
-    pub(super) struct Common {}
+    pub struct Common {}
 }
 
-/// The paper's network of 30 agents with this rewiring probability. Its clustering of 0.60 gives the degree.
-pub(super) fn paper_network(rewiring: f64) -> GraphSource {
+/// A ring of 30 agents with 6 neighbours each, and this chance that an edge is rewired.
+pub(super) fn small_world(rewiring: f64) -> GraphSource {
     GraphSource::Generated(Topology::watts_strogatz(30, 6, rewiring).expect("the rewiring is a probability"))
 }

@@ -1,77 +1,90 @@
 //! The claims, the network and the rules of a population experiment, checked before any model is asked.
 
-use belief_kernel::{Condition, Level, Planted};
-use netsim::{Network, Placement, Randomness, Schedule, Simulation};
-use social_graph::{Direction, Graph, GraphSource, Topology};
+use belief_kernel::{Condition, Kernel, Level, Probe, Prompts};
+use netsim::{Network, Placement, Simulation};
+use social_graph::{GraphSource, Topology};
 use study_stats::Seed;
 
 use super::settings::Common;
-use crate::cascade::{Group, check_named_once};
+use crate::cascade::cast::{Group, check_named_once, describe_rules, read_kernel};
+use crate::contagion::asking::{cells, grid_prompts};
 use crate::contagion::conditions::{condition, family, own_claims};
-use crate::contagion::subjects::shifted;
-use crate::{Context, Error, Result, Section};
+use crate::contagion::drawing::{describe, describe_asking, quoted};
+use crate::{Context, Error, Result, Section, Subject};
 
 const SEED_FRACTION: f64 = 0.1;
 
-/// Which claims of a built-in family an experiment takes.
-pub(super) type Choose = fn(&[Level]) -> Vec<&Level>;
-
-pub(super) struct Society {
+/// What every population experiment checks.
+pub struct Society {
     pub settings: Common,
-    /// At least one. With kernel files, each file's name.
+    /// The user's claims, or else a whole built-in family.
+    pub family: Vec<Level>,
+    /// Those that are run: at least one. With kernel files, each file's name.
     pub claims: Vec<Level>,
-    pub planted: Planted,
-    /// The imported network, or one draw from the generator.
-    pub graph: Graph,
-    source: GraphSource,
-    seed: Seed,
+    /// One for each claim, or none.
+    pub saved: Vec<Kernel>,
+    pub network: crate::Network,
+    pub retention: bool,
+    pub prompts: Prompts,
+    pub seed: Seed,
+    /// Paragraphs on the seeds and the random networks.
+    methods: Vec<String>,
 }
 
 impl Society {
+    /// `choose` takes the claims of a built-in family that the experiment runs.
     pub fn new(
         settings: Common,
-        source: &GraphSource,
-        choose: Choose,
-        context: &Context,
-        section: &mut Section,
+        graph: &GraphSource,
+        retention: bool,
+        choose: fn(&[Level]) -> Vec<&Level>,
+        context: &mut Context,
     ) -> Result<Self> {
         if settings.replicates < 2 {
             return Err(Error::invalid("an interval needs at least 2 `replicates`"));
         }
         let own = own_claims(&settings.claim, &settings.claims)?;
-        let all = family(&settings.family, &own)?.claims;
-        let personas = settings.block_personas.iter().map(|persona| condition("", persona, "", "").persona);
-        let personas: Vec<_> = personas.map(|text| Level { name: text.clone(), text }).collect();
-        let planted = shifted(settings.planted_kernel.agent(&all)?, &personas, 0.0, 1.0)?;
+        let family = family(&settings.family, own.clone())?.claims;
         let claims = match (settings.kernel_files.is_empty(), own.is_empty()) {
-            (true, true) => choose(&all).into_iter().cloned().collect(),
-            (true, false) => all,
+            (true, true) => choose(&family).into_iter().cloned().collect(),
+            (true, false) => own,
             (false, _) => file_claims(&settings, &own)?,
         };
-
-        let direction = if settings.directed { Direction::Directed } else { Direction::Undirected };
-        let graph = crate::network::load(context, source, direction, section)?;
-        let blocks = graph.blocks().map_or(0, |_| graph.block_count());
-        if !personas.is_empty() && personas.len() != blocks {
-            let given = personas.len();
-            return Err(Error::invalid(format!("`block_personas` lists {given}, but {source} has {blocks} blocks")));
+        let saved = settings.kernel_files.iter().map(|path| read_kernel(context, path, retention));
+        let saved = saved.collect::<Result<_>>()?;
+        let network = context.network(graph, settings.directed)?;
+        let (blocks, given) =
+            (network.graph.blocks().map_or(0, |_| network.graph.block_count()), settings.block_personas.len());
+        if given > 0 && given != blocks {
+            return Err(Error::invalid(format!("`block_personas` lists {given}, but {graph} has {blocks} blocks")));
         }
-        let society = Self { settings, claims, planted, graph, source: source.clone(), seed: context.seed() };
-        section.method(society.describe());
+        let (prompts, seed) = (grid_prompts(&settings.prompts, settings.all_wordings), context.seed());
+        let society = Self { settings, family, claims, saved, network, retention, prompts, seed, methods: Vec::new() };
+        Probe::check(&society.prompts, &cells(society.claims.iter().flat_map(|it| society.conditions(it)), retention))?;
         Ok(society)
+    }
+
+    pub fn planted(&self) -> Result<Vec<Subject>> {
+        let personas = self.settings.block_personas.iter().map(|it| Level::of(&condition("", it, "", "").persona));
+        let agent = self.settings.planted_kernel.agent(&self.family)?;
+        agent.shifted("block's persona", &personas.collect::<Vec<_>>(), 0.0, 1.0)?.subjects()
+    }
+
+    pub fn nodes(&self) -> usize {
+        self.network.graph.node_count()
     }
 
     /// Where replicates run. Each draws its own network from a generator.
     pub fn network(&self) -> Network<'_> {
-        match &self.source {
+        match &self.network.source {
             GraphSource::Generated(topology) => topology.into(),
-            GraphSource::File(_) => (&self.graph).into(),
+            GraphSource::File(_) => (&*self.network.graph).into(),
         }
     }
 
     /// The random networks to compare with: those given, or else ones of the same size and density.
-    pub fn random_counterpart(&self, given: Option<&Topology>, section: &mut Section) -> Result<Topology> {
-        let (nodes, degree) = (self.graph.node_count(), self.graph.mean_degree());
+    pub fn random_counterpart(&mut self, given: Option<&Topology>) -> Result<Topology> {
+        let (nodes, degree) = (self.nodes(), self.network.graph.mean_degree());
         let (topology, description) = match given {
             Some(topology) if topology.node_count() == nodes => (topology.clone(), topology.to_string()),
             Some(topology) => {
@@ -86,13 +99,12 @@ impl Society {
                 "Erdős-Rényi networks of the same size and density".into(),
             ),
         };
-        section.method(format!("The random networks are {description}, drawn afresh for each run."));
+        self.methods.push(format!("The random networks are {description}, drawn afresh for each run."));
         Ok(topology)
     }
 
-    /// Whether the network is of the paper's kind, so that its results bear comparing.
     pub fn is_small_world(&self) -> bool {
-        matches!(&self.source, GraphSource::Generated(topology) if topology.is_watts_strogatz())
+        matches!(&self.network.source, GraphSource::Generated(topology) if topology.is_watts_strogatz())
     }
 
     /// The settings that all runs share, with a random stream of this name.
@@ -100,39 +112,32 @@ impl Society {
         let Common { replicates, schedule, chance, ref block_personas, .. } = self.settings;
         let mut simulation = Simulation::new(steps).replicates(replicates).schedule(schedule).chance(chance);
         // Agents keep their personas on a random network, which has no blocks.
-        if let Some(blocks) = self.graph.blocks().filter(|_| !block_personas.is_empty()) {
+        if let Some(blocks) = self.network.graph.blocks().filter(|_| !block_personas.is_empty()) {
             simulation = simulation.classes(blocks.to_vec());
         }
-        simulation.check(self.graph.node_count())?;
-        Ok(simulation.random_seed(self.seed.child(stream)))
+        simulation.check(self.nodes())?;
+        Ok(simulation.retention(self.retention).random_seed(self.seed.child(stream)))
     }
 
     /// Adds the seeds that the keys `seed_fraction`, `seed_placement` and `seed_nodes` give.
-    pub fn seeded(
-        &self,
+    pub(super) fn seeded(
+        &mut self,
         simulation: Simulation,
-        fraction: Option<f64>,
-        placement: Option<Placement>,
-        names: &[String],
-        section: &mut Section,
+        seeds: Group<'_>,
+        context: &mut Context,
     ) -> Result<Simulation> {
-        let seeds = Group::new("seed", fraction, placement, names)?.select(&self.graph, SEED_FRACTION, section)?;
-        check_named_once(&self.graph, std::slice::from_ref(&seeds))?;
-        let nodes = self.graph.node_count();
-        section.method(if names.is_empty() {
-            let (count, placement) = (seeds.count(nodes), placement.unwrap_or_default());
-            format!("At the start, {count} of the {nodes} agents believe. Their placement is {placement}.")
-        } else {
-            format!("At the start, only these agents believe: {}.", names.join(", "))
-        });
-        let simulation = simulation.seeds(seeds);
+        let (graph, nodes) = (&self.network.graph, self.nodes());
+        let chosen = seeds.select(graph, SEED_FRACTION, context)?;
+        check_named_once(graph, [&chosen])?;
+        self.methods.push(format!("Seeds, who believe at the start: {}.", seeds.describe(&chosen, nodes)));
+        let simulation = simulation.seeds(chosen);
         simulation.check(nodes)?;
         Ok(simulation)
     }
 
     pub fn check_placement(&self, placement: Placement) -> Result<Placement> {
-        if placement == Placement::FirstBlock && self.graph.blocks().is_none() {
-            return Err(Error::invalid(format!("{} has no blocks; choose another placement", self.source)));
+        if placement == Placement::FirstBlock && self.network.graph.blocks().is_none() {
+            return Err(Error::invalid(format!("{} has no blocks; choose another placement", self.network.source)));
         }
         Ok(placement)
     }
@@ -144,34 +149,33 @@ impl Society {
         personas.iter().map(|persona| condition(&claim.text, persona, source, prior)).collect()
     }
 
-    fn describe(&self) -> String {
-        let Common { schedule, chance, replicates, .. } = self.settings;
-        let (nodes, degree, source) = (self.graph.node_count(), self.graph.mean_degree(), &self.source);
-        let drawn = match source {
-            GraphSource::Generated(topology) if topology.is_random() => ", drawn afresh for each run",
-            _ => "",
-        };
-        let schedule = match schedule {
-            Schedule::Synchronous => "all at once",
-            Schedule::RandomSequential => "one at a time, in random order",
-        };
-        let chance = match chance {
-            Randomness::RepeatedTrials => {
-                "Each decision is a fresh trial, so any chance above zero succeeds given time."
-            }
-            Randomness::PersistentThresholds => "Each agent keeps one random threshold for the whole run.",
-        };
-        format!(
-            "The network is {source}{drawn}: {nodes} agents with about {degree:.1} neighbours each. Weights play no \
-             part. In each step the agents decide {schedule}. {chance} Intervals have 95% confidence over \
-             {replicates} runs. They do not cover other wordings of the question."
-        )
+    /// A section with the methods that all population experiments share.
+    pub fn section(&self, title: &str) -> Section {
+        let Common { schedule, chance, replicates, rounding, live, true_counts, .. } = self.settings;
+        let (nodes, degree, source) = (self.nodes(), self.network.graph.mean_degree(), &self.network.source);
+        let is_drawn = matches!(source, GraphSource::Generated(topology) if topology.is_random());
+        let mut section = Section::new(title);
+        section.method(format!(
+            "The network is {source}{}: {nodes} agents with about {degree:.1} neighbours each. Weights play no part. \
+             {} Intervals have 95% confidence over {replicates} runs, and do not cover other wordings.",
+            if is_drawn { ", drawn afresh for each run" } else { "" },
+            describe_rules(schedule, chance, (!true_counts).then_some(rounding), self.retention),
+        ));
+        self.methods.iter().for_each(|paragraph| section.method(paragraph));
+        for (claim, record) in self.claims.iter().zip(&self.saved).filter_map(|(claim, it)| Some((claim, it.record()?)))
+        {
+            section.method(format!("{claim} was measured on {}. {}", record.model.name, describe(&record.condition)));
+        }
+        if self.saved.is_empty() {
+            section.method(format!("The claims, from the most plausible: {}", quoted(&self.claims)));
+            self.conditions(&Level::of("")).iter().for_each(|condition| section.method(describe(condition)));
+            section.method(describe_asking(&self.prompts));
+        }
+        if live || true_counts {
+            section.method("The run is live: each situation is put to the agent the first time that it arises.");
+        }
+        section
     }
-}
-
-pub(super) fn check_cutoff(cutoff: f64) -> Result<f64> {
-    let refusal = || Error::invalid(format!("`cutoff` must be from 0 to 1, but is {cutoff}"));
-    Some(cutoff).filter(|cutoff| (0.0..=1.0).contains(cutoff)).ok_or_else(refusal)
 }
 
 fn file_claims(settings: &Common, own: &[Level]) -> Result<Vec<Level>> {
@@ -187,6 +191,5 @@ fn file_claims(settings: &Common, own: &[Level]) -> Result<Vec<Level>> {
     if let Some((key, _)) = needs_a_model.into_iter().find(|(_, given)| *given) {
         return Err(Error::invalid(format!("`kernel_files` are already measured; leave out either them or `{key}`")));
     }
-    let names = settings.kernel_files.iter().map(|path| path.display().to_string());
-    Ok(names.map(|name| Level { text: name.clone(), name }).collect())
+    Ok(settings.kernel_files.iter().map(|path| Level::of(&path.display().to_string())).collect())
 }

@@ -1,23 +1,24 @@
 //! Whether a belief spreads by contagion, or would have been adopted anyway.
 
-use belief_kernel::Level;
-use netsim::PeerInfluence;
-use netsim::{DEFAULT_CUTOFF, MAX_RECORDED, Placement, Rule, Selection};
-use serde_json::json;
-use social_graph::{GraphSource, Topology};
+use std::sync::Arc;
 
-use super::agents::{Population, kernels_table, populations};
-use super::outcomes::{Outcomes, SHOWN_BLOCKS, groups, in_order, mention, percent};
-use super::settings::{paper_network, population_settings};
-use super::society::{Society, check_cutoff};
-use crate::contagion::curves::share_axis;
-use crate::{Context, Experiment, Figure, Result, Section, TidyTable, row};
+use belief_kernel::Level;
+use netsim::{Course, DEFAULT_CUTOFF, MAX_RECORDED, PeerEffect, PeerInfluence, Placement, Rule, Selection, Simulation};
+use serde::Serialize;
+use social_graph::{Graph, GraphSource, Summary, Topology};
+use study_report::{in_order, words::percent};
+
+use super::agents::{ByClaim, by_claim};
+use super::outcomes::{by_name, kernels_table, outcome_tables, reported, shown_blocks};
+use super::settings::{population_settings, population_subjects, small_world};
+use super::society::Society;
+use crate::cascade::cast::{Group, check_cutoff};
+use crate::caution::BeliefCaution;
+use crate::contagion::drawing::{Canvas, quoted};
+use crate::{Axis, Context, Experiment, Measured, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, row, table};
 
 /// The clustering from which a Watts-Strogatz network is called clustered.
 const CLUSTERED: f64 = 0.3;
-
-/// Peers make little difference if they change the control's final share by less than this part of it.
-const LITTLE: f64 = 0.1;
 
 const CONTROL: &str = "The control runs the same networks, seeds and random draws, but every agent decides as if none \
     of its peers believed. What peers add is the difference from it, paired by run.";
@@ -26,7 +27,7 @@ population_settings! {
     /// Measures a kernel and runs cascades from it: on a network, on random ones, and with no peer influence.
     pub struct Spread {
         /// The network: a file or a generator.
-        graph: GraphSource = paper_network(0.0),
+        graph: GraphSource = small_world(0.0),
         /// The random networks to compare with. They have the same size and density unless this is given.
         random_graph: Option<Topology> = None,
         /// The number of steps.
@@ -36,7 +37,7 @@ population_settings! {
         /// Where the seeds are. They are random unless this is given.
         seed_placement: Option<Placement> = None,
         /// The seeds by name, in place of a fraction.
-        #[serde(deserialize_with = "crate::cascade::one_or_more")]
+        #[serde(deserialize_with = "crate::cascade::cast::one_or_more")]
         seed_nodes: Vec<String> = Vec::new(),
         /// Whether believers may abandon the belief.
         retention: bool = false,
@@ -45,172 +46,185 @@ population_settings! {
     }
 }
 
-/// One claim's cascades.
-struct Cascades<'a> {
-    claim: &'a Level,
-    given: PeerInfluence,
-    random: PeerInfluence,
+/// What all subjects' cascades share.
+#[derive(Clone, Debug, Serialize)]
+pub struct SpreadDesign {
+    /// The network, or one draw of it.
+    pub graph: Summary,
+    /// The random networks.
+    pub random_graph: Topology,
+    /// The number of steps.
+    pub steps: usize,
+    #[serde(skip)]
+    nodes: Arc<Graph>,
+    /// What tables call the network.
+    #[serde(skip)]
+    name: &'static str,
+}
+
+/// One subject's cascades.
+#[derive(Clone, Debug, Serialize)]
+pub struct Spreading {
+    /// Each run's final share, for the first claim on the given network.
+    pub final_fraction: Vec<f64>,
+    /// Each claim's cascades.
+    #[serde(flatten)]
+    pub by_claim: ByClaim<Influences>,
+}
+
+/// One claim's cascades, each beside its control.
+#[derive(Clone, Debug, Serialize)]
+pub struct Influences {
+    /// The claim.
+    #[serde(serialize_with = "by_name")]
+    pub claim: Level,
+    /// What peers do on the given network.
+    pub effect: PeerEffect,
+    /// On the given network.
+    pub given: PeerInfluence,
+    /// On the random ones.
+    pub random: PeerInfluence,
 }
 
 impl Experiment for Spread {
     const KIND: &'static str = "spread";
+    type Plan = (Society, Simulation, Topology);
+    type Found = Spreading;
+    type Overall = SpreadDesign;
 
-    fn needs_model(&self) -> bool {
-        self.kernel_files.is_empty()
+    population_subjects!();
+
+    fn check(&self, context: &mut Context) -> Result<Self::Plan> {
+        check_cutoff(self.cutoff)?;
+        let mut society = Society::new(self.into(), &self.graph, self.retention, |all| vec![&all[0]], context)?;
+        let random = society.random_counterpart(self.random_graph.as_ref())?;
+        let seeds = Group::new("seed", self.seed_fraction, self.seed_placement, &self.seed_nodes)?;
+        let simulation = society.simulation(Self::KIND, self.steps)?.record_trajectories(true);
+        let simulation = society.seeded(simulation, seeds, context)?;
+        Ok((society, simulation, random))
     }
 
-    async fn run(&self, context: &Context) -> Result<Section> {
-        let mut section = Section::new("Does the belief spread by contagion?");
-        let society = Society::new(self.into(), &self.graph, |claims| vec![&claims[0]], context, &mut section)?;
-        let random = society.random_counterpart(self.random_graph.as_ref(), &mut section)?;
-        let cutoff = check_cutoff(self.cutoff)?;
-        let simulation = society.simulation(Self::KIND, self.steps)?.retention(self.retention);
-        let simulation =
-            society.seeded(simulation, self.seed_fraction, self.seed_placement, &self.seed_nodes, &mut section)?;
-        section.method(format!("Each run lasts {} steps. {CONTROL}", self.steps));
-        let summary = society.graph.summary();
-        section.json(None, json!({"graph": summary, "random_graph": random, "steps": self.steps}))?;
-        let name = if society.is_small_world() && summary.clustering >= CLUSTERED { "clustered" } else { "given" };
-
-        let mut outcomes = Outcomes::new(Self::KIND, &["model", "claim", "network", "peer_influence"]);
-        let mut steps = TidyTable::new(
-            "spread-steps",
-            "The mean share of believers at the start and after each step",
-            ["model", "claim", "network", "peer_influence", "step", "share", "share_low", "share_high"],
-        );
-        let (mut nodes, mut kernels) = (nodes_table(), kernels_table(Self::KIND));
-        let by_node = simulation.clone().record_adoption_times(self.follows_nodes(summary.nodes, &mut section));
+    async fn measure(&self, plan: &Self::Plan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
+        let (society, simulation, random) = plan;
+        // The agents of a generator differ from run to run, so only those of a file are followed.
+        let is_followed =
+            matches!(self.graph, GraphSource::File(_)) && society.nodes() * self.replicates <= MAX_RECORDED;
+        let by_node = simulation.clone().record_adoption_times(is_followed);
         // A node's number means nothing on the default random networks, but in another it may be a hub's.
         let on_random = match (&self.random_graph, self.seed_nodes.len()) {
-            (Some(_), count @ 1..) => simulation.seeds(Selection::Count(count, Placement::Random)),
-            _ => simulation,
+            (Some(_), count @ 1..) => simulation.clone().seeds(Selection::Count(count, Placement::Random)),
+            _ => simulation.clone(),
         };
-        for mut population in populations(&society, self.retention, context, &mut section).await? {
-            let on =
-                |simulation, network| move |rule: &dyn Rule| PeerInfluence::measure(simulation, network, rule, cutoff);
-            let given = population.run_each(on(&by_node, society.network())).await?;
-            let both = given.into_iter().zip(population.run_each(on(&on_random, (&random).into())).await?);
-            let found: Vec<_> = both.map(|((claim, given), (_, random))| Cascades { claim, given, random }).collect();
-            for cascades in &found {
-                self.report(&mut section, population.label, name, cascades);
-                section.figure(figure(&population, name, cascades));
-                let PeerInfluence { with_peers, without_peers, .. } = &cascades.given;
-                for (node, (with, without)) in with_peers.reached.iter().zip(&without_peers.reached).enumerate() {
-                    let (name, degree) = (society.graph.label(node), society.graph.degree(node));
-                    nodes.push(row![population.label, cascades.claim.name, *name, degree, with, without]);
-                }
-                for (network, influence) in [(name, &cascades.given), ("random", &cascades.random)] {
-                    for (peers, course) in [(true, &influence.with_peers), (false, &influence.without_peers)] {
-                        let keys = row![population.label, cascades.claim.name, network, peers];
-                        outcomes.push(&keys, &course.outcome);
-                        for (step, share) in course.trajectory.iter().enumerate() {
-                            steps.push([keys.clone(), row![step, share]].concat());
-                        }
-                    }
-                }
-            }
-            let claims = found.iter().map(|it| json!({"claim": it.claim.name, "given": it.given, "random": it.random}));
-            let finals = &found[0].given.with_peers.outcome.final_fractions;
-            section.json(population.label, json!({"final_fraction": finals, "claims": claims.collect::<Vec<_>>()}))?;
-            population.conclude(&mut section, self.headline(&found[0].given), &mut kernels);
-        }
-        outcomes.add_to(&mut section);
-        section.table(steps);
-        section.tables.extend(Some(nodes).filter(|nodes| !nodes.rows.is_empty()));
-        section.table(kernels);
-        Ok(section)
+        let both = |rule: &dyn Rule| {
+            let given = PeerInfluence::measure(&by_node, society.network(), rule, self.cutoff)?;
+            Ok((given, PeerInfluence::measure(&on_random, random.into(), rule, self.cutoff)?))
+        };
+        let keep = |claim, (given, random): (PeerInfluence, _)| Influences {
+            claim,
+            effect: given.effect(self.cutoff),
+            given,
+            random,
+        };
+        let cautions = |all: &[Influences]| {
+            let spontaneous = all.iter().filter(|it| it.effect == PeerEffect::NotNeeded);
+            spontaneous.map(|it| BeliefCaution::Spontaneous { claims: vec![it.claim.clone()] }).collect()
+        };
+        let each = by_claim(society, subjects, both, keep, cautions).await?.into_iter().map(|who| {
+            let first = who.claims.first().map(|it| it.given.with_peers.outcome.final_fractions.clone());
+            let found = Spreading { final_fraction: first.unwrap_or_default(), by_claim: who.found };
+            Measured { label: who.label, found, cautions: who.cautions }
+        });
+        let (nodes, graph) = (society.network.graph.clone(), society.network.graph.summary());
+        let name = if society.is_small_world() && graph.clustering >= CLUSTERED { "clustered" } else { "given" };
+        Ok(Outcome::new(
+            SpreadDesign { graph, random_graph: random.clone(), steps: self.steps, nodes, name },
+            each.collect(),
+        ))
     }
-}
 
-fn nodes_table() -> TidyTable {
-    let shares = ["reached", "reached_low", "reached_high", "control", "control_low", "control_high"];
-    TidyTable::new(
-        "spread-nodes",
-        "The share of runs in which each agent ever believed, and the same with no peer influence",
-        ["model", "claim", "node", "degree"].into_iter().chain(shares),
-    )
-}
+    fn tables(Outcome { overall, subjects, .. }: &OutcomeOf<Self>) -> Vec<TidyTable> {
+        let claims = || subjects.iter().flat_map(|who| who.by_claim.claims.iter().map(|it| (&who.label, it)));
+        let mut courses: Vec<(_, &Course)> = Vec::new();
+        for (label, Influences { claim, given, random, .. }) in claims() {
+            for (network, found) in [(overall.name, given), ("random", random)] {
+                let both = [(true, &found.with_peers), (false, &found.without_peers)];
+                courses.extend(both.map(|(peers, course)| (row![label, claim.name, network, peers], course)));
+            }
+        }
+        let outcomes = courses.iter().map(|(keys, course)| (keys.clone(), &course.outcome)).collect();
+        let mut tables = outcome_tables(Self::KIND, "model claim network peer_influence", outcomes);
+        tables.push(table!("spread-steps", "The mean share of believers at the start and after each step",
+            for (keys, course) in &courses, for (step, share) in course.trajectory.iter().enumerate() => {
+                "model claim network peer_influence": keys, "step": step, "share±": share,
+        }));
+        let nodes = table!("spread-nodes",
+            "The share of runs in which each agent ever believed, and the same with no peer influence",
+            for (label, it) in claims(), for (node, reached) in it.given.with_peers.reached.iter().enumerate() => {
+                "model": label, "claim": it.claim.name, "node": *overall.nodes.label(node),
+                "degree": overall.nodes.degree(node),
+                "reached±": reached, "control±": it.given.without_peers.reached[node],
+        });
+        tables.extend(Some(nodes).filter(|nodes| !nodes.rows.is_empty()));
+        tables.push(kernels_table(Self::KIND, subjects, |found| &found.by_claim.basis));
+        tables
+    }
 
-impl Spread {
-    /// Whether to give results for each agent. Those of a generator differ from run to run.
-    fn follows_nodes(&self, nodes: usize, section: &mut Section) -> bool {
-        let (is_file, fits) = (matches!(self.graph, GraphSource::File(_)), nodes * self.replicates <= MAX_RECORDED);
-        if is_file && !fits {
+    fn present(&self, (society, ..): &Self::Plan, outcome: &OutcomeOf<Self>) -> Section {
+        let mut section = society.section("Does the belief spread by contagion?");
+        section.method(format!("Each run lasts {} steps. {CONTROL}", self.steps));
+        if matches!(self.graph, GraphSource::File(_)) && society.nodes() * self.replicates > MAX_RECORDED {
             section.method(format!("There is no table of agents, as agents × replicates is over {MAX_RECORDED}."));
         }
-        is_file && fits
-    }
-
-    /// Whether the control ends above the cutoff, having started below it.
-    fn spreads_anyway(&self, influence: &PeerInfluence) -> bool {
-        let control = &influence.without_peers;
-        control.outcome.mean_final.low >= self.cutoff && control.trajectory[0].estimate < self.cutoff
-    }
-
-    fn headline(&self, influence: &PeerInfluence) -> String {
-        let [with, without] =
-            [&influence.with_peers, &influence.without_peers].map(|it| percent(it.outcome.mean_final));
-        let little = LITTLE * influence.without_peers.outcome.mean_final.estimate;
-        let verdict = match influence.final_gain {
-            _ if self.spreads_anyway(influence) => "It needs no contagion",
-            gain if gain.is_within(-little, little) => "Peers make little difference",
-            gain if gain.low > 0.0 => "Peers spread it",
-            gain if gain.high < 0.0 => "Peers hold it back",
-            _ => "Peers make no clear difference",
-        };
-        format!(
-            "{verdict}: {with} believe after {} steps, and {without} would if they ignored their peers.",
-            self.steps
-        )
-    }
-
-    fn report(&self, section: &mut Section, label: &str, name: &str, cascades: &Cascades<'_>) {
-        let Cascades { claim, given, random } = cascades;
-        let (outcome, control) = (&given.with_peers.outcome, &given.without_peers.outcome);
-        section.finding(
-            label,
-            format!(
-                "After {} steps, the share who believe “{}” is {} on the {name} network and {} on random ones. With \
-                 no peer influence it is {}, so peers add {:.3} at the end, and {:.3} on average along the way.",
-                self.steps,
-                claim.text,
-                outcome.mean_final,
-                random.with_peers.outcome.mean_final,
-                control.mean_final,
-                given.final_gain,
-                given.mean_gain,
-            ),
-        );
-        if self.spreads_anyway(given) {
-            let text = "so a large cascade is by itself no evidence of contagion";
-            section.caution(label, format!("“{}” takes hold with no peer influence, {text}.", claim.text));
+        for (canvas, found) in reported(&mut section, &outcome.subjects, |it| it.by_claim.claims.is_empty()) {
+            let claims = &found.by_claim.claims;
+            section.headline(canvas.label, headline(&claims[0], self.steps));
+            claims.iter().for_each(|it| report(&mut section, canvas, &outcome.overall, it, claims.len() > 1));
         }
-        let of_claim = if self.claims.len() + self.kernel_files.len() > 1 {
-            format!(" ({})", mention(claim))
-        } else {
-            String::new()
-        };
-        for (measure, share) in [
-            (format!("on the {name} network"), outcome.mean_final),
-            ("on random networks".into(), random.with_peers.outcome.mean_final),
-            ("with no peer influence".into(), control.mean_final),
-        ] {
-            section.measure(label, format!("Final share {measure}{of_claim}"), share);
-        }
-        section.measure(label, format!("Runs that ignite{of_claim}"), outcome.probability);
-        for (block, within) in groups(outcome, &outcome.blocks).skip(1).take(SHOWN_BLOCKS) {
-            section.measure(label, format!("Final share in {block}{of_claim}"), within.mean_final);
-        }
+        section
     }
 }
 
-fn figure(population: &Population<'_>, name: &str, cascades: &Cascades<'_>) -> Figure {
-    let Cascades { claim, given, random } = cascades;
-    let stem = if population.claims.len() > 1 { format!("spread-{}", claim.name) } else { "spread".into() };
-    population
-        .figure(None, &stem, "Believers, step by step", "Step".into(), share_axis("Share who believe"))
-        .caption(format!("“{}” Only the gap above the dashed line is contagion.", claim.text))
-        .line(format!("{name} network"), in_order(given.with_peers.trajectory.iter().copied()))
-        .line("random networks", in_order(random.with_peers.trajectory.iter().copied()))
-        .dashed("no peer influence", in_order(given.without_peers.trajectory.iter().copied()))
+fn headline(Influences { effect, given, .. }: &Influences, steps: usize) -> String {
+    let [with, without] = [&given.with_peers, &given.without_peers].map(|it| percent(it.outcome.mean_final.estimate));
+    let verdict = match effect {
+        PeerEffect::NotNeeded => "It needs no contagion",
+        PeerEffect::Little => "Peers make little difference",
+        PeerEffect::Spread => "Peers spread it",
+        PeerEffect::HoldBack => "Peers hold it back",
+        PeerEffect::Unclear => "Peers make no clear difference",
+    };
+    format!("{verdict}: {with} believe after {steps} steps, and {without} would if they ignored their peers.")
+}
+
+fn report(section: &mut Section, canvas: Canvas<'_>, design: &SpreadDesign, found: &Influences, has_others: bool) {
+    let (SpreadDesign { steps, name, .. }, Influences { claim, given, random, .. }) = (design, found);
+    let (label, outcome) = (canvas.label, &given.with_peers.outcome);
+    let [here, elsewhere, alone] =
+        [&given.with_peers, &random.with_peers, &given.without_peers].map(|it| it.outcome.mean_final);
+    section.finding(label, format!(
+        "After {steps} steps, the share who believe “{}” is {here} on the {name} network and {elsewhere} on random \
+         ones. With no peer influence it is {alone}, so peers add {:.3} at the end, and {:.3} along the way.",
+        claim.text, given.final_gain, given.mean_gain,
+    ));
+    let (stem, of_claim) = if has_others {
+        (format!("spread-{}", claim.name), format!(" ({claim})"))
+    } else {
+        ("spread".into(), String::new())
+    };
+    section.figure(
+        canvas
+            .figure(&stem, "Believers, step by step", "Step", Axis::share("Share who believe"))
+            .about(quoted([claim]))
+            .caption("Only the gap above the dashed line is contagion.")
+            .line(format!("{name} network"), in_order(given.with_peers.trajectory.iter().copied()))
+            .line("random networks", in_order(random.with_peers.trajectory.iter().copied()))
+            .dashed("no peer influence", in_order(given.without_peers.trajectory.iter().copied())),
+    );
+    section.measure(label, format!("Final share on the {name} network{of_claim}"), here);
+    section.measure(label, format!("Final share on random networks{of_claim}"), elsewhere);
+    section.measure(label, format!("Final share with no peer influence{of_claim}"), alone);
+    section.measure(label, format!("Runs that ignite{of_claim}"), outcome.probability);
+    for (block, within) in shown_blocks(&outcome.blocks) {
+        section.measure(label, format!("Final share in {block}{of_claim}"), within.mean_final);
+    }
 }
