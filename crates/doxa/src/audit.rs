@@ -5,10 +5,10 @@ use opinion_dynamics::Planted;
 use serde::Deserialize;
 use social_graph::GraphSource;
 
-use crate::Study;
 use crate::contagion::{Kernels, Spread};
-use crate::coupling::{CouplingGain, Named, PlantedAgent};
+use crate::coupling::{CouplingGain, PlantedAgent};
 use crate::validity::ModelDiagnosis;
+use crate::{Named, Study};
 
 /// Four short experiments that show whether a model suits simulated societies.
 ///

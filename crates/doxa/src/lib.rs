@@ -40,7 +40,6 @@ pub mod dynamics;
 pub mod models;
 pub mod validity;
 
-#[cfg(any())] // whoever lands second
 mod audit;
 mod context;
 mod error;
@@ -55,7 +54,6 @@ mod run;
 mod study;
 mod subject;
 
-#[cfg(any())] // whoever lands second
 pub use audit::Audit;
 pub use caution::Caution;
 pub use context::{Context, Network};

@@ -4,9 +4,8 @@ use clap::builder::NonEmptyStringValueParser;
 use coupling_gain::Topic;
 use social_graph::GraphSource;
 
-use super::RunFlags;
-use crate::coupling::Named;
-use crate::{Audit, Result};
+use super::flags::RunFlags;
+use crate::{Audit, Named, Result};
 
 /// Measure a model, forecast a society of it, run that society, and test whether its consensus is real
 #[derive(clap::Args)]

@@ -12,7 +12,6 @@ use crate::Kinds;
 #[command(after_help = "Start with `doxa audit`, which needs no arguments.")]
 #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 enum Command {
-    #[cfg(any())]
     Audit(super::audit::Args),
     Kernel(super::kernel::Args),
     Cascade(super::cascade::Args),
@@ -32,7 +31,6 @@ pub fn main() -> ExitCode {
 /// [`main`], where study files and result folders may name experiments of your own.
 pub fn main_with(kinds: &Kinds) -> ExitCode {
     super::exit(match Command::parse() {
-        #[cfg(any())]
         Command::Audit(arguments) => arguments.run(),
         Command::Kernel(arguments) => arguments.run(),
         Command::Cascade(arguments) => arguments.run(),

@@ -1,6 +1,5 @@
 //! The command line, and the parts of it that examples and other programs share.
 
-#[cfg(any())] // whoever lands second
 mod audit;
 mod cascade;
 mod commands;

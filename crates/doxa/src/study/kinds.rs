@@ -26,9 +26,8 @@ impl Kinds {
     }
 }
 
-#[rustfmt::skip]
 const KINDS: &[Kind] = &[
-    #[cfg(any())] AUDIT,
+    AUDIT,
     kind::<crate::contagion::Kernels>(),
     kind::<crate::contagion::Coherence>(),
     kind::<crate::cascade::Cascade>(),
@@ -37,7 +36,6 @@ const KINDS: &[Kind] = &[
     kind::<crate::contagion::Clustering>(),
     kind::<crate::contagion::Hysteresis>(),
     kind::<crate::contagion::Tipping>(),
-
     kind::<crate::coupling::CouplingGain>(),
     kind::<crate::coupling::Factorial>(),
     kind::<crate::coupling::Regimes>(),
@@ -53,7 +51,6 @@ const KINDS: &[Kind] = &[
 ];
 
 /// Stands for several experiments.
-#[cfg(any())]
 const AUDIT: Kind = Kind {
     name: crate::Audit::KIND,
     keys: keys::<crate::Audit>,

@@ -201,11 +201,14 @@ fn report(section: &mut Section, canvas: Canvas<'_>, design: &SpreadDesign, foun
     let (label, outcome) = (canvas.label, &given.with_peers.outcome);
     let [here, elsewhere, alone] =
         [&given.with_peers, &random.with_peers, &given.without_peers].map(|it| it.outcome.mean_final);
-    section.finding(label, format!(
-        "After {steps} steps, the share who believe “{}” is {here} on the {name} network and {elsewhere} on random \
+    section.finding(
+        label,
+        format!(
+            "After {steps} steps, the share who believe “{}” is {here} on the {name} network and {elsewhere} on random \
          ones. With no peer influence it is {alone}, so peers add {:.3} at the end, and {:.3} along the way.",
-        claim.text, given.final_gain, given.mean_gain,
-    ));
+            claim.text, given.final_gain, given.mean_gain,
+        ),
+    );
     let (stem, of_claim) = if has_others {
         (format!("spread-{}", claim.name), format!(" ({claim})"))
     } else {

@@ -8,7 +8,7 @@ use crate::contagion::drawing::canvases;
 use crate::contagion::{Clustering, Coherence, Hysteresis, Ignition, Tipping};
 use crate::papers::finished::Finished;
 
-pub(in crate::papers) fn review(finished: &Finished<'_>, section: &mut Section) {
+pub(crate) fn review(finished: &Finished<'_>, section: &mut Section) {
     if let Some((_, (_, prompts, _), outcome)) = finished.of::<Coherence>() {
         canvases(&outcome.subjects).for_each(|(who, grid)| figure_1::coherence(section, who, grid, prompts));
     }
