@@ -11,10 +11,12 @@ use std::process::Command;
 mod programs {
     mod belief_kernel;
     mod coupling_gain;
+    mod doxa;
     mod llm_backend;
     mod netsim;
     mod opinion_dynamics;
     mod social_graph;
+    mod study_report;
     mod study_stats;
     mod study_tables;
     mod validity_diag;
@@ -29,13 +31,14 @@ mod programs {
     }
 
     run!(study_stats, study_tables, social_graph, netsim, opinion_dynamics, validity_diag);
-    run!(llm_backend, belief_kernel, coupling_gain);
+    run!(llm_backend, belief_kernel, coupling_gain, study_report, doxa);
 }
 
 /// Each crate, with the others whose types appear in its interface.
-const PIECES: [(&str, &[&str]); 9] = [
+const PIECES: [(&str, &[&str]); 11] = [
     ("study-stats", &[]),
     ("study-tables", &[]),
+    ("study-report", &[]),
     ("social-graph", &["study-stats"]),
     ("netsim", &["social-graph"]),
     ("opinion-dynamics", &["social-graph", "study-stats"]),
@@ -43,6 +46,7 @@ const PIECES: [(&str, &[&str]); 9] = [
     ("llm-backend", &[]),
     ("belief-kernel", &["llm-backend", "study-stats"]),
     ("coupling-gain", &["opinion-dynamics", "study-stats"]),
+    ("doxa", &["llm-backend", "netsim", "opinion-dynamics", "study-stats"]),
 ];
 
 const WORKSPACE: &str =
@@ -50,7 +54,8 @@ const WORKSPACE: &str =
 
 fn manifest(root: &Path, piece: &str, others: &[&str]) -> String {
     let program = root.join(format!("tests/downstream/programs/{}.rs", piece.replace('-', "_")));
-    let dependency = |name: &&str| format!("{name}.path = {:?}\n", root.join("crates").join(name));
+    let dependency =
+        |name: &&str| format!("{name} = {{ path = {:?}, default-features = false }}\n", root.join("crates").join(name));
     let dependencies: String = [piece].iter().chain(others).map(dependency).collect();
     format!(
         "[package]\nname = 'on-{piece}'\nedition = '2024'\n\
@@ -72,7 +77,7 @@ fn each_piece_compiles_in_a_package_of_its_own() {
     fs::write(workspace.join("Cargo.toml"), WORKSPACE).unwrap();
     fs::copy(root.join("Cargo.lock"), workspace.join("Cargo.lock")).unwrap();
 
-    // Together they share one build of their dependencies. None turns on a feature of another's.
+    // Together they share one build of their dependencies.
     let check = ["check", "--quiet", "--offline", "--workspace", "--target-dir", "target"];
     let output = Command::new(env!("CARGO")).args(check).current_dir(&workspace).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

@@ -69,3 +69,7 @@ pub use study_report::{
     Axis, Cell, Cells, Comparison, Figure, Finding, Measure, Point, Report, Section, TidyTable, row, table,
 };
 pub use subject::{Mind, Subject};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct LibraryGuide;
