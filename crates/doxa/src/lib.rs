@@ -29,23 +29,17 @@
 //! A [`Subject`] is whatever is studied: a language model, or an agent or rule of your own. `docs/library.md` shows how
 //! to study your own, and how to write an [`Experiment`].
 
-#[cfg(any())] // beliefs: remove this line when ported
 pub mod cascade;
 pub mod caution;
 #[cfg(feature = "cli")]
 pub mod cli;
-#[cfg(any())] // beliefs
 pub mod contagion;
 
-#[cfg(any())] // opinions: remove this line when ported
 pub mod coupling;
-#[cfg(any())] // opinions
 pub mod dynamics;
 pub mod models;
-#[cfg(any())] // opinions
 pub mod validity;
 
-#[cfg(any())] // whoever lands second
 mod audit;
 mod context;
 mod draft;
@@ -63,7 +57,6 @@ mod run;
 mod study;
 mod subject;
 
-#[cfg(any())] // whoever lands second
 pub use audit::Audit;
 pub use caution::Caution;
 pub use context::{Context, Network};
@@ -80,3 +73,7 @@ pub use study_report::{
     Axis, Cell, Cells, Comparison, Figure, Finding, Measure, Point, Report, Section, TidyTable, row, table,
 };
 pub use subject::{Mind, Subject};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct LibraryGuide;

@@ -12,17 +12,11 @@ use crate::Kinds;
 #[command(after_help = "Start with `doxa audit`, which needs no arguments.")]
 #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 enum Command {
-    #[cfg(any())]
     Audit(super::audit::Args),
-    #[cfg(any())]
     Kernel(super::kernel::Args),
-    #[cfg(any())]
     Cascade(super::cascade::Args),
-    #[cfg(any())]
     Coupling(super::coupling::Args),
-    #[cfg(any())]
     Dynamics(super::dynamics::Args),
-    #[cfg(any())]
     Diagnose(super::diagnose::Args),
     Score(super::score::Args),
     Run(super::run::Args),
@@ -37,17 +31,11 @@ pub fn main() -> ExitCode {
 /// [`main`], where study files and result folders may name experiments of your own.
 pub fn main_with(kinds: &Kinds) -> ExitCode {
     super::exit(match Command::parse() {
-        #[cfg(any())]
         Command::Audit(arguments) => arguments.run(),
-        #[cfg(any())]
         Command::Kernel(arguments) => arguments.run(),
-        #[cfg(any())]
         Command::Cascade(arguments) => arguments.run(),
-        #[cfg(any())]
         Command::Coupling(arguments) => arguments.run(),
-        #[cfg(any())]
         Command::Dynamics(arguments) => arguments.run(),
-        #[cfg(any())]
         Command::Diagnose(arguments) => arguments.run(),
         Command::Score(arguments) => arguments.run(),
         Command::Run(arguments) => arguments.run(kinds),

@@ -1,19 +1,13 @@
 //! The command line, and the parts of it that examples and other programs share.
 
-#[cfg(any())] // whoever lands second
 mod audit;
-#[cfg(any())] // beliefs
 mod cascade;
 mod commands;
-#[cfg(any())] // opinions
 mod coupling;
-#[cfg(any())] // opinions
 mod diagnose;
-#[cfg(any())] // opinions
 mod dynamics;
 mod estimate;
 mod flags;
-#[cfg(any())] // beliefs
 mod kernel;
 mod model_flags;
 mod output;

@@ -26,34 +26,31 @@ impl Kinds {
     }
 }
 
-#[rustfmt::skip]
 const KINDS: &[Kind] = &[
-    #[cfg(any())] AUDIT,
-    #[cfg(any())] kind::<crate::contagion::Kernels>(),
-    #[cfg(any())] kind::<crate::contagion::Coherence>(),
-    #[cfg(any())] kind::<crate::cascade::Cascade>(),
-    #[cfg(any())] kind::<crate::contagion::Spread>(),
-    #[cfg(any())] kind::<crate::contagion::Ignition>(),
-    #[cfg(any())] kind::<crate::contagion::Clustering>(),
-    #[cfg(any())] kind::<crate::contagion::Hysteresis>(),
-    #[cfg(any())] kind::<crate::contagion::Tipping>(),
-
-    #[cfg(any())] kind::<crate::coupling::CouplingGain>(),
-    #[cfg(any())] kind::<crate::coupling::Factorial>(),
-    #[cfg(any())] kind::<crate::coupling::Regimes>(),
-    #[cfg(any())] kind::<crate::coupling::Blocks>(),
-    #[cfg(any())] kind::<crate::coupling::TownHalls>(),
-    #[cfg(any())] kind::<crate::dynamics::Classical>(),
-    #[cfg(any())] kind::<crate::dynamics::LogDiagnosis>(),
-    #[cfg(any())] kind::<crate::validity::ModelDiagnosis>(),
-    #[cfg(any())] kind::<crate::validity::Priors>(),
-    #[cfg(any())] kind::<crate::validity::PriorPrediction>(),
-    #[cfg(any())] kind::<crate::validity::Battery>(),
-    #[cfg(any())] kind::<crate::validity::InteriorFacts>(),
+    AUDIT,
+    kind::<crate::contagion::Kernels>(),
+    kind::<crate::contagion::Coherence>(),
+    kind::<crate::cascade::Cascade>(),
+    kind::<crate::contagion::Spread>(),
+    kind::<crate::contagion::Ignition>(),
+    kind::<crate::contagion::Clustering>(),
+    kind::<crate::contagion::Hysteresis>(),
+    kind::<crate::contagion::Tipping>(),
+    kind::<crate::coupling::CouplingGain>(),
+    kind::<crate::coupling::Factorial>(),
+    kind::<crate::coupling::Regimes>(),
+    kind::<crate::coupling::Blocks>(),
+    kind::<crate::coupling::TownHalls>(),
+    kind::<crate::dynamics::Classical>(),
+    kind::<crate::dynamics::LogDiagnosis>(),
+    kind::<crate::validity::ModelDiagnosis>(),
+    kind::<crate::validity::Priors>(),
+    kind::<crate::validity::PriorPrediction>(),
+    kind::<crate::validity::Battery>(),
+    kind::<crate::validity::InteriorFacts>(),
 ];
 
 /// Stands for several experiments.
-#[cfg(any())]
 const AUDIT: Kind = Kind {
     name: crate::Audit::KIND,
     keys: keys::<crate::Audit>,
