@@ -7,30 +7,26 @@ use std::ops::Deref;
 use coupling_gain::{Persona, Topic};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Error;
 
 /// Something, such as a [`Topic`] or a [`Persona`], that a study file gives by name, or in full as a table.
-#[derive(Clone, Debug, Default, PartialEq)]
+///
+/// It is saved in full, so that a result folder does not depend on what a name stands for in a later release.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(transparent)]
 pub struct Named<T>(pub T);
 
 /// What a name alone can stand for.
-pub trait FromName: Sized + PartialEq {
+pub trait FromName: Sized {
     /// What the name stands for.
     fn find(name: &str) -> Result<Self, Error>;
-
-    /// This instance's name.
-    fn name(&self) -> &str;
 }
 
 impl FromName for Topic {
     fn find(name: &str) -> Result<Self, Error> {
         Ok(Self::builtin(name)?)
-    }
-
-    fn name(&self) -> &str {
-        &self.name
     }
 }
 
@@ -41,10 +37,6 @@ impl FromName for Persona {
             return Ok(Self { name: name.into(), description: name.into(), recalls_initial: false });
         }
         Ok(Self::builtin(name)?)
-    }
-
-    fn name(&self) -> &str {
-        &self.name
     }
 }
 
@@ -58,15 +50,6 @@ impl<T> Deref for Named<T> {
 
     fn deref(&self) -> &T {
         &self.0
-    }
-}
-
-impl<T: FromName + Serialize> Serialize for Named<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match T::find(self.name()) {
-            Ok(builtin) if builtin == self.0 => serializer.serialize_str(self.name()),
-            _ => self.0.serialize(serializer),
-        }
     }
 }
 

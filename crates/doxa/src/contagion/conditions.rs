@@ -15,10 +15,6 @@ impl FromName for Level {
     fn find(text: &str) -> Result<Self> {
         Ok(Self::of(text))
     }
-
-    fn name(&self) -> &str {
-        &self.name
-    }
 }
 
 pub(super) fn default_claim() -> String {

@@ -37,10 +37,6 @@ impl FromName for Layout {
     fn find(name: &str) -> Result<Self> {
         Ok(Self { name: name.into(), graph: name.parse()?, directed: false, starts: whole_range() })
     }
-
-    fn name(&self) -> &str {
-        &self.name
-    }
 }
 
 impl Layout {

@@ -67,8 +67,8 @@ fn shared_tables_merge_and_a_claim_is_also_a_topic() {
     assert_eq!(first["agents"]["prompts"].as_str(), Some("mine.toml"));
     assert_eq!(first["agents"]["samples"].as_integer(), Some(3));
     assert_eq!(first["topic"]["claim"].as_str(), Some("Ours."));
-    assert_eq!(first["persona"].as_str(), Some("You doubt."));
-    assert_eq!(second["topic"].as_str(), Some("flat-earth"));
+    assert_eq!(first["persona"]["description"].as_str(), Some("You doubt."));
+    assert_eq!(second["topic"]["name"].as_str(), Some("flat-earth"));
     assert_eq!(third["topic"]["claim"].as_str(), Some("Its own."));
 }
 
