@@ -76,7 +76,7 @@ impl Run {
         let published = table!(PUBLISHED, "Published results beside ours",
             for chapter in &run.report.chapters, for line in &chapter.section.comparisons => {
             "experiment": chapter.name, "model": line.subject, "finding": line.claim, "published": line.published,
-            "ours": line.ours, "holds": line.holds,
+            "ours": line.ours, "holds": line.holds, "needs_several_models": line.needs_several_models,
         });
         run.tables.extend(Some(published).filter(|table| !table.rows.is_empty()));
         if run.report.title.is_empty() {

@@ -69,7 +69,9 @@ impl Report {
     /// How the published findings fare, over all experiments.
     fn tally(&self) -> Option<Brief<'_>> {
         let part = self.sections().position(|section| !section.comparisons.is_empty())?;
-        let all = || self.sections().flat_map(|section| &section.comparisons);
+        let lines = || self.sections().flat_map(|section| &section.comparisons);
+        let is_panel = distinct(lines().filter_map(|line| line.subject.as_deref())).len() > 1;
+        let all = || lines().filter(|line| is_panel || !line.needs_several_models);
         let answer = |name| {
             let is_own = |line: &&Comparison| self.name_of(line.subject.as_deref()) == name;
             let [hold, fail, open] = [Some(true), Some(false), None]

@@ -70,6 +70,9 @@ pub struct Comparison {
     pub ours: String,
     /// Whether the finding holds here, or `None` where this run cannot tell.
     pub holds: Option<bool>,
+    /// Whether it is about a panel of models, so that no run on one could decide it.
+    #[serde(default)]
+    pub needs_several_models: bool,
 }
 
 impl Section {
@@ -110,7 +113,14 @@ impl Section {
         holds: impl Into<Option<bool>>,
     ) {
         let (claim, published, ours) = (claim.into(), published.into(), ours.to_string());
-        self.comparisons.push(Comparison { subject: owned(subject), claim, published, ours, holds: holds.into() });
+        let (subject, holds) = (owned(subject), holds.into());
+        self.comparisons.push(Comparison { subject, claim, published, ours, holds, needs_several_models: false });
+    }
+
+    /// Sets a published result about a panel of models beside ours.
+    pub fn compare_models(&mut self, claim: &str, published: &str, ours: impl ToString, holds: Option<bool>) {
+        self.compare(None, claim, published, ours, holds);
+        self.comparisons.last_mut().into_iter().for_each(|line| line.needs_several_models = true);
     }
 
     /// Names the claim that the figures added from now on are about, unless they name their own.

@@ -8,8 +8,8 @@ use validity_diag::Design;
 use crate::FromName;
 
 /// Whether this is one of the built-ins named, and not a user's own that shares the name.
-pub(super) fn is_builtin<T: FromName>(it: &T, names: &[&str]) -> bool {
-    names.contains(&it.name()) && T::find(it.name()).is_ok_and(|builtin| builtin == *it)
+pub(super) fn is_builtin<T: FromName + PartialEq>(it: &T, names: &[&str]) -> bool {
+    names.iter().any(|name| T::find(name).is_ok_and(|builtin| builtin == *it))
 }
 
 /// Ordinary agents on one of the paper's debatable issues. On its settled facts, it finds otherwise itself.

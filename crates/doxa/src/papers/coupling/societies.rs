@@ -64,7 +64,7 @@ pub(super) fn regimes(section: &mut Section, settings: &Regimes, Outcome { subje
         _ => ("needs two models not ruled by chance".into(), None),
     };
     let published = "6.9 ± 1.9 against 4.9 ± 0.9, at γ = 0.15 and 0.43";
-    section.compare(None, "A lower γ keeps more spread on a sparse network", published, ours, holds);
+    section.compare_models("A lower γ keeps more spread on a sparse network", published, ours, holds);
 }
 
 /// Two final spreads, and whether the first is above the second.
@@ -101,7 +101,7 @@ pub(super) fn blocks(section: &mut Section, settings: &Blocks, Outcome { overall
     let ours = overall.in_words().unwrap_or("needs two models".into());
     let holds = is_positive(overall.paired_test.map(|test| test.difference)).filter(|_| !by_chance);
     let published = "0.58 ± 0.06, t(4) = 23.5, p < 0.0001";
-    section.compare(None, "Across models, confirmation bias keeps more of the gap", published, ours, holds);
+    section.compare_models("Across models, confirmation bias keeps more of the gap", published, ours, holds);
 }
 
 pub(super) fn town_halls(section: &mut Section, settings: &TownHalls, outcome: &OutcomeOf<TownHalls>) {
@@ -126,18 +126,18 @@ pub(super) fn town_halls(section: &mut Section, settings: &TownHalls, outcome: &
     for (key, claim, published, sign) in CORRELATIONS {
         let Some(found) = &overall.panel[key] else {
             let why = if subjects.len() < 4 { "needs four models" } else { "too few models differ" };
-            section.compare(None, claim, published, why, None);
+            section.compare_models(claim, published, why, None);
             continue;
         };
         let by_chance =
             key.ends_with("spread") && found.models.iter().any(|&at| subjects[at].anchoring.is_mostly_chance());
         let holds = (found.spearman.p_value < SIGNIFICANT && !by_chance)
             .then_some(found.spearman.coefficient.estimate * sign > 0.0);
-        section.compare(None, claim, published, panel::in_words(found), holds);
+        section.compare_models(claim, published, panel::in_words(found), holds);
     }
     let (separated, judged) = (overall.separated_networks.as_ref().map(Vec::len), overall.judged_networks);
     let ours =
         separated.map_or("needs a yielder and a resister".into(), |count| format!("on {count} of {judged} networks"));
     let holds = separated.map(|count| count == judged);
-    section.compare(None, "Every yielder ends below every resister", "on 5 of 5 networks", ours, holds);
+    section.compare_models("Every yielder ends below every resister", "on 5 of 5 networks", ours, holds);
 }
