@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use social_graph::{Direction, Graph, GraphSource, Repairs};
+use social_graph::{Direction, Graph, GraphSource};
 use study_stats::Seed;
 use study_tables::Table;
 
@@ -67,8 +67,23 @@ impl Context {
         }
     }
 
-    /// Reads the file or draws the network, and cautions where it may differ from what the file meant.
+    /// Reads the file or draws a network of peers, and cautions where it may differ from what the file meant.
     pub fn network(&mut self, source: &GraphSource, directed: bool) -> Result<Network> {
+        let network = self.any_network(source, directed)?;
+        if let count @ 1.. = network.graph.repairs().self_loops {
+            self.caution(InputCaution::SelfLoops { file: source.to_string(), count });
+        }
+        Ok(network)
+    }
+
+    /// The same as a matrix of influence, whose weights count, each node's on itself included.
+    pub fn weighted_network(&mut self, source: &GraphSource, directed: bool) -> Result<Network> {
+        let network = self.any_network(source, directed)?;
+        network.graph.check_weights()?;
+        Ok(network)
+    }
+
+    fn any_network(&mut self, source: &GraphSource, directed: bool) -> Result<Network> {
         let graph = match source {
             GraphSource::File(path) => {
                 let (file, direction) =
@@ -83,12 +98,9 @@ impl Context {
         if directed && !graph.is_directed() {
             return Err(Error::invalid(format!("{source} says that its edges are undirected; leave out `directed`")));
         }
-        let (Repairs { self_loops, missing_weights, .. }, file) = (graph.repairs(), || source.to_string());
-        if self_loops > 0 {
-            self.caution(InputCaution::SelfLoops { file: file(), count: self_loops });
-        }
-        if missing_weights > 0 {
-            self.caution(InputCaution::MissingWeights { file: file(), count: missing_weights });
+        let file = || source.to_string();
+        if let count @ 1.. = graph.repairs().missing_targets {
+            self.caution(InputCaution::MissingTargets { file: file(), count });
         }
         if let Some(nodes) = graph.lookalikes() {
             self.caution(InputCaution::Lookalikes { file: file(), nodes: nodes.map(|node| graph.label(node).into()) });

@@ -76,14 +76,24 @@ impl Topology {
         check_block_count(sizes.len())?;
         require(!sizes.contains(&0), || "every block needs at least one node".into())?;
         let nodes = sizes.iter().fold(0usize, |total, &size| total.saturating_add(size));
-        let within: f64 = sizes.iter().map(|&size| pairs(size)).sum();
-        let edges = p_in * within + p_out * (pairs(nodes) - within);
+        let edges = block_edges(nodes, sizes, p_in, p_out);
         Self::checked(nodes, edges, Family::Blocks { sizes: sizes.to_vec(), p_in, p_out })
     }
 
     /// The number of nodes in every network drawn.
     pub fn node_count(&self) -> usize {
         self.nodes
+    }
+
+    /// The mean number of edges in the networks drawn.
+    pub fn expected_edge_count(&self) -> usize {
+        match &self.family {
+            Family::WattsStrogatz { degree, .. } | Family::Ring { degree } => self.nodes * degree / 2,
+            Family::Complete => pairs(self.nodes) as usize,
+            Family::ErdosRenyi { p } => (p * pairs(self.nodes)) as usize,
+            Family::BarabasiAlbert { m } => (self.nodes - m) * m,
+            Family::Blocks { sizes, p_in, p_out } => block_edges(self.nodes, sizes, *p_in, *p_out) as usize,
+        }
     }
 
     /// Whether this is a ring lattice, rewired or not.
@@ -121,6 +131,11 @@ impl Topology {
             _ => Ok(Self { nodes, family }),
         }
     }
+}
+
+fn block_edges(nodes: usize, sizes: &[usize], p_in: f64, p_out: f64) -> f64 {
+    let within: f64 = sizes.iter().map(|&size| pairs(size)).sum();
+    p_in * within + p_out * (pairs(nodes) - within)
 }
 
 fn pairs(nodes: usize) -> f64 {

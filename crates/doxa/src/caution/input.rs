@@ -7,10 +7,12 @@ use serde::Serialize;
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum InputCaution {
-    #[error("Edges from a node to itself were left out: {count} in {file}.")]
+    #[error("Nobody is their own peer, so edges from a node to itself play no part: {count} in {file}.")]
     SelfLoops { file: String, count: usize },
-    #[error("Edges without a weight were given a weight of 1: {count} in {file}.")]
-    MissingWeights { file: String, count: usize },
+    #[error(
+        "Rows whose target is NA or the like give a node and no edge: {count} in {file}. Quote it if it is a name."
+    )]
+    MissingTargets { file: String, count: usize },
     #[error(
         "“{}” and “{}” were read as two nodes in {file}. If they are one, spell them alike, and look for other such names.",
         nodes[0], nodes[1]

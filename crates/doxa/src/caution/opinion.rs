@@ -47,11 +47,6 @@ pub enum OpinionCaution {
     )]
     NoRoundZero { first: usize },
     #[error(
-        "All opinions start within the default radius of 20, so no neighbour is ever ignored. Give --radius for this \
-         scale."
-    )]
-    DefaultRadius,
-    #[error(
         "Hostile opinions are mirrored about 0, but none starts below it. For a scale of 0 to 100, give --neutral 50."
     )]
     MirroredAboutZero,

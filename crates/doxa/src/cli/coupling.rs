@@ -15,6 +15,10 @@ pub(super) struct Args {
     #[arg(long, value_name = "O.csv", conflicts_with_all = AgentFlags::IDS)]
     observations: Option<PathBuf>,
 
+    /// Compare only updates that agree in these columns of the table (fixed effects), or `none` to pool all rows
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', requires = "observations")]
+    control: Vec<String>,
+
     /// Measure planted agents, whose responses are known, and ask no model
     #[arg(long, conflicts_with = "observations")]
     planted: bool,
@@ -28,7 +32,8 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let mut coupling = CouplingGain { observations: self.observations, ..CouplingGain::default() };
+        let mut coupling =
+            CouplingGain { observations: self.observations, control: self.control, ..CouplingGain::default() };
         self.agent.apply(&mut coupling.topic, &mut coupling.persona, &mut coupling.agents)?;
         self.run.run(Study::of(coupling).planted(self.planted))
     }

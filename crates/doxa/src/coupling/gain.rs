@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use coupling_gain::{NEGLIGIBLE, RecordedGamma, Updates};
+use coupling_gain::{NEGLIGIBLE, RecordedGamma};
 
 use super::prelude::*;
 use super::profile::Profile;
@@ -25,6 +25,9 @@ pub struct CouplingGain {
     /// A table of recorded updates (`own,neighbour,updated`) to fit instead of probing a model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observations: Option<PathBuf>,
+    /// Columns of `observations` whose groups get fixed effects, or `none` for the pooled fit.
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "recorded::column_names")]
+    pub control: Vec<String>,
     /// How agents are made and questioned.
     pub agents: Agents,
 }
@@ -32,7 +35,7 @@ pub struct CouplingGain {
 impl Default for CouplingGain {
     fn default() -> Self {
         let (topic, persona) = (builtin("remote-work"), Named::default());
-        Self { topic, persona, group: 5, observations: None, agents: Agents::default() }
+        Self { topic, persona, group: 5, observations: None, control: Vec::new(), agents: Agents::default() }
     }
 }
 
@@ -55,8 +58,7 @@ impl Experiment for CouplingGain {
 
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
         Profile::check(&self.topic, self.group)?;
-        let table = self.observations.as_ref().map(|path| context.input(path)).transpose()?;
-        let fit = table.map(|table| Updates::from_table(&table)?.gamma()).transpose()?;
+        let fit = recorded::fit(self.observations.as_deref(), &self.control, context)?;
         Ok((self.agents.check(context)?, fit))
     }
 
@@ -92,11 +94,10 @@ impl Experiment for CouplingGain {
     }
 
     fn present(&self, _: &Self::Plan, Outcome { overall, subjects, .. }: &OutcomeOf<Self>) -> Section {
-        let mut section = section_on("How far does an agent follow its neighbours' opinions?", subjects);
         if let Some(fit) = overall {
-            recorded::present(&mut section, fit);
-            return section;
+            return recorded::present(fit);
         }
+        let mut section = section_on("How far does an agent follow its neighbours' opinions?", subjects);
         section.about(&self.topic.claim);
         subjects.iter().for_each(|who| self.describe(&mut section, who));
         let each = |value: fn(&Profile) -> Option<Estimate>| by_position(subjects.iter().map(move |who| value(who)));

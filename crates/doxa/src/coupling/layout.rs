@@ -77,5 +77,7 @@ pub(super) fn networks(
     if let GraphSource::Generated(topology) = source {
         design.check(source, topology.node_count(), 0)?;
     }
-    Ok(design.networks(source, &context.network(source, directed)?.graph)?)
+    let graph = context.network(source, directed)?.graph;
+    graph.check_weights()?;
+    Ok(design.networks(source, &graph)?)
 }

@@ -21,6 +21,9 @@ const MAX_SHOWN_ROUNDS: usize = 200;
 /// The most nodes for which the spectrum takes no noticeable time.
 const MAX_ANALYSED_NODES: usize = 300;
 const DEFAULT_RADIUS: f64 = 20.0;
+/// The results, and the mirror image on which signed dynamics are solved, take several times the network's memory.
+const MAX_NODES: usize = 10_000_000;
+const MAX_EDGES: usize = 30_000_000;
 
 /// Classical opinion dynamics on a network, from a table of starting opinions.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -88,10 +91,18 @@ impl Experiment for Classical {
     }
 
     fn check(&self, context: &mut Context) -> Result<ClassicalPlan> {
-        let network = context.network(self.check_keys()?, self.directed)?.graph;
+        let source = self.check_keys()?;
+        if let GraphSource::Generated(topology) = source {
+            check_size(topology.node_count(), topology.expected_edge_count())?;
+        }
+        let network = context.weighted_network(source, self.directed)?.graph;
+        check_size(network.node_count(), network.edge_count())?;
         let Opinions { opinions: starts, gammas } = Opinions::read(&context.input(&self.opinions)?, &network)?;
         if self.rule == ClassicalRule::Bounded && self.radius.is_none() && spread(&starts) <= DEFAULT_RADIUS {
-            context.caution(OpinionCaution::DefaultRadius);
+            return Err(Error::invalid(format!(
+                "all opinions start within the default radius of {DEFAULT_RADIUS}, which is meant for a scale of 0 to \
+                 100; give --radius for this scale"
+            )));
         }
         if self.laplacian == Some(Laplacian::Altafini) && self.neutral.is_none() && starts.iter().all(|&x| x >= 0.0) {
             context.caution(OpinionCaution::MirroredAboutZero);
@@ -154,11 +165,20 @@ impl Experiment for Classical {
         };
         let mut section = outcome.overall.present(name);
         section.method(format!(
-            "All nodes update at once: {equation}. Each node's incoming weights are scaled to sum to one, and a node \
-             with none holds still."
+            "All nodes update at once: {equation}. Each node's incoming weights, any on itself among them, are scaled to \
+             sum to one, and a node with none holds still."
         ));
         section
     }
+}
+
+fn check_size(nodes: usize, edges: usize) -> Result<()> {
+    if nodes <= MAX_NODES && edges <= MAX_EDGES {
+        return Ok(());
+    }
+    Err(Error::invalid(format!(
+        "the network is too large: the limits for classical dynamics are {MAX_NODES} nodes and {MAX_EDGES} edges"
+    )))
 }
 
 impl Classical {

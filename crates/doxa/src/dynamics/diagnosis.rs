@@ -71,7 +71,7 @@ impl Experiment for LogDiagnosis {
 
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
         self.check_keys()?;
-        let network = self.graph.as_ref().map(|source| context.network(source, self.directed)).transpose()?;
+        let network = self.graph.as_ref().map(|source| context.weighted_network(source, self.directed)).transpose()?;
         let log = Log::read(&context.input(&self.runs)?, self.scale)?;
         if let first @ 1.. = log.first_round() {
             context.caution(OpinionCaution::NoRoundZero { first });

@@ -9,7 +9,8 @@ use crate::models::ModelSpec;
 
 const MODEL: &str = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
 /// Each `[[defaults]]` table has the `kinds` that it is for, and the `keys` that they had by default.
-const DEFAULTS: [&str; 2] = [include_str!("beliefs.toml"), include_str!("opinions.toml")];
+/// `when = [KEY]` limits it to experiments that have that key, and `when = [KEY, TEXT]` to that value of it.
+const DEFAULTS: [&str; 3] = [include_str!("beliefs.toml"), include_str!("files.toml"), include_str!("opinions.toml")];
 
 /// Brings the top of a file to the newest format.
 pub(super) fn upgrade(header: &mut Header) {
@@ -27,10 +28,18 @@ pub(super) fn fill_in(format: u32, kind: &Kind, settings: &mut DeTable<'_>) {
         for defaults in all.into_iter().flatten().filter_map(|defaults| defaults.get_ref().as_table()) {
             let mut kinds = defaults.get("kinds").and_then(|kinds| kinds.get_ref().as_array()).into_iter().flatten();
             if kinds.any(|name| name.get_ref().as_str() == Some(kind.name))
+                && applies(defaults, settings)
                 && let Some(keys) = defaults.get("keys").and_then(|keys| keys.get_ref().as_table())
             {
                 merge(settings, keys);
             }
         }
     }
+}
+
+fn applies(defaults: &DeTable<'_>, settings: &DeTable<'_>) -> bool {
+    let when = defaults.get("when").and_then(|when| when.get_ref().as_array());
+    let mut when = when.into_iter().flatten().filter_map(|word| word.get_ref().as_str());
+    let Some(key) = when.next() else { return true };
+    settings.get(key).is_some_and(|value| when.next().is_none_or(|text| value.get_ref().as_str() == Some(text)))
 }
