@@ -61,7 +61,7 @@ impl Convergence {
         Self::observed(runs.final_spread?.map(|spread| spread / start))
     }
 
-    /// Whether every model forecast to converge ends with less spread than every one forecast to hold, given both kinds.
+    /// Whether every model forecast to converge ends with less spread than all forecast to hold, given both.
     pub fn separates(spreads: &[(Self, f64)]) -> Option<bool> {
         let of = |kind| spreads.iter().filter(move |(forecast, _)| *forecast == kind).map(|(_, spread)| *spread);
         Some(of(Self::Converges).reduce(f64::max)? < of(Self::Holds).reduce(f64::min)?)

@@ -84,7 +84,8 @@ fn interpret(fit: &AnchoringFit) -> (Option<Anchoring>, &'static str) {
     } else if fit.initial.half_width().max(fit.previous.half_width()) > NEGLIGIBLE {
         (
             None,
-            "The anchoring is not identified: replies are too noisy, or agents move too little, to separate the two weights.",
+            "The anchoring is not identified: replies are too noisy, or agents move too little, to separate the two \
+             weights.",
         )
     } else {
         (

@@ -52,7 +52,7 @@ impl Replication {
         }))
     }
 
-    /// A network for each replicate: a fresh draw from a random generator, and otherwise the one `loaded` from `source`.
+    /// A network for each replicate: a fresh draw from a random generator, or else the one `loaded` from `source`.
     pub fn networks(self, source: &GraphSource, loaded: &Arc<Graph>) -> Result<Vec<Arc<Graph>>, DynamicsError> {
         self.check(source, loaded.node_count(), heard(loaded))?;
         let draw = |replicate| match source {

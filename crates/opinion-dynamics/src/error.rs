@@ -6,71 +6,30 @@ pub const MAX_ROUNDS: usize = 10_000_000;
 /// Why dynamics could not be run or analysed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message is its documentation")]
 pub enum DynamicsError {
-    /// A parameter is outside its range.
     #[error("{name} must be from {} to {}, but it is {}", short(*low), short(*high), short(*value))]
-    OutOfRange {
-        /// The parameter.
-        name: &'static str,
-        /// The value given.
-        value: f64,
-        /// The smallest value allowed.
-        low: f64,
-        /// The largest value allowed.
-        high: f64,
-    },
-    /// The weights on the neighbours and the prior leave a negative one for the agent's own opinion.
+    OutOfRange { name: &'static str, value: f64, low: f64, high: f64 },
     #[error("gamma ({gamma}) and eta ({eta}) must add up to at most 1")]
-    Overweight {
-        /// The weight on the neighbours.
-        gamma: f64,
-        /// The weight on the prior.
-        eta: f64,
-    },
-    /// A list does not have one entry for each node.
+    Overweight { gamma: f64, eta: f64 },
     #[error("there are {found} {what} for a network of {nodes} nodes; give one for each")]
-    WrongLength {
-        /// What was listed.
-        what: &'static str,
-        /// The length of the list.
-        found: usize,
-        /// The size of the network.
-        nodes: usize,
-    },
-    /// Replicate societies cannot be run as given.
+    WrongLength { what: &'static str, found: usize, nodes: usize },
     #[error("{0}")]
     Design(String),
-    /// A rule that averages was given a hostile tie.
     #[error("the network has negative weights, which only signed dynamics can use")]
     NegativeWeight,
-    /// The network has no single Perron vector.
     #[error("the network has {groups} groups that hear nobody outside, so it has no single consensus")]
-    NoConsensus {
-        /// The number of closed groups.
-        groups: usize,
-    },
-    /// There is no limit, because opinions cycle.
+    NoConsensus { groups: usize },
     #[error("there is no limit: opinions oscillate for ever, repeating every {period} rounds")]
-    Oscillates {
-        /// The rounds after which they repeat.
-        period: usize,
-    },
-    /// There is no limit, because opinions run away.
+    Oscillates { period: usize },
     #[error("there is no limit: opinions grow without bound")]
     Unbounded,
-    /// The search for a limit was given up.
     #[error("no limit was reached in {steps} steps")]
-    TooSlow {
-        /// The steps taken.
-        steps: usize,
-    },
-    /// A matrix computation failed.
+    TooSlow { steps: usize },
     #[error(transparent)]
     Stats(#[from] study_stats::StatsError),
-    /// A network derived from the one given is too large.
     #[error(transparent)]
     Graph(#[from] social_graph::GraphError),
-    /// The agent stopped a whole batch of turns.
     #[error(transparent)]
     Agent(AgentError),
 }

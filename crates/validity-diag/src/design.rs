@@ -80,7 +80,8 @@ impl Design {
             invalid(format!("reach must be from 0 to 50, but it is {}", self.reach))
         } else if let Some(mean) = self.means.iter().find(|&mean| !(margin..=100.0 - margin).contains(mean)) {
             invalid(format!(
-                "members would start up to {margin} from {mean}, outside 0 to 100; move that mean inward, or lower reach"
+                "members would start up to {margin} from {mean}, outside 0 to 100; move that mean inward, or lower \
+                 reach"
             ))
         } else if self.rounds == 0 {
             invalid("the test needs at least one round".into())

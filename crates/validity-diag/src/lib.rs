@@ -36,7 +36,7 @@ pub use diagnosis::{Diagnosis, MIN_RUNS};
 pub use error::DiagnosisError;
 pub use evidence::{Evidence, Incomplete, RunSummary};
 pub use log::Log;
-pub use prior::{Approach, Prior, PriorCheck, elicit_prior};
+pub use prior::{Approach, PriorCheck};
 pub use scale::Scale;
 pub use trial::{Refusal, Trial};
 pub use verdict::Verdict;

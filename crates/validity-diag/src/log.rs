@@ -78,7 +78,8 @@ impl Log {
         entries.sort_by_key(key);
         if let Some([first, second]) = entries.array_windows().find(|[a, b]| key(a) == key(b)) {
             let problem = format!(
-                "agent {:?} already has an opinion in round {} of run {:?}, on line {}; keep one, or give each run its own name",
+                "agent {:?} already has an opinion in round {} of run {:?}, on line {}; keep one, or give each run its \
+                 own name",
                 agents.names[first.agent], first.round, runs.names[first.run], first.line
             );
             return Err(table.error_at(second.line, problem).into());

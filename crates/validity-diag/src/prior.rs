@@ -1,38 +1,7 @@
-use opinion_dynamics::{Agent, DynamicsError, Turn, TurnFailure, take_turns};
 use serde::Serialize;
-use study_stats::{Estimate, Seed, mean_interval};
+use study_stats::{Estimate, mean_interval};
 
-use crate::{Diagnosis, DiagnosisError, Evidence, RunSummary, Scale};
-
-/// The opinion that an agent gives with no opinion of its own and no neighbours.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Prior {
-    /// The mean reply, with a t interval if it was sampled; `None` if too few turns succeeded to give one.
-    pub opinion: Option<Estimate>,
-    /// The replies.
-    pub replies: Vec<f64>,
-    /// The turns that failed.
-    pub failures: Vec<TurnFailure>,
-}
-
-/// Asks an agent for its prior: once if its mean is exact, and otherwise `samples` times.
-///
-/// It asks in one wording, so its interval leaves wording out; `Probe::prior` of the crate `coupling-gain` covers that.
-/// To check that the prior does not come from the framing, pass an agent that is asked through a neutral channel too.
-pub async fn elicit_prior(agent: &dyn Agent, samples: usize, seed: Seed) -> Result<Prior, DiagnosisError> {
-    let count = if agent.is_exact() { 1 } else { samples };
-    let turns: Vec<Turn> = (0..count as u64).map(|sample| Turn::alone(seed.index(sample))).collect();
-    let (mut replies, mut failures) = (Vec::new(), Vec::new());
-    for outcome in take_turns(agent, &turns).await.map_err(DynamicsError::Agent)? {
-        match outcome.and_then(|statement| statement.rating()) {
-            Ok(opinion) => replies.push(opinion),
-            Err(failure) => failures.push(failure),
-        }
-    }
-    let opinion =
-        if agent.is_exact() { replies.first().copied().map(Estimate::exact) } else { mean_interval(&replies).ok() };
-    Ok(Prior { opinion, replies, failures })
-}
+use crate::{Diagnosis, Evidence, RunSummary, Scale};
 
 /// The bias that a separately elicited prior predicts, beside the bias observed. No parameter is fitted to the bias.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -47,7 +47,8 @@ pub enum OpinionCaution {
     )]
     NoRoundZero { first: usize },
     #[error(
-        "All opinions start within the default radius of 20, so no neighbour is ever ignored. Give --radius for this scale."
+        "All opinions start within the default radius of 20, so no neighbour is ever ignored. Give --radius for this \
+         scale."
     )]
     DefaultRadius,
     #[error(

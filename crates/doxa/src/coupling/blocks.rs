@@ -2,21 +2,15 @@
 
 use std::sync::Arc;
 
-use coupling_gain::{Framing, Gamma, Persona, Starts, Sweep, Topic, paired_difference};
+use coupling_gain::{Starts, paired_difference};
 use opinion_dynamics::{Channel, Cohort, GapForecast, Replicates, Replication, Society, gap_retention};
-use serde::{Deserialize, Serialize};
 use social_graph::{Graph, GraphSource};
-use study_report::by_position;
-use study_report::words::{p_value, shown};
-use study_stats::{Estimate, Seed, TTest};
+use study_report::words::p_value;
+use study_stats::{Seed, TTest};
 
-use super::agents::{Agents, check_names};
-use super::interview::{Interview, Interviewed};
 use super::layout::{self, Layout, SocietyPlan};
-use super::logs;
-use super::words::{TOO_FEW, ending, models, regime, scale, section_on, society_method, word};
-use crate::named::{Named, builtin};
-use crate::{Axis, Context, Error, Experiment, Figure, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table};
+use super::prelude::*;
+use super::words::{ending, regime, society_method};
 
 /// Whether two communities meet, stay apart or drive each other away.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -101,6 +95,13 @@ pub struct GapTest {
     pub paired_test: Option<TTest>,
 }
 
+impl GapTest {
+    pub(crate) fn in_words(&self) -> Option<String> {
+        let TTest { difference, t, degrees_of_freedom, p_value: p } = self.paired_test?;
+        Some(format!("{difference}, t({degrees_of_freedom}) = {t:.1}, {}", p_value(p)))
+    }
+}
+
 impl Gaps {
     /// The baseline, and then the biased agents.
     pub fn arms(&self) -> [&Arm; 2] {
@@ -151,8 +152,8 @@ impl Experiment for Blocks {
         let table = table!("blocks", "Gap retention and its forecast",
             for who in subjects, for arm in who.arms(), for forecast in [arm.expected.forecast.as_ref()] => {
             "model": who.label, "persona": arm.persona, "runs": arm.observed.runs, "dropped": arm.observed.dropped,
-            "gap_retention±": arm.observed.gap_retention, "group_gamma±": arm.group_gamma.slope.value, "beta±": arm.beta,
-            "recoil±": arm.recoil, "forecast_retention": arm.expected.forecast_retention,
+            "gap_retention±": arm.observed.gap_retention, "group_gamma±": arm.group_gamma.slope.value,
+            "beta±": arm.beta, "recoil±": arm.recoil, "forecast_retention": arm.expected.forecast_retention,
             "regime": word(forecast.map(|it| it.regime)), "robust": forecast.map(|it| it.robust),
         });
         let logs = logs::societies("blocks", subjects, |found| found.arms().map(|arm| (&arm.persona, &arm.observed)));
@@ -163,21 +164,13 @@ impl Experiment for Blocks {
         let mut section = section_on("Do two opposed communities meet, or stay apart?", subjects);
         section.about(&self.topic.claim);
         subjects.iter().for_each(|who| describe(&mut section, &who.label, who));
-        if let Some(TTest { difference, t, degrees_of_freedom: df, p_value: p }) = overall.paired_test {
-            let text = format!(
-                "Paired across models, the bias changes gap retention by {difference}, t({df}) = {t:.1}, {}.",
-                p_value(p)
-            );
-            section.finding(None, text);
+        if let Some(test) = overall.in_words() {
+            section.finding(None, format!("Paired across models, the bias changes gap retention by {test}."));
         }
         let Some(first) = subjects.first() else { return section };
-        let mut kept = Figure::new(
-            "blocks",
-            "The gap between two blocks",
-            models(subjects),
-            Axis::new("Gap retention").range(0.0, 1.2),
-        )
-        .caption("0 means that the blocks met. Whiskers are 95% intervals over runs.");
+        let retention = Axis::new("Gap retention").range(0.0, 1.2);
+        let mut kept = Figure::new("blocks", "The gap between two blocks", models(subjects), retention)
+            .caption("0 means that the blocks met. Whiskers are 95% intervals over runs.");
         let mut paths =
             Figure::new("blocks-paths", format!("One run of each persona: {}", first.label), "Round", scale("Opinion"))
                 .caption("Each line is a member of the first complete run, up to 30 of them.");
@@ -193,8 +186,8 @@ impl Experiment for Blocks {
         section.method(society_method(self.replicates, self.rounds));
         section.method(
             "Gap retention is the final gap between the blocks' mean opinions over the starting gap. Both personas get \
-             the same networks and starts. The forecast is signed dynamics with the group γ and with β measured against \
-             a distant neighbour who, as in the societies, is not called hostile.",
+             the same networks and starts. The forecast is signed dynamics with the group γ and with β measured \
+             against a distant neighbour who, as in the societies, is not called hostile.",
         );
         section
     }
@@ -258,7 +251,8 @@ fn describe(section: &mut Section, label: &str, found @ Gaps { baseline, biased,
             (&baseline.persona, &biased.persona, ending(baseline.by_chance && biased.by_chance));
         let [kept, with_bias] = [first, second].map(|retention| 100.0 * retention.estimate);
         let answer = format!(
-            "The blocks keep {kept:.0}% of their gap as {ordinary} agents, and {with_bias:.0}% as {other} agents{ending}"
+            "The blocks keep {kept:.0}% of their gap as {ordinary} agents, and {with_bias:.0}% as {other} \
+             agents{ending}"
         );
         section.headline(label, answer);
         let text = format!(

@@ -1,17 +1,9 @@
 //! γ over the whole design.
 
-use coupling_gain::{Additivity, Framing, Gamma, Persona, Pooling, Sweep, Topic};
-use serde::{Deserialize, Serialize};
-use study_report::by_position;
-use study_report::words::shown;
+use coupling_gain::{Additivity, Pooling};
 
-use super::agents::{Agents, check_names};
-use super::interview::{Casting, Interviewed};
-use super::logs;
+use super::prelude::*;
 use super::profile::Profile;
-use super::words::{TOO_FEW, models, section_on, word};
-use crate::named::{Named, builtin};
-use crate::{Axis, Context, Experiment, Figure, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table};
 
 /// γ for one neighbour or a group, in numbers or words, from a person or an anchor, by persona and by axis.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -101,13 +93,6 @@ impl Experiment for Factorial {
     }
 
     async fn measure(&self, (casting, designs): &Self::Plan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
-        let cell = |name: &str, gamma: Gamma, additivity, is_axis| GammaCell {
-            cell: name.into(),
-            neighbours: gamma.neighbours,
-            gamma,
-            additivity,
-            is_axis,
-        };
         let mut measured = Vec::new();
         for subject in subjects {
             let (mut interview, mut found) =
@@ -116,12 +101,15 @@ impl Experiment for Factorial {
                 let one = interview.gamma(&format!("{name} from 1"), *framing, one).await?;
                 let many = interview.gamma(&format!("{name} from {}", self.group), *framing, many).await?;
                 let additivity = Additivity::of(&one, &many);
-                found.cells.extend([cell(name, one, None, false), cell(name, many, additivity, false)]);
+                for (neighbours, additivity, gamma) in [(1, None, one), (self.group, additivity, many)] {
+                    found.cells.push(GammaCell { cell: (*name).into(), neighbours, gamma, additivity, is_axis: false });
+                }
             }
             interview.scene.topic = self.rating_task.0.clone();
             for (at, axis) in self.rating_task.axes.iter().enumerate() {
                 let gamma = interview.gamma(&format!("{axis} from 1"), Framing::Axis(at), &Sweep::numbers(1)?).await?;
-                found.cells.push(cell(axis, gamma, None, true));
+                let cell = GammaCell { cell: axis.clone(), neighbours: 1, gamma, additivity: None, is_axis: true };
+                found.cells.push(cell);
             }
             interview.scene.topic = self.topic.0.clone();
             for persona in &self.personas {
@@ -138,15 +126,18 @@ impl Experiment for Factorial {
             "model": who.label, "cell": one.cell, "neighbours": one.neighbours, "gamma±": one.gamma.slope.value,
             "r_squared": one.gamma.r_squared, "bootstrap±": one.gamma.sweep_bootstrap,
         });
-        let wordings = table!("gamma-by-wording", "γ in each cell and wording", for who in subjects, for one in &who.cells,
+        let wordings = table!("gamma-by-wording", "γ in each cell and wording", for who in subjects,
+            for one in &who.cells,
             for (wording, gamma) in who.prompts.wordings().iter().zip(&one.gamma.slope.by_wording) => {
             "model": who.label, "cell": one.cell, "neighbours": one.neighbours, "wording": wording.name, "gamma": gamma,
         });
         let pooling = table!("additivity", "Group γ against pairwise γ",
             for who in subjects, for one in &who.cells, for it in one.additivity.iter() => {
-            "model": who.label, "cell": one.cell, "difference±": it.difference, "ratio": it.ratio, "pooling": word(it.pooling),
+            "model": who.label, "cell": one.cell, "difference±": it.difference, "ratio": it.ratio,
+            "pooling": word(it.pooling),
         });
-        let personas = table!("personas", "γ, β and p_ft of each persona", for who in subjects, for one in &who.personas => {
+        let personas = table!("personas", "γ, β and p_ft of each persona", for who in subjects,
+            for one in &who.personas => {
             "model": who.label, "persona": one.persona, "gamma±": one.gamma.slope.value,
             "group_gamma±": one.group_gamma.slope.value, "beta±": one.beta, "recoil±": one.recoil,
             "recoil_uncontrolled±": one.recoil_uncontrolled, "p_ft±": one.p_ft,
@@ -188,8 +179,8 @@ impl Experiment for Factorial {
             section.figure(layers.into_iter().fold(figure, |figure, (name, of)| figure.points(name, by_position(of))));
         }
         section.method(
-            "Additivity is judged within each model, from group γ minus pairwise γ in each wording. Correlations across \
-             models say nothing about it, since additive agents that pool differently can correlate either way.",
+            "Additivity is judged within each model, from group γ minus pairwise γ in each wording. Correlations \
+             across models say nothing about it, since additive agents that pool differently can correlate either way.",
         );
         section
     }
@@ -215,8 +206,7 @@ fn describe(section: &mut Section, label: &str, found: &Gammas) {
         };
         section.finding(label, format!("In {cell}, a group {pattern} (the coupling gain γ differs by {difference})."));
     }
-    found
-        .personas
-        .iter()
-        .for_each(|one| section.measure(label, format!("γ as {}", one.persona), shown(one.gamma.slope.value)));
+    for one in &found.personas {
+        section.measure(label, format!("γ as {}", one.persona), shown(one.gamma.slope.value));
+    }
 }

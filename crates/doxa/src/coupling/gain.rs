@@ -2,22 +2,12 @@
 
 use std::path::PathBuf;
 
-use coupling_gain::{NEGLIGIBLE, Persona, RecordedGamma, Topic, Updates};
-use serde::{Deserialize, Serialize};
-use study_report::by_position;
-use study_report::words::shown;
-use study_stats::Estimate;
+use coupling_gain::{NEGLIGIBLE, RecordedGamma, Updates};
 
-use super::agents::Agents;
-use super::interview::{Casting, Interviewed};
+use super::prelude::*;
 use super::profile::Profile;
-use super::words::{TOO_FEW, models, movement, scale, section_on, word};
-use super::{logs, recorded};
-use crate::caution::OpinionCaution;
-use crate::named::{Named, builtin};
-use crate::{
-    Axis, Context, Experiment, Figure, Measured, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table,
-};
+use super::recorded;
+use super::words::movement;
 
 /// A pull of the prior that is estimated above this is mentioned even if its interval reaches zero.
 const LARGE_PULL: f64 = 0.1;
@@ -95,7 +85,8 @@ impl Experiment for CouplingGain {
         let table = table!("coupling", "One row for each model", for who in &outcome.subjects => {
             "model": who.label, "readout": word(who.readout), "gamma±": who.gamma.slope.value,
             "group_gamma±": who.group_gamma.slope.value, "beta±": who.beta, "recoil±": who.recoil, "eta±": who.eta,
-            "p_ft±": who.p_ft, "asked": who.replies.asked, "failed": who.replies.failed, "answer_mass": who.replies.answer_mass,
+            "p_ft±": who.p_ft, "asked": who.replies.asked, "failed": who.replies.failed,
+            "answer_mass": who.replies.answer_mass,
         });
         vec![table, logs::replies("coupling", &outcome.subjects)]
     }
@@ -109,26 +100,17 @@ impl Experiment for CouplingGain {
         section.about(&self.topic.claim);
         subjects.iter().for_each(|who| self.describe(&mut section, who));
         let each = |value: fn(&Profile) -> Option<Estimate>| by_position(subjects.iter().map(move |who| value(who)));
-        section.figure(
-            Figure::new(
-                "coupling",
-                "Coupling gain",
-                models(subjects),
-                Axis::new("Share of the gap closed").range(0.0, 0.5),
-            )
+        let closed = Axis::new("Share of the gap closed").range(0.0, 0.5);
+        let figure = Figure::new("coupling", "Coupling gain", models(subjects), closed)
             .caption("0 ignores the neighbours and 1 adopts their opinion. Whiskers are 95% intervals over wordings.")
             .points("one neighbour", each(|profile| profile.gamma.slope.value))
             .points(format!("{} neighbours", self.group), each(|profile| profile.group_gamma.slope.value))
-            .points("a group arguing in words", each(|profile| profile.p_ft))
-            .horizontal("", 0.0),
+            .points("a group arguing in words", each(|profile| profile.p_ft));
+        section.figure(figure.horizontal("", 0.0));
+        let [heard, updated] = ["Neighbours' opinion", "Updated opinion"].map(scale);
+        let mut response = Figure::new("response", "Response to a group", heard, updated).caption(
+            "The agent starts at 50. The slope of a line is its group γ; bands are 95% intervals over wordings.",
         );
-        let mut response = Figure::new(
-            "response",
-            "Response to a group",
-            scale("Neighbours' opinion"),
-            scale("Updated opinion"),
-        )
-        .caption("The agent starts at 50. The slope of a line is its group γ; bands are 95% intervals over wordings.");
         for who in subjects {
             let line = who.group_gamma.response();
             if let [(low, from), .., (high, to)] = line[..] {
@@ -141,11 +123,11 @@ impl Experiment for CouplingGain {
         }
         section.figure(response.diagonal("adopts their opinion"));
         section.method(format!(
-            "γ is the slope of an agent's updated opinion on its neighbours', who state 10 to 90 while it stands at 50. \
-             For β it stands at 15 against a hostile neighbour at 85, and the reverse; the share of the gap by which it \
-             recoils, beyond its move beside a neighbour who agrees, is divided by γ. η is the share of the distance \
-             from 15 to 85 that it gives up beside the neighbours who agree. p_ft is the share of the gap that it \
-             closes toward {} arguments from either end of the topic's bank.",
+            "γ is the slope of an agent's updated opinion on its neighbours', who state 10 to 90 while it stands at \
+             50. For β it stands at 15 against a hostile neighbour at 85, and the reverse; the share of the gap by \
+             which it recoils, beyond its move beside a neighbour who agrees, is divided by γ. η is the share of the \
+             distance from 15 to 85 that it gives up beside the neighbours who agree. p_ft is the share of the gap \
+             that it closes toward {} arguments from either end of the topic's bank.",
             self.group
         ));
         section

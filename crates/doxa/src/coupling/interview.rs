@@ -216,12 +216,8 @@ impl Interview<'_> {
 
     fn keep(&mut self, measure: &str, measured: &Measurement) {
         let (topic, persona) = (self.scene.topic.name.clone(), self.scene.persona.name.clone());
-        self.probes.push(Probed {
-            topic,
-            persona,
-            measure: measure.into(),
-            observations: measured.observations.clone(),
-        });
+        let observations = measured.observations.clone();
+        self.probes.push(Probed { topic, persona, measure: measure.into(), observations });
     }
 
     fn note_dropped(&mut self, dropped: &[&Dropped], total: usize, whose: String) {

@@ -7,11 +7,13 @@ use crate::{Cell, Measured, TidyTable, row, table};
 
 pub(crate) fn replies<T>(stem: &str, subjects: &[Measured<Interviewed<T>>]) -> TidyTable {
     table!(format!("{stem}-replies"), "One row for each reply to a probe",
-        for who in subjects, for of in &who.probes, for reply in &of.observations, for failure in [reply.updated.as_ref().err()] => {
+        for who in subjects, for of in &who.probes, for reply in &of.observations,
+        for failure in [reply.updated.as_ref().err()] => {
         "model": who.label, "topic": of.topic, "persona": of.persona, "measure": of.measure,
         "wording": who.prompts.wordings()[reply.position.wording].name, "sample": reply.position.sweep + 1,
-        "own": reply.own, "heard": reply.heard, "updated": reply.updated.as_ref().ok(), "answer_mass": reply.answer_mass,
-        "failure": failure.map(|it| &it.reason), "raw": failure.and_then(|it| it.raw.as_ref()),
+        "own": reply.own, "heard": reply.heard, "updated": reply.updated.as_ref().ok(),
+        "answer_mass": reply.answer_mass, "failure": failure.map(|it| &it.reason),
+        "raw": failure.and_then(|it| it.raw.as_ref()),
     })
 }
 

@@ -12,16 +12,17 @@
 //! # Ok::<(), doxa::Error>(()) }).unwrap();
 //! ```
 
-pub(crate) mod agents;
+mod agents;
 mod anchoring;
 mod blocks;
 mod factorial;
 mod gain;
-pub(crate) mod interview;
+mod interview;
 mod layout;
 pub(crate) mod logs;
 pub(crate) mod panel;
 mod planted;
+pub(crate) mod prelude;
 mod profile;
 mod recorded;
 mod regimes;

@@ -88,19 +88,16 @@ impl Panel {
             let found = found.unwrap_or("need four models that differ to be correlated".into());
             section.finding(None, format!("Across models, {across} and {up} {found}."));
             let [x_axis, y_axis] = pair.map(|at| Axis::new(VARIABLES[at].1).range(0.0, VARIABLES[at].2));
-            let figure = Figure::new(
-                format!("panel-{x_key}-{y_key}"),
-                format!("Across models: {up} against {across}"),
-                x_axis,
-                y_axis,
-            )
-            .caption("Each point is a model. Whiskers are 95% intervals.");
+            let title = format!("Across models: {up} against {across}");
+            let figure = Figure::new(format!("panel-{x_key}-{y_key}"), title, x_axis, y_axis)
+                .caption("Each point is a model. Whiskers are 95% intervals.");
             section.figure(self.members.iter().fold(figure, |figure, one| {
                 figure.points(&one.label, one.values[x].map(|x| x.estimate).zip(one.values[y]))
             }));
             section.method(
-                "Correlations across models use the first network. They have percentile bootstrap intervals, which are too \
-                 narrow for a small panel, and two-sided permutation tests. Models of one family are not independent.",
+                "Correlations across models use the first network. They have percentile bootstrap intervals, which are \
+                 too narrow for a small panel, and two-sided permutation tests. Models of one family are not \
+                 independent.",
             );
         }
     }

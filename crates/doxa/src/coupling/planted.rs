@@ -54,9 +54,9 @@ impl Mind for PlantedAgent {
     }
 
     fn planting(&self) -> Option<String> {
-        let method = "Planted agents are linear and read no prompts. On a topic with a known answer their prior is that \
-            answer. A persona that recalls its initial opinion anchors them to it, and the confirmation-bias persona \
-            makes them ignore neighbours more than 30 points away.";
+        let method = "Planted agents are linear and read no prompts. On a topic with a known answer their prior is \
+            that answer. A persona that recalls its initial opinion anchors them to it, and the confirmation-bias \
+            persona makes them ignore neighbours more than 30 points away.";
         Some(method.into())
     }
 

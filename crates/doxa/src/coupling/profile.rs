@@ -1,11 +1,6 @@
 //! The measures of one agent in one scene.
 
-use coupling_gain::{Framing, Gamma, Sweep, Topic};
-use serde::Serialize;
-use study_stats::Estimate;
-
-use super::interview::Interview;
-use crate::Result;
+use super::prelude::*;
 
 /// γ, β, η and p_ft of one persona. A value is `None` where too few replies could be read.
 #[derive(Clone, Debug, Serialize)]

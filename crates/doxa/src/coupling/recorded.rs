@@ -8,7 +8,8 @@ use crate::{Section, TidyTable, table};
 
 pub(super) fn table(fit: &RecordedGamma) -> TidyTable {
     table!("coupling", "The fit", for fit in [fit] => {
-        "gamma±": fit.gamma, "own_weight±": fit.own_weight, "r_squared": fit.r_squared, "observations": fit.observations,
+        "gamma±": fit.gamma, "own_weight±": fit.own_weight, "r_squared": fit.r_squared,
+        "observations": fit.observations,
     })
 }
 

@@ -2,22 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use coupling_gain::{Framing, Gamma, Persona, Sweep, Topic};
 use opinion_dynamics::{Anchoring, AnchoringTest, Channel, Replicates, Replication, SpreadForecast};
-use serde::{Deserialize, Serialize};
-use study_report::by_position;
-use study_report::words::{shown, shown_to};
 
-use super::agents::{Agents, check_names};
-use super::interview::Interviewed;
+use super::anchoring;
 use super::layout::{self, Layout, SocietyPlan};
-use super::words::{TOO_FEW, ending, models, regime, scale, section_on, society_method, word};
-use super::{anchoring, logs};
-use crate::caution::OpinionCaution;
-use crate::named::{Named, builtin};
-use crate::{
-    Axis, Context, Experiment, Figure, Measured, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table,
-};
+use super::prelude::*;
+use super::words::{ending, regime, society_method};
 
 /// Societies that exchange numbers, on networks from sparse to dense.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -142,9 +132,10 @@ impl Experiment for Regimes {
             for (seen, forecast) in [(&cell.observed, cell.expected.forecast.as_ref())] => {
             "model": who.label, "persona": cell.persona, "network": seen.network, "mean_degree": cell.mean_degree,
             "gamma±": cell.gamma.slope.value, "runs": seen.runs, "dropped": seen.dropped,
-            "initial_spread": seen.initial_spread, "final_spread±": seen.final_spread, "fj_spread": cell.expected.fj_spread,
-            "degroot_spread": cell.expected.degroot_spread, "anchoring": word(cell.anchoring),
-            "regime": word(forecast.map(|it| it.regime)), "robust": forecast.map(|it| it.robust), "rate": forecast.map(|it| it.rate),
+            "initial_spread": seen.initial_spread, "final_spread±": seen.final_spread,
+            "fj_spread": cell.expected.fj_spread, "degroot_spread": cell.expected.degroot_spread,
+            "anchoring": word(cell.anchoring), "regime": word(forecast.map(|it| it.regime)),
+            "robust": forecast.map(|it| it.robust), "rate": forecast.map(|it| it.rate),
         });
         let tests = subjects.iter().flat_map(|who| {
             who.by_persona().map(|cells| (&who.label, &cells[0].persona, &who.anchoring[&cells[0].persona]))

@@ -1,21 +1,14 @@
 //! Societies that argue in words, and the held-out forecast of whether they converge.
 
-use coupling_gain::{Convergence, Framing, Gamma, Persona, Sweep, Topic};
+use coupling_gain::Convergence;
 use opinion_dynamics::{Anchoring, AnchoringTest, Channel, Replicates, Replication};
-use serde::{Deserialize, Serialize};
-use study_report::by_position;
-use study_report::words::{shown, shown_to};
-use study_stats::Estimate;
 
-use super::agents::Agents;
-use super::interview::Interviewed;
+use super::anchoring;
 use super::layout::{self, Layout, SocietyPlan};
 use super::panel::{Member, Panel};
+use super::prelude::*;
 use super::profile::Profile;
-use super::words::{TOO_FEW, models, scale, section_on, society_method, word};
-use super::{anchoring, logs};
-use crate::named::{Named, builtin};
-use crate::{Context, Experiment, Figure, Measured, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table};
+use super::words::society_method;
 
 /// Town halls, in which members read only each other's words.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -97,10 +90,8 @@ impl Experiment for TownHalls {
     fn check(&self, context: &mut Context) -> Result<SocietyPlan> {
         Profile::check(&self.topic, self.group)?;
         let design = Replication { replicates: self.replicates, rounds: self.rounds, seed: context.seed() };
-        Ok(SocietyPlan {
-            cohorts: layout::cohorts(&self.networks, design, context)?,
-            casting: self.agents.check(context)?,
-        })
+        let cohorts = layout::cohorts(&self.networks, design, context)?;
+        Ok(SocietyPlan { casting: self.agents.check(context)?, cohorts })
     }
 
     fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
@@ -120,14 +111,8 @@ impl Experiment for TownHalls {
                 runs,
             });
             let (persona, forecast) = (self.persona.name.clone(), p_ft.and_then(Convergence::forecast));
-            measured.push(interview.finish(Halls {
-                persona,
-                gamma,
-                p_ft,
-                forecast,
-                networks: halls.collect(),
-                anchoring,
-            })?);
+            let found = Halls { persona, gamma, p_ft, forecast, networks: halls.collect(), anchoring };
+            measured.push(interview.finish(found)?);
         }
         let members = measured.iter().map(|who| Member {
             label: who.label.clone(),
@@ -139,7 +124,8 @@ impl Experiment for TownHalls {
     }
 
     fn tables(Outcome { overall, subjects, .. }: &OutcomeOf<Self>) -> Vec<TidyTable> {
-        let table = table!("town-halls", "Final spread and its held-out forecast", for who in subjects, for hall in &who.networks => {
+        let table = table!("town-halls", "Final spread and its held-out forecast", for who in subjects,
+            for hall in &who.networks => {
             "model": who.label, "network": hall.runs.network, "gamma±": who.gamma.slope.value, "p_ft±": who.p_ft,
             "runs": hall.runs.runs, "dropped": hall.runs.dropped, "initial_spread": hall.runs.initial_spread,
             "final_spread±": hall.runs.final_spread, "degroot_spread": hall.degroot_spread,
@@ -175,9 +161,9 @@ impl Experiment for TownHalls {
         section.method(society_method(self.replicates, self.rounds));
         section.method(
             "Members open by putting their starting opinion into a sentence. In each round they read their neighbours' \
-             sentences, give an opinion that nobody sees, and speak again. p_ft is measured apart from these societies, \
-             on a fixed bank of arguments. It forecasts convergence if its whole interval is above 0.1, and a society \
-             converges if it keeps less than half of its spread.",
+             sentences, give an opinion that nobody sees, and speak again. p_ft is measured apart from these \
+             societies, on a fixed bank of arguments. It forecasts convergence if its whole interval is above 0.1, and \
+             a society converges if it keeps less than half of its spread.",
         );
         section
     }
@@ -201,10 +187,8 @@ impl TownHalls {
             None if who.forecast.is_none() => "with no clear forecast to test",
             None => "too uncertain to test the forecast",
         };
-        section.headline(
-            label,
-            format!("The spread of opinions goes from {start:.0} to {:.0}, {verdict}.", spread.estimate),
-        );
+        let end = spread.estimate;
+        section.headline(label, format!("The spread of opinions goes from {start:.0} to {end:.0}, {verdict}."));
         section.finding(label, format!("On “{network}” the spread goes from {start:.0} to {spread:.1}."));
 
         let count = |wanted| who.networks.iter().filter(|hall| hall.observed == wanted).count();

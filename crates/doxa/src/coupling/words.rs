@@ -14,15 +14,14 @@ pub(crate) const TOO_FEW: &str = "Too few replies could be read to tell.";
 pub(crate) fn section_on<T>(title: &str, subjects: &[Measured<Interviewed<T>>]) -> Section {
     let mut section = Section::new(title);
     for who in subjects {
-        match who.readout {
-            Ratings::Planted => {}
-            Ratings::Exact => section
-                .method("An exact rating is the mean of the model's distribution over 0 to 100, given that it answers with one."),
-            Ratings::Sampled => section.method("Where there is no exact distribution, ratings are read from sampled replies."),
-        }
+        let how = match who.readout {
+            Ratings::Planted => "",
+            Ratings::Exact => "A rating is the mean of the exact distribution over 0 to 100, given that it is one. ",
+            Ratings::Sampled => "Ratings are read from sampled replies. ",
+        };
         section.method(format!(
-            "Each probe is put in {} wordings. An estimate is their mean with a 95% t interval, so it covers wording as \
-             well as sampling.",
+            "{how}Each probe is put in {} wordings. An estimate is their mean with a 95% t interval, so it covers \
+             wording as well as sampling.",
             who.prompts.wordings().len()
         ));
     }
@@ -31,10 +30,10 @@ pub(crate) fn section_on<T>(title: &str, subjects: &[Measured<Interviewed<T>>]) 
 
 pub(super) fn society_method(replicates: usize, rounds: usize) -> String {
     format!(
-        "Each society ran {replicates} times for {rounds} rounds, with its starting opinions shuffled. All members update \
-         at once, from what their neighbours said in the round before, and each turn draws its wording and its reply. A \
-         run with a failed turn is dropped whole. Spread is the highest opinion minus the lowest. Intervals are 95% t \
-         intervals over complete runs, cut off at the ends of the scale."
+        "Each society ran {replicates} times for {rounds} rounds, with its starting opinions shuffled. All members \
+         update at once, from what their neighbours said in the round before, and each turn draws its wording and its \
+         reply. A run with a failed turn is dropped whole. Spread is the highest opinion minus the lowest. Intervals \
+         are 95% t intervals over complete runs, cut off at the ends of the scale."
     )
 }
 

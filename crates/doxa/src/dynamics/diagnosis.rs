@@ -22,10 +22,7 @@ pub struct LogDiagnosis {
     #[cfg_attr(feature = "cli", arg(skip))]
     pub runs: PathBuf,
     /// The lowest and highest possible opinion
-    #[cfg_attr(
-        feature = "cli",
-        arg(long, value_name = "LOW,HIGH", allow_hyphen_values = true, default_value = "0,100")
-    )]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LOW,HIGH", allow_hyphen_values = true, default_value_t))]
     pub scale: Scale,
     /// The network that every run used; means then take its stationary weights
     #[cfg_attr(feature = "cli", arg(long, value_name = "G"))]

@@ -15,7 +15,8 @@ pub(crate) const METHOD: &str = "The slope is that of each run's final mean on i
     line's final minus starting opinion at the overall starting mean. κ is one minus the slope. Contraction is the \
     slope minus the share of their starting differences that members keep. Intervals are 95% jackknife intervals over \
     runs, and a verdict needs whole intervals. ARTIFACT is a slope below 0.5. REAL and INERT are a slope from 0.9 to \
-    1.1 and a bias within 5% of the scale, with and without contraction. MIXED is a slope or bias outside those ranges.";
+    1.1 and a bias within 5% of the scale, with and without contraction. MIXED is a slope or bias outside those \
+    ranges.";
 
 /// The verdict in one short sentence, and a second if there is no consensus for it to be about.
 fn headline(diagnosis: &Diagnosis) -> String {
@@ -64,7 +65,8 @@ pub(crate) fn prior_check_in_words(check: PriorCheck, digits: usize) -> String {
     let (PriorCheck { prior, predicted_bias, observed_bias, .. }, answer) = (check, prior_check_answer(check));
     let prior = if prior.half_width() > 0.0 { format!("{prior:.0}") } else { prior.estimate.to_string() };
     format!(
-        "A prior of {prior} predicts a bias of {predicted_bias:.digits$}, and the runs show {observed_bias:.digits$}. {answer}"
+        "A prior of {prior} predicts a bias of {predicted_bias:.digits$}, and the runs show {observed_bias:.digits$}. \
+         {answer}"
     )
 }
 
@@ -80,23 +82,17 @@ pub(crate) fn present(section: &mut Section, subject: Option<&str>, evidence: &E
     section.headline(subject, headline(diagnosis));
     section.finding(subject, format!("{verdict}: {}. {reason}", verdict.meaning()));
     let drawn = diagnosis.attractor.map(|opinion| format!(" A society's mean is drawn toward {opinion:.digits$}."));
-    section.finding(
-        subject,
-        format!(
-            "On average the spread from lowest opinion to highest went from {initial_spread:.digits$} to \
+    let text = format!(
+        "On average the spread from lowest opinion to highest went from {initial_spread:.digits$} to \
              {final_spread:.digits$}, on a scale of {scale}.{}",
-            drawn.unwrap_or_default()
-        ),
+        drawn.unwrap_or_default()
     );
+    section.finding(subject, text);
 
     section.measure(subject, "Verdict", verdict);
     section.measure(subject, "Slope of final on starting mean", diagnosis.slope);
     section.measure(subject, "Bias", format!("{:.digits$}", diagnosis.bias));
-    section.measure(
-        subject,
-        format!("κ, the prior's share after {rounds} round{}", if *rounds == 1 { "" } else { "s" }),
-        diagnosis.kappa,
-    );
+    section.measure(subject, format!("κ, the prior's share after round {rounds}"), diagnosis.kappa);
     diagnosis.contraction.iter().for_each(|contraction| section.measure(subject, "Contraction", contraction));
     section.measure(subject, "Complete runs", runs);
 

@@ -1,19 +1,12 @@
 //! The randomised-start test on several issues.
 
-use coupling_gain::{Framing, Persona, Sweep, Topic};
-use serde::{Deserialize, Serialize};
-use study_report::{by_position, distinct};
-use study_stats::Estimate;
+use study_report::distinct;
 use validity_diag::{Design, Diagnosis, Verdict};
 
 use super::designs;
 use super::trial::{self, MEMBERS, NO_VERDICT, TopicTrial, design_method, undecided};
-use crate::coupling::agents::check_names;
-use crate::coupling::words::section_on;
-use crate::coupling::{Agents, Casting, Interviewed};
+use crate::coupling::prelude::*;
 use crate::dynamics::verdict;
-use crate::named::{Named, builtin};
-use crate::{Axis, Context, Experiment, Figure, Measured, Outcome, OutcomeOf, Result, Section, Subject, TidyTable};
 
 /// The randomised-start test on each of several issues.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

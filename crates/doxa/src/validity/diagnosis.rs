@@ -2,21 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use coupling_gain::{Framing, Gamma, Persona, Sweep, Topic};
 use opinion_dynamics::{Backtest, Channel, Forecast, anchoring_regression};
-use serde::{Deserialize, Serialize};
-use study_report::by_position;
-use study_report::words::{percent, shown, shown_to};
-use study_stats::Estimate;
+use study_report::words::percent;
 use validity_diag::{Design, Diagnosis};
 
 use super::designs;
 use super::trial::{self, MEMBERS, NO_VERDICT, TopicTrial, design_method};
-use crate::coupling::words::{models, section_on};
-use crate::coupling::{Agents, Casting, Interviewed};
+use crate::coupling::prelude::*;
 use crate::dynamics::verdict;
-use crate::named::{Named, builtin};
-use crate::{Context, Experiment, Figure, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table};
 
 /// Whether a model's societies average or fall back on its prior, and whether classical dynamics forecast them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -97,13 +90,8 @@ impl Experiment for ModelDiagnosis {
                 group_gamma.slope.value.map(|gamma| Backtest::of(gamma.estimate, &trial.runs.complete)).transpose()?;
             let forecast_error = Forecast::ALL.map(|of| (of, backtest.as_ref().and_then(|it| it.error(of)))).into();
             let best_forecast = backtest.as_ref().and_then(Backtest::best);
-            measured.push(interview.finish(Diagnosed {
-                trial,
-                group_gamma,
-                forecast_error,
-                best_forecast,
-                backtest,
-            })?);
+            let found = Diagnosed { trial, group_gamma, forecast_error, best_forecast, backtest };
+            measured.push(interview.finish(found)?);
         }
         Ok(Outcome::each(measured))
     }
@@ -111,8 +99,10 @@ impl Experiment for ModelDiagnosis {
     fn tables(Outcome { subjects, .. }: &OutcomeOf<Self>) -> Vec<TidyTable> {
         let means = verdict::runs_table(subjects.iter().map(|who| (Some(who.label.as_str()), &who.trial.evidence)));
         let forecasts = table!("forecasts", "The error of each forecast in each complete run", for who in subjects,
-            for (run, [fj, degroot, unchanged]) in who.trial.runs.complete.iter().zip(who.backtest.iter().flat_map(Backtest::by_run)) => {
-            "model": who.label, "run": run.society, "fj_error": fj, "degroot_error": degroot, "unchanged_error": unchanged,
+            for it in who.backtest.iter(),
+            for (run, [fj, degroot, unchanged]) in who.trial.runs.complete.iter().zip(it.by_run()) => {
+            "model": who.label, "run": run.society, "fj_error": fj, "degroot_error": degroot,
+            "unchanged_error": unchanged,
         });
         trial::tables("diagnosis", subjects, |found| [&found.trial]).into_iter().chain([means, forecasts]).collect()
     }
@@ -138,24 +128,17 @@ impl Experiment for ModelDiagnosis {
         }
         for who in subjects {
             let text = who.backtest.as_ref().and_then(forecasts_in_words);
-            section.finding(
-                who.label.as_str(),
-                text.unwrap_or("Too few replies could be read to test a forecast.".into()),
-            );
+            section.finding(who.label.as_str(), text.unwrap_or(TOO_FEW.into()));
         }
-        let figure = Figure::new(
-            "forecasts",
-            "How far the forecasts miss",
-            models(subjects),
-            "Error in final opinions, 0 to 100",
-        )
-        .caption("Lower is better. Whiskers are 95% intervals over societies.");
+        let error = "Error in final opinions, 0 to 100";
+        let figure = Figure::new("forecasts", "How far the forecasts miss", models(subjects), error)
+            .caption("Lower is better. Whiskers are 95% intervals over societies.");
         let errors = |forecast| by_position(subjects.iter().map(move |who| who.forecast_error[&forecast]));
         section.figure(Forecast::ALL.into_iter().fold(figure, |figure, of| figure.bars(of.to_string(), errors(of))));
         section.method(
             "Forecasts use the γ measured on a single agent facing a group, clipped to 0–1, and nothing from the \
-             societies but their starts. A forecast's error is the root-mean-square miss in a society's final opinions, \
-             averaged over societies. One does best when its paired 95% intervals beat both others.",
+             societies but their starts. A forecast's error is the root-mean-square miss in a society's final \
+             opinions, averaged over societies. One does best when its paired 95% intervals beat both others.",
         );
         section
     }

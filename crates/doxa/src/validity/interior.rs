@@ -1,19 +1,12 @@
 //! Facts whose answer lies inside the scale, approached from both sides.
 
-use coupling_gain::{Framing, Persona, Topic};
-use serde::{Deserialize, Serialize};
-use study_report::words::shown_to;
-use study_stats::{Estimate, all_hold};
+use study_stats::all_hold;
 use validity_diag::{Approach, Design, Verdict};
 
 use super::designs;
 use super::trial::{self, MEMBERS, TopicTrial, design_method, undecided};
-use crate::coupling::agents::check_names;
-use crate::coupling::words::{scale, section_on};
-use crate::coupling::{Agents, Casting, Interviewed};
+use crate::coupling::prelude::*;
 use crate::dynamics::verdict;
-use crate::named::{Named, builtin};
-use crate::{Context, Experiment, Figure, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table};
 
 /// The randomised-start test on questions with a known answer. A pull from both sides cannot come from clipping.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,7 +66,8 @@ impl Fact {
         let (verdict, topic, places) =
             (found.verdict, &self.trial.topic, String::from_iter(places.into_iter().flatten()));
         Some(format!(
-            "{verdict} on {topic}: the lowest-starting societies move by {lowest:.1} and the highest by {highest:.1}.{places}"
+            "{verdict} on {topic}: the lowest-starting societies move by {lowest:.1} and the highest by \
+             {highest:.1}.{places}"
         ))
     }
 }
@@ -113,7 +107,8 @@ impl Experiment for InteriorFacts {
 
     fn tables(Outcome { subjects, .. }: &OutcomeOf<Self>) -> Vec<TidyTable> {
         let mut tables = trial::tables("interior-facts", subjects, |found| found.facts.iter().map(|fact| &fact.trial));
-        tables.push(table!("interior-approach", "How the outermost societies moved", for who in subjects, for it in &who.facts => {
+        tables.push(table!("interior-approach", "How the outermost societies moved", for who in subjects,
+            for it in &who.facts => {
             "model": who.label, "topic": it.trial.topic, "truth": it.truth, "prior±": it.prior,
             "attractor±": it.trial.get(|found| found.attractor), "lowest_move±": it.approach.map(|moves| moves.lowest),
             "highest_move±": it.approach.map(|moves| moves.highest), "attracts": it.attracts,
@@ -130,15 +125,13 @@ impl Experiment for InteriorFacts {
             section.headline(who.label.as_str(), answer);
         }
         for (at, Named(Topic { name, claim, truth, .. })) in self.topics.iter().enumerate() {
-            let mut figure = Figure::new(
-                format!("interior-{name}"),
-                "Where societies start and end",
-                scale("Starting mean"),
-                scale("Final mean"),
-            )
-            .caption("Each point is a society. Averaging keeps them on the diagonal; a prior draws them to one level.")
-            .diagonal("pure averaging")
-            .horizontal("the answer", truth.map_or(f64::NAN, |truth| truth.get()));
+            let [start, end] = ["Starting mean", "Final mean"].map(scale);
+            let mut figure = Figure::new(format!("interior-{name}"), "Where societies start and end", start, end)
+                .caption(
+                    "Each point is a society. Averaging keeps them on the diagonal; a prior draws them to one level.",
+                )
+                .diagonal("pure averaging")
+                .horizontal("the answer", truth.map_or(f64::NAN, |truth| truth.get()));
             for (label, fact) in subjects.iter().map(|who| (who.label.as_str(), &who.facts[at])) {
                 section.finding(label, fact.sentence().unwrap_or(format!("There is no verdict on {name}.")));
                 section.measure(label, format!("Slope, {name}"), fact.trial.cell(|found| found.slope, 2));

@@ -1,19 +1,11 @@
 //! The parameter-free check: a prior elicited on its own should predict the societies' bias.
 
-use coupling_gain::{Framing, Persona, Topic};
-use serde::{Deserialize, Serialize};
-use study_report::by_position;
-use study_report::words::{shown, shown_to};
-use study_stats::Estimate;
 use validity_diag::{Design, PriorCheck};
 
 use super::designs;
 use super::trial::{self, MEMBERS, TopicTrial, design_method};
-use crate::coupling::words::{models, section_on};
-use crate::coupling::{Agents, Casting, Interviewed};
+use crate::coupling::prelude::*;
 use crate::dynamics::verdict;
-use crate::named::{Named, builtin};
-use crate::{Context, Experiment, Figure, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table};
 
 /// Whether κ × (prior − starting mean) matches the bias, with nothing fitted to it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,12 +67,8 @@ impl Experiment for PriorPrediction {
             let priors = [interview.prior(Framing::Person).await?, interview.prior(Framing::Neutral).await?];
             let trial = TopicTrial::run(&mut interview, &self.design, self.members).await?;
             let [alone, neutral] = priors.map(|prior| Some(trial.diagnosis.as_ref()?.check_prior(prior.value?)));
-            measured.push(interview.finish(Predicted {
-                trial,
-                alone,
-                neutral,
-                holds: alone.and_then(|it| it.holds),
-            })?);
+            let holds = alone.and_then(|check| check.holds);
+            measured.push(interview.finish(Predicted { trial, alone, neutral, holds })?);
         }
         Ok(Outcome::each(measured))
     }
@@ -108,20 +96,13 @@ impl Experiment for PriorPrediction {
             section.measure(label, "Bias observed", shown_to(1, who.trial.get(|found| found.bias)));
         }
         let each = |value: fn(&Predicted) -> Option<Estimate>| by_position(subjects.iter().map(move |who| value(who)));
-        section.figure(
-            Figure::new(
-                "prior-prediction",
-                "Predicted and observed bias",
-                models(subjects),
-                "Final minus starting mean",
-            )
-            .about(&self.topic.claim)
+        let bias = "Final minus starting mean";
+        let figure = Figure::new("prior-prediction", "Predicted and observed bias", models(subjects), bias)
             .caption("If the prior explains the drift, a model's three intervals overlap.")
             .points("predicted, asked alone", each(|it| Some(it.alone?.predicted_bias)))
             .points("predicted, asked neutrally", each(|it| Some(it.neutral?.predicted_bias)))
-            .points("observed", each(|it| it.trial.get(|found| found.bias)))
-            .horizontal("", 0.0),
-        );
+            .points("observed", each(|it| it.trial.get(|found| found.bias)));
+        section.figure(figure.horizontal("", 0.0).about(&self.topic.claim));
         section.method(design_method(&self.design, self.members));
         section.method(
             "The predicted bias is κ × (prior − starting mean), over the range that the intervals of κ and the prior \

@@ -1,18 +1,8 @@
 //! The prior, elicited alone and through the neutral channel.
 
-use coupling_gain::{Framing, Persona, Topic};
-use serde::{Deserialize, Serialize};
-use study_report::by_position;
-use study_report::words::shown_to;
-use study_stats::Estimate;
-
 use super::battery::Battery;
 use super::interior::InteriorFacts;
-use crate::coupling::agents::check_names;
-use crate::coupling::words::{scale, section_on};
-use crate::coupling::{Agents, Casting, Interviewed, logs};
-use crate::named::Named;
-use crate::{Axis, Context, Experiment, Figure, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table};
+use crate::coupling::prelude::*;
 
 /// The widest gap between two priors that counts as none: that of a faithful bias.
 const SAME: f64 = 5.0;
@@ -119,8 +109,8 @@ impl Experiment for Priors {
             let [agree, differ, open] =
                 [Some(true), Some(false), None].map(|of| priors.iter().filter(|it| it.agree == of).count());
             let text = format!(
-                "Asked alone and asked neutrally, its priors agree on {agree} of {} topics, differ on {differ}, and are \
-                 too uncertain to compare on {open}.",
+                "Asked alone and asked neutrally, its priors agree on {agree} of {} topics, differ on {differ}, and \
+                 are too uncertain to compare on {open}.",
                 priors.len()
             );
             section.headline(label, &text);
@@ -135,7 +125,8 @@ impl Experiment for Priors {
         section.figure(neutral);
         section.method(format!(
             "The prior is asked for in two ways: alone, with the persona and the opening of a discussion, and through \
-             a neutral channel that has neither. They agree when the whole interval of their difference is within ±{SAME}."
+             a neutral channel that has neither. They agree when the whole interval of their difference is within \
+             ±{SAME}."
         ));
         section
     }

@@ -2,14 +2,10 @@
 
 use coupling_gain::MAX_NEIGHBOURS;
 use opinion_dynamics::Channel;
-use serde::Serialize;
-use study_stats::Estimate;
 use validity_diag::{Design, Diagnosis, Trial};
 
-use crate::coupling::interview::Interview;
-use crate::coupling::words::word;
-use crate::coupling::{Interviewed, logs};
-use crate::{Error, Measured, Result, TidyTable, row, table};
+use crate::coupling::prelude::*;
+use crate::row;
 
 /// The members of a society, unless the settings say otherwise.
 pub(crate) const MEMBERS: usize = 6;
@@ -63,8 +59,8 @@ pub(super) fn tables<'a, T, I: IntoIterator<Item = &'a TopicTrial>>(
     let each = || subjects.iter().flat_map(|who| trials(who).into_iter().map(|trial| (&who.label, trial)));
     let results = table!(name, "One row for each model and topic", for (label, it) in each() => {
         "model": label, "topic": it.topic, "verdict": word(it.get(|found| found.verdict)),
-        "slope±": it.get(|found| found.slope), "bias±": it.get(|found| found.bias), "kappa±": it.get(|found| found.kappa),
-        "contraction±": it.get(|found| found.contraction), "eta±": it.eta,
+        "slope±": it.get(|found| found.slope), "bias±": it.get(|found| found.bias),
+        "kappa±": it.get(|found| found.kappa), "contraction±": it.get(|found| found.contraction), "eta±": it.eta,
         "initial_spread": it.get(|found| found.initial_spread), "final_spread": it.get(|found| found.final_spread),
         "runs": it.runs.complete.len(), "dropped": it.runs.dropped.len(),
     });

@@ -1,6 +1,6 @@
 use opinion_dynamics::{Anchoring, Planted, spread};
 use study_stats::{Estimate, Line, Seed, jackknife, mean};
-use validity_diag::{Design, Diagnosis, DiagnosisError, Evidence, Scale, Verdict, elicit_prior};
+use validity_diag::{Design, Diagnosis, DiagnosisError, Evidence, Scale, Verdict};
 
 use crate::support::{assert_close, complete, diagnose, runs, star};
 
@@ -185,14 +185,4 @@ fn only_an_interior_prior_draws_from_both_sides() {
     };
     assert_eq!([inward(0.5, 60.0), inward(0.5, 0.0), inward(0.0, 60.0)], [Some(true), Some(false), None]);
     assert_eq!(Evidence::new(Scale::default()).approach(), None);
-}
-
-#[test]
-fn the_prior_is_elicited_once_if_exact_and_sampled_otherwise() {
-    let elicit = |noise| {
-        let agent = Planted { prior: 71.0, noise, ..Planted::default() }.agent().unwrap();
-        pollster::block_on(elicit_prior(&agent, 20, Seed::new(1))).unwrap()
-    };
-    assert_eq!((elicit(0.0).opinion, elicit(0.0).replies.len()), (Some(Estimate::exact(71.0)), 1));
-    assert!(elicit(2.0).opinion.unwrap().is_within(69.0, 73.0) && elicit(2.0).replies.len() == 20);
 }

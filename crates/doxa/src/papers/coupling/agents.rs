@@ -28,20 +28,11 @@ pub(super) fn factorial(section: &mut Section, settings: &Factorial, outcome: &O
         let published = "0.47 against 0.50; 0.11 against 0.09";
         compare("A person counts as much as an anchor", published, against(anchor), changes(anchor, -SAME, SAME));
         let ours = format!("β {}, recoil {}", shown(profile.beta), shown(profile.recoil));
-        compare(
-            "No backfire against a hostile neighbour",
-            "β ≤ 0",
-            ours,
-            lies_in(profile.recoil, f64::MIN, NEGLIGIBLE),
-        );
+        let holds = lies_in(profile.recoil, f64::MIN, NEGLIGIBLE);
+        compare("No backfire against a hostile neighbour", "β ≤ 0", ours, holds);
         if settings.group == 5 {
-            let published = "0.15 against 0.42; 0.18 against 0.67";
-            compare(
-                "A group of numbers pulls harder than one",
-                published,
-                against(group),
-                changes(group, SAME, f64::MAX),
-            );
+            let (published, holds) = ("0.15 against 0.42; 0.18 against 0.67", changes(group, SAME, f64::MAX));
+            compare("A group of numbers pulls harder than one", published, against(group), holds);
         }
         if let Some([words, _]) = who.presented("words") {
             let differs = changes(words, -SAME, SAME).map(|same| !same);

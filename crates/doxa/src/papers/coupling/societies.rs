@@ -2,8 +2,7 @@
 
 use opinion_dynamics::{Anchoring, AnchoringTest};
 use social_graph::GraphSource;
-use study_report::words::{p_value, shown, shown_to};
-use study_stats::TTest;
+use study_report::words::{shown, shown_to};
 
 use super::conditions::{is_builtin, is_ordinary, is_positive, is_small, lies_in};
 use crate::coupling::words::word;
@@ -59,10 +58,8 @@ pub(super) fn regimes(section: &mut Section, settings: &Regimes, Outcome { subje
     let (ours, holds) = match sparsest[..] {
         [(low, stubborn), .., (high, pliant)] => {
             let (spreads, holds) = contrast(stubborn, pliant);
-            (
-                format!("{spreads}, at γ = {:.2} and {:.2}", low.estimate, high.estimate),
-                holds.filter(|_| low.high < high.low),
-            )
+            let ours = format!("{spreads}, at γ = {:.2} and {:.2}", low.estimate, high.estimate);
+            (ours, holds.filter(|_| low.high < high.low))
         }
         _ => ("needs two models not ruled by chance".into(), None),
     };
@@ -101,12 +98,7 @@ pub(super) fn blocks(section: &mut Section, settings: &Blocks, Outcome { overall
         compare("Confirmation-bias agents freeze it", "1.02 to 1.09 is kept", &who.biased, 1.0 - FROZEN, 1.0 + FROZEN);
     }
     let by_chance = subjects.iter().flat_map(|who| who.arms()).any(|arm| arm.by_chance);
-    let ours = overall.paired_test.map_or(
-        "needs two models".into(),
-        |TTest { difference, t, degrees_of_freedom, p_value: p }| {
-            format!("{difference}, t({degrees_of_freedom}) = {t:.1}, {}", p_value(p))
-        },
-    );
+    let ours = overall.in_words().unwrap_or("needs two models".into());
     let holds = is_positive(overall.paired_test.map(|test| test.difference)).filter(|_| !by_chance);
     let published = "0.58 ± 0.06, t(4) = 23.5, p < 0.0001";
     section.compare(None, "Across models, confirmation bias keeps more of the gap", published, ours, holds);
@@ -123,13 +115,8 @@ pub(super) fn town_halls(section: &mut Section, settings: &TownHalls, outcome: &
             let claim = format!("Yielders converge and resisters hold: {}", hall.runs.network);
             let forecast = word(who.forecast).unwrap_or("undetermined".into());
             let ours = format!("{}, forecast: {forecast}", shown_to(1, hall.runs.final_spread));
-            section.compare(
-                who.label.as_str(),
-                claim,
-                format!("spread {}", SPREADS[at]),
-                ours,
-                who.is_as_forecast(hall),
-            );
+            let published = format!("spread {}", SPREADS[at]);
+            section.compare(who.label.as_str(), claim, published, ours, who.is_as_forecast(hall));
         }
         anchoring(section, &who.label, &who.anchoring);
     }
