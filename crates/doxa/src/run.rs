@@ -79,9 +79,8 @@ impl Run {
             "ours": line.ours, "holds": line.holds,
         });
         run.tables.extend(Some(published).filter(|table| !table.rows.is_empty()));
-        if run.report.title.is_empty() {
-            run.report.title =
-                if let [only] = &run.report.chapters[..] { &only.section.title } else { &run.name }.clone();
+        if let ("", [only]) = (run.report.title.as_str(), &run.report.chapters[..]) {
+            run.report.title = only.section.title.clone();
         }
         run
     }

@@ -13,7 +13,7 @@ use crate::{Chapter, Report};
 const WIDEST: usize = 100;
 /// The most answers and cautions that the brief of a report gives, so that it fits on about one screen.
 const MOST_ANSWERS: usize = 12;
-const MOST_CAUTIONS: usize = 5;
+const MOST_CAUTIONS: usize = 7;
 /// Columns are not squeezed below this, even if the table must then be split.
 const NARROWEST: usize = 22;
 
@@ -95,8 +95,11 @@ impl Summary<'_> {
                 said.push(text);
             }
         }
-        let cautions = report.sections().flat_map(|section| &section.findings).filter(|finding| finding.caution);
-        let cautions = distinct(cautions.map(|it| named(report.name_of(it.subject.as_deref()), &it.text)));
+        // Each experiment's first caution comes before any one's second.
+        let ranked = report.sections().flat_map(|it| it.findings.iter().filter(|finding| finding.caution).enumerate());
+        let mut ranked: Vec<_> = ranked.collect();
+        ranked.sort_by_key(|(rank, _)| *rank);
+        let cautions = distinct(ranked.iter().map(|(_, it)| named(report.name_of(it.subject.as_deref()), &it.text)));
         if !cautions.is_empty() {
             writeln!(f)?;
         }

@@ -42,6 +42,9 @@ impl Agents {
         if !(1..=MAX_SAMPLES).contains(&self.samples) {
             return Err(CouplingError::Samples(self.samples).into());
         }
+        if !(0.0..f64::INFINITY).contains(&self.sampling.temperature) || self.sampling.max_tokens == 0 {
+            return Err(Error::invalid("`sampling` needs a `temperature` of 0 or more, and `max_tokens` of 1 or more"));
+        }
         let prompts = match &self.prompts {
             None => ScenePrompts::default(),
             Some(path) => ScenePrompts::from_toml(context.input(path)?.text())

@@ -76,6 +76,9 @@ impl Checked {
             header.inputs.insert(named, copy.clone().into());
             files.push((copy.into(), contents));
         }
+        if header.title.is_empty() && steps.len() > 1 {
+            header.title.clone_from(&name);
+        }
         let entry = |subject: &Subject| {
             let identity = subject.model()?.identity().clone();
             Some(ModelEntry {

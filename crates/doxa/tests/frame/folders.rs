@@ -66,7 +66,7 @@ fn a_report_of_several_experiments_sums_them_up() {
     let summary = finish(Study::new("pair", "").with(of("Why?")).with(of("How?"))).report().to_string();
     assert!(summary.contains("\nWhy?\n  Why?: Why? (!)\n  second: Why? (!)\n"), "{summary}");
     assert!(summary.contains("  second: Holds: 2. Does not hold: 0. Cannot tell: 0.\n"), "{summary}");
-    assert!(summary.ends_with("! Why?: Why?\n! second: Why?\n! How?: How?\n! second: How?\n"), "{summary}");
+    assert!(summary.contains("! Why?: Why?\n! How?: How?\n! second: Why?\n! second: How?\n"), "{summary}");
 }
 
 #[test]
