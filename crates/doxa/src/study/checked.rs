@@ -67,6 +67,9 @@ impl Checked {
         let files;
         (header.inputs, files) =
             inputs.into_copies().map(|(named, copy, bytes)| ((named, copy.clone()), (copy, bytes))).unzip();
+        if header.title.is_empty() && steps.len() > 1 {
+            header.title.clone_from(&name);
+        }
         let entry = |subject: &Subject| {
             let identity = subject.model()?.identity().clone();
             Some(ModelEntry {
