@@ -63,7 +63,7 @@ impl Report {
             let cautions = findings.iter().filter(bears_on_it).filter(|finding| finding.caution).count();
             Some(Answer { name, text, cautions })
         };
-        self.unlabelled_if_alone(names.iter().filter_map(answer).collect())
+        names.iter().filter_map(answer).collect()
     }
 
     /// How the published findings fare, over all experiments.
@@ -84,19 +84,6 @@ impl Report {
         if answers.len() > 1 {
             answers.iter_mut().for_each(|answer| answer.name = answer.name.or(Some("Across them")));
         }
-        Some(Brief {
-            question: "Do the published findings hold here?",
-            part,
-            answers: self.unlabelled_if_alone(answers),
-            omitted: 0,
-        })
-    }
-
-    /// A planted run says so above the brief, so its only agent needs no name.
-    fn unlabelled_if_alone<'a>(&self, mut answers: Vec<Answer<'a>>) -> Vec<Answer<'a>> {
-        if let (true, [only]) = (self.planted, &mut answers[..]) {
-            only.name = None;
-        }
-        answers
+        Some(Brief { question: "Do the published findings hold here?", part, answers, omitted: 0 })
     }
 }

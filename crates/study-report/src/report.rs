@@ -144,8 +144,15 @@ impl Report {
         self.sections().any(has_interval).then_some(INTERVALS)
     }
 
-    /// Whom the results are about, unless it is the one model that the report's heading names.
+    /// Whom the results are about, unless it is the only model or planted agent, which the report's heading covers.
     pub(crate) fn name_of<'a>(&self, subject: Option<&'a str>) -> Option<&'a str> {
-        subject.filter(|label| !matches!(&self.models[..], [only] if only.label == *label))
+        let is_alone = |label: &str| match &self.models[..] {
+            [only] => only.label == label,
+            _ => {
+                self.planted
+                    && self.sections().flat_map(|it| &it.findings).flat_map(|it| &it.subject).all(|it| it == label)
+            }
+        };
+        subject.filter(|label| !is_alone(label))
     }
 }

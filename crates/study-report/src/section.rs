@@ -136,7 +136,7 @@ impl Section {
     /// Adds a figure, which stands beside the findings that were added since the figure before it.
     pub fn figure(&mut self, mut figure: Figure) {
         if figure.claim.is_empty() {
-            figure.claim.clone_from(&self.claim);
+            figure = figure.about(&self.claim);
         }
         figure.follows = Some(self.findings.len());
         self.figures.push(figure);

@@ -142,7 +142,8 @@ impl Figure {
     /// Names the claim that it is about, where that is not its section's.
     #[must_use]
     pub fn about(self, claim: impl Into<String>) -> Self {
-        Self { claim: claim.into(), ..self }
+        let claim = claim.into();
+        Self { claim: if claim.is_empty() || claim.contains('“') { claim } else { format!("“{claim}”") }, ..self }
     }
 
     /// Adds a line through the points in order, with a band through their intervals.
