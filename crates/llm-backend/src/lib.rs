@@ -44,6 +44,8 @@ mod model;
 pub mod prompts;
 mod query;
 pub mod rating;
+#[cfg_attr(not(feature = "http"), allow(dead_code, reason = "only the client hears keys repeated"))]
+mod secrets;
 mod stack;
 #[cfg(feature = "store")]
 pub mod store;
@@ -59,6 +61,7 @@ pub use query::{
     AnswerQuery, ChatQuery, ChoiceQuery, DrawQuery, InvalidTemperature, Message, Readout, ReadoutQuery, Role,
     Temperature, opening,
 };
+pub use secrets::without_keys;
 pub use stack::{Budget, BudgetError, DryRun, ModelStack, Plan, Progress, Responder, estimate_tokens};
 
 /// Locks a mutex even if a thread panicked with it: none here guards data that a panic leaves half changed.

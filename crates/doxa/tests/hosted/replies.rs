@@ -95,6 +95,19 @@ async fn a_server_that_cannot_continue_is_read_past_markup_in_one_request() {
 }
 
 #[tokio::test]
+async fn a_server_that_cannot_continue_gives_no_number_if_its_reply_shows_that_starts_mislead() {
+    fn wordy(text: &str) -> &'static [(&'static str, f64)] {
+        match text {
+            "" => &[("ADOPT", 0.8), ("DECLINE", 0.2)],
+            "ADOPT" | "DECLINE" => &[("", 0.7), (" nothing", 0.3)],
+            _ => &[("", 1.0)],
+        }
+    }
+    let (_server, model) = open(wordy, "openai").await;
+    assert_eq!(model.read(&[question(1.0, None)]).await.unwrap().remove(0).unwrap_err().kind, FailureKind::NoLogprobs);
+}
+
+#[tokio::test]
 async fn the_word_a_is_no_answer_and_an_unlisted_answer_has_at_most_what_is_left() {
     for readout in [Readout::Reply, Readout::FirstToken] {
         let listed = async |tokens: &'static [(&str, f64)]| {

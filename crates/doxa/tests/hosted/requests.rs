@@ -81,6 +81,9 @@ async fn a_rejected_temperature_is_never_changed_silently() {
     let error = connect(&server).await.chat(&[ChatQuery { temperature: 0.7, ..chat("?", 0) }]).await.unwrap_err();
     assert_says(&error, "'temperature'");
     assert_says(&error, "--omit");
+    let omitting = connect_with(&server, HttpOptions { omit: vec!["temperature".into()], ..quick() }).await;
+    let error = omitting.chat(&[ChatQuery { temperature: 0.7, ..chat("?", 0) }]).await.unwrap_err();
+    assert_says(&error, "its temperature is 0.7, which --omit leaves out");
 }
 
 #[tokio::test]

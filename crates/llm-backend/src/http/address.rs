@@ -7,7 +7,7 @@ use reqwest::header::HeaderValue;
 
 use super::HttpError;
 use super::dialect::{DIALECTS, Dialect, Server};
-use super::secrets::Secrets;
+use crate::secrets::Secrets;
 
 /// How the host of an Azure OpenAI resource ends.
 const AZURE: &str = ".openai.azure.com";

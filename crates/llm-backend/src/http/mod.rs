@@ -26,7 +26,6 @@ mod learnt;
 mod listing;
 mod ollama;
 mod request;
-mod secrets;
 mod spelling;
 mod top;
 mod transport;
@@ -41,8 +40,6 @@ use client::Client;
 pub use dialect::Server;
 use listing::Served;
 use request::Requests;
-use secrets::HIDDEN_KEY;
-pub use secrets::without_keys;
 use spelling::Spelling;
 use transport::Transport;
 

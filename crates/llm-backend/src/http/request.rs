@@ -8,7 +8,8 @@ use study_stats::Seed;
 use super::dialect::{Dialect, Server};
 use super::form::{Form, Optional};
 use super::listing::Served;
-use super::{HIDDEN_KEY, HttpError, HttpOptions, without_keys};
+use super::{HttpError, HttpOptions};
+use crate::secrets::{HIDDEN_KEY, without_keys};
 use crate::stack::source::Query;
 use crate::{ChatQuery, Message, Readout, ReadoutQuery, estimate_tokens, opening, verdict};
 
@@ -115,6 +116,9 @@ impl Requests {
                     verdict::words(&query.choices)?;
                 }
                 Ask::lists(query, &query.messages, self.continues)
+            }
+            Query::Chat(chat) if chat.temperature != 1.0 && self.omit.contains("temperature") => {
+                return Err(format!("its temperature is {}, which --omit leaves out; use 1", chat.temperature));
             }
             Query::Chat(chat) => Ask::Reply(chat),
             Query::Distribution(_) | Query::Draw(_) => return Ok(()),

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::address::authorization;
 use super::fault::{self, Fault, LATE, Response};
-use super::secrets::Secrets;
 use super::{BaseUrl, HttpError, HttpOptions, Limits};
+use crate::secrets::Secrets;
 
 const MAX_BODY_BYTES: usize = 16 << 20;
 const MAX_QUOTED_CHARS: usize = 300;

@@ -2,7 +2,7 @@
 //!
 //! Each listed token that could still become a choice is a branch. A server that continues replies is asked what follows
 //! the likelier ones. A branch that is not followed counts if it is plainly the start of one choice, and is otherwise in
-//! doubt. Too much doubt gives no number.
+//! doubt. Too much doubt gives no number, and neither does a sign that plain starts cannot be trusted.
 
 use std::collections::HashMap;
 
@@ -32,6 +32,8 @@ pub(super) struct Walk {
     doubt: f64,
     /// The probability of the first tokens that were plainly the start of a choice.
     promised: f64,
+    /// The largest share of a plain start that was seen to go on as something else.
+    strayed: f64,
     requests: usize,
     first: Option<Top>,
 }
@@ -56,6 +58,7 @@ impl Walk {
             unseen: vec![0.0; words.len()],
             doubt: 0.0,
             promised: 0.0,
+            strayed: 0.0,
             requests: 0,
             first: None,
             words,
@@ -72,11 +75,7 @@ impl Walk {
             self.lists.entry(text.clone()).or_insert(top);
             text += &written;
         }
-        // To check only the choice that happened to be written would count against it.
-        let is_due = |walk: &Self, branch: &Branch| {
-            walk.lists.contains_key(&branch.text) && (walk.can_continue || branch.plainly.is_none())
-        };
-        while let Some(position) = self.open.iter().position(|branch| is_due(self, branch)) {
+        while let Some(position) = self.open.iter().position(|branch| self.lists.contains_key(&branch.text)) {
             let branch = self.open.swap_remove(position);
             let top = self.lists[&branch.text].clone().at(self.temperature);
             self.follow(&branch, &top);
@@ -111,7 +110,7 @@ impl Walk {
             return Err(undecided(
                 "too much of the reply's probability is in tokens that may or may not become a choice",
             ));
-        } else if settled < LEAST_KEPT * self.promised {
+        } else if settled < LEAST_KEPT * self.promised || (self.strayed > TOLERANCE && !self.can_continue) {
             return Err(undecided("replies that start as a choice do not go on as one"));
         } else if let Some(first) = self.first.filter(|_| self.found.iter().all(Vec::is_empty)) {
             return Err(first.unreadable(NONE_LISTED));
@@ -131,6 +130,7 @@ impl Walk {
         let reach = branch.logprob.exp();
         self.doubt += reach * top.doubt;
         toward(&self.words, &branch.rest).into_iter().for_each(|choice| self.unseen[choice] += reach * top.left);
+        let mut strayed = 0.0;
         for (token, logprob) in &top.tokens {
             let logprob = branch.logprob + logprob;
             if token.contains(char::REPLACEMENT_CHARACTER) && self.words.iter().any(|word| !word.is_ascii()) {
@@ -140,7 +140,7 @@ impl Walk {
             // Servers show the end of the turn as no text, or as a tag.
             let text = format!("{}{}", branch.text, if token.is_empty() { END } else { token });
             match judge(&self.words, &text.to_lowercase()) {
-                Verdict::Stray => {}
+                Verdict::Stray => strayed += (logprob - branch.logprob).exp(),
                 Verdict::Chosen(choice) => self.found[choice].push(logprob),
                 Verdict::Open(rest) => {
                     let plainly = self.plainly(&text, rest);
@@ -150,6 +150,9 @@ impl Walk {
                     self.open.push(Branch { rest: rest.to_owned(), text, logprob, plainly });
                 }
             }
+        }
+        if branch.plainly.is_some() {
+            self.strayed = self.strayed.max(strayed);
         }
     }
 

@@ -1,6 +1,7 @@
 //! Wrappers that add a budget, a store, progress or sampling to any model, and implement the same traits.
 
 mod abilities;
+mod alias;
 mod budget;
 mod dry_run;
 mod meter;

@@ -41,7 +41,7 @@ pub struct ModelRecord {
     pub refused: u64,
     /// The calls that brought nothing to read.
     pub unreadable: u64,
-    /// The calls for log-probabilities that brought none.
+    /// The calls for log-probabilities that brought none, or too few to settle the choices.
     pub without_logprobs: u64,
     /// What the calls took when they were first made.
     pub usage: Usage,

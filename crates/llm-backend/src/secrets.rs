@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 /// What stands in place of a key.
-pub(super) const HIDDEN_KEY: &str = "[key]";
+pub(crate) const HIDDEN_KEY: &str = "[key]";
 /// A shorter key, such as `none` or `1234`, is a placeholder that an honest reply may hold.
 const SHORTEST_SECRET: usize = 12;
 /// How the name of a field that holds a secret ends, in lower case and without punctuation.
@@ -31,16 +31,16 @@ pub fn without_keys(fields: &Map<String, Value>) -> Map<String, Value> {
 
 /// It has no `Debug`, `Display` or `Serialize`.
 #[derive(Default)]
-pub(super) struct Secrets(Vec<String>);
+pub(crate) struct Secrets(Vec<String>);
 
 impl Secrets {
-    pub(super) fn add(&mut self, secret: &str) {
+    pub(crate) fn add(&mut self, secret: &str) {
         let secret = secret.strip_prefix("Bearer ").unwrap_or(secret);
         self.0.extend(Some(secret.to_owned()).filter(|secret| !secret.is_empty()));
     }
 
     /// Learns the secrets in `fields`, and gives the fields without them.
-    pub(super) fn take_from(&mut self, fields: &Map<String, Value>) -> Map<String, Value> {
+    pub(crate) fn take_from(&mut self, fields: &Map<String, Value>) -> Map<String, Value> {
         let mut fields = fields.clone();
         fields.iter_mut().for_each(|(name, value)| self.take(value, is_secret_field(name)));
         fields
@@ -60,12 +60,12 @@ impl Secrets {
     }
 
     /// Servers quote keys in their errors.
-    pub(super) fn hide(&self, text: &str) -> String {
+    pub(crate) fn hide(&self, text: &str) -> String {
         self.0.iter().fold(text.to_owned(), |text, secret| text.replace(secret, HIDDEN_KEY))
     }
 
     /// Hides the keys in every text of a response, since answers are stored too.
-    pub(super) fn hide_in(&self, value: &mut Value) {
+    pub(crate) fn hide_in(&self, value: &mut Value) {
         match value {
             Value::String(text) => {
                 for secret in self.0.iter().filter(|secret| secret.len() >= SHORTEST_SECRET) {
