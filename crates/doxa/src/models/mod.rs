@@ -7,6 +7,7 @@
 mod calls;
 mod opening;
 mod progress;
+mod public;
 mod spec;
 mod summary;
 

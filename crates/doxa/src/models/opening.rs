@@ -18,7 +18,7 @@ use llm_backend::{
 
 use super::progress::Watch;
 use super::spec::Place;
-use super::{CallFlags, ModelSpec, Needs, summary};
+use super::{CallFlags, ModelSpec, Needs, public, summary};
 use crate::{Error, Event, Observer, Result};
 
 /// The file in a result folder that holds the run's prompts, answers and failures.
@@ -48,9 +48,8 @@ struct Counted {
     identity: Identity,
     dry_run: Arc<DryRun>,
     samples: Option<NonZeroU32>,
-    /// Dollars for a million tokens read and written.
-    prices: Option<(f64, f64)>,
-    reasoning_tokens: u32,
+    spec: ModelSpec,
+    continues_replies: bool,
 }
 
 impl Models {
@@ -67,26 +66,65 @@ impl Models {
         Self { observer, ..self }
     }
 
-    /// Opens a model. Its choices are measured by sampling if its server shows no log-probabilities.
+    /// Opens a model. Its choices are measured by sampling where its server's log-probabilities do not settle them.
     pub async fn open(&self, spec: &ModelSpec) -> Result<Arc<dyn LanguageModel>> {
         Ok(Arc::new(self.open_sampling(spec, Some(spec.samples()?)).await?))
     }
 
+    /// Opens the models of a study, and gives each with its settings as a result folder should hold them.
+    pub(crate) async fn open_all(&self, specs: &[ModelSpec]) -> Result<Vec<(ModelSpec, Arc<dyn LanguageModel>)>> {
+        let names: Vec<_> = specs.iter().map(|spec| spec.name.as_str()).collect();
+        let mut opened = Vec::new();
+        for spec in specs {
+            let (shown, model) = self.open_among(spec, &names, Some(spec.samples()?)).await?;
+            opened.push((shown, Arc::new(model) as Arc<dyn LanguageModel>));
+        }
+        Ok(opened)
+    }
+
     /// Opens a model that, with `samples`, falls back on sampling.
     pub(crate) async fn open_sampling(&self, spec: &ModelSpec, samples: Option<NonZeroU32>) -> Result<ModelStack> {
+        Ok(self.open_among(spec, &[], samples).await?.1)
+    }
+
+    async fn open_among(
+        &self,
+        spec: &ModelSpec,
+        names: &[&str],
+        samples: Option<NonZeroU32>,
+    ) -> Result<(ModelSpec, ModelStack)> {
         let spec = spec.clone().resolved();
         let place = spec.place()?;
-        let handle = spec.handle(&place);
-        let (samples, prices) = (samples.filter(|_| spec.base_url.is_some()), spec.price_in.zip(spec.price_out));
-        let dry_run = Arc::default();
-        let stack = match self.replay(&handle)? {
-            Some(replay) => replay,
-            None => self.live(&spec.name, place, &handle, &dry_run).await?,
+        let (mut shown, stored) =
+            (spec.shown_as(public::name_among(&spec.name, names)), spec.shown_as(spec.name.clone()));
+        let [shown_handle, stored_handle, typed_handle] = [&shown, &stored, &spec].map(|spec| spec.handle(&place));
+        let from_folder = self.flags.replay.is_some();
+        let mut handle = shown_handle;
+        let replay = match self.replay(if from_folder { &handle } else { &stored_handle }) {
+            Ok(replay) => replay,
+            // Release 0.1.0 saved the settings as they were typed.
+            Err(error) => {
+                let replay = self.replay(&typed_handle).map_err(|_| error)?;
+                if from_folder {
+                    (shown, handle) = (stored, stored_handle.clone());
+                }
+                replay
+            }
         };
-        let (identity, reasoning_tokens) = (stack.identity().clone(), spec.reasoning_tokens.unwrap_or(0));
-        lock(&self.opened).models.push(Counted { identity, dry_run, samples, prices, reasoning_tokens });
-        let stack = stack.with_transcript(&self.transcript, &handle);
-        Ok(samples.into_iter().fold(stack, ModelStack::with_sampling))
+        let dry_run = Arc::default();
+        let stack = match replay {
+            Some(replay) => replay,
+            None => self.live(&spec.name, place, &stored_handle, &dry_run).await?,
+        };
+        // A folder is recomputed under the names that it has.
+        let rename = if from_folder { str::to_owned } else { public::last_part };
+        let name =
+            if from_folder || spec.name.is_empty() { rename(&stack.identity().name) } else { shown.name.clone() };
+        let identity = public::identity(stack.identity(), name, rename);
+        let stack = stack.known_as(identity.clone(), rename).with_transcript(&self.transcript, &handle);
+        let (samples, continues_replies) = (samples.filter(|_| spec.base_url.is_some()), stack.continues_replies());
+        lock(&self.opened).models.push(Counted { identity, dry_run, samples, spec, continues_replies });
+        Ok((shown, samples.into_iter().fold(stack, ModelStack::with_sampling)))
     }
 
     /// Writes `answers.jsonl`: the run's exact prompts, raw answers and failures, which `--replay` reads.
@@ -113,9 +151,7 @@ impl Models {
         self.flags.dry_run.then(|| {
             let mut needs = Needs::default();
             for model in &lock(&self.opened).models {
-                let mut plan = model.dry_run.plan();
-                plan.completion_tokens += plan.reply_calls * u64::from(model.reasoning_tokens);
-                needs.add(plan, model.samples, model.prices);
+                needs.add(model.dry_run.plan(), &model.spec, model.samples, model.continues_replies);
             }
             needs
         })

@@ -50,11 +50,11 @@ pub struct ModelSpec {
     #[cfg_attr(feature = "cli", arg(long, value_name = "SLUG", help_heading = "Hosted models"))]
     pub provider: Option<String>,
 
-    /// Replies to sample for each prompt with choices, if the server shows no log-probabilities [default: 20]
+    /// Replies to sample for each prompt with choices that log-probabilities do not settle [default: 20]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Hosted models"))]
     pub choice_samples: Option<NonZeroU32>,
 
-    /// Leave a field out of every request, such as temperature
+    /// Leave a field out of every request, such as logprobs
     #[cfg_attr(
         feature = "cli",
         arg(long, value_name = "FIELD", value_delimiter = ',', help_heading = "Hosted models")
@@ -62,15 +62,16 @@ pub struct ModelSpec {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub omit: Vec<String>,
 
-    /// Add the fields of a JSON object to every request
+    /// Add the fields of a JSON object to every request. A key in it is sent, but never saved
     #[cfg_attr(feature = "cli", arg(long, value_name = "JSON", value_parser = object, help_heading = "Hosted models"))]
+    #[serde(serialize_with = "keyless")]
     pub extra_body: Option<Map<String, Value>>,
 
     /// Extra tokens for each reply of a model whose reasoning cannot be turned off
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Hosted models"))]
     pub reasoning_tokens: Option<u32>,
 
-    /// The server's context length, if it cuts longer prompts silently [default: 4096 on Ollama]
+    /// The server's context length, if it cuts longer prompts silently [default: 4096 on Ollama's /v1]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Hosted models"))]
     pub context_tokens: Option<NonZeroU32>,
 
@@ -91,6 +92,10 @@ fn precision(text: &str) -> serde_json::Result<Precision> {
 #[cfg(feature = "cli")]
 fn object(text: &str) -> std::result::Result<Map<String, Value>, String> {
     serde_json::from_str(text).map_err(|error| format!(r#"give a JSON object, such as '{{"top_k": 0}}' ({error})"#))
+}
+
+fn keyless<S: serde::Serializer>(fields: &Option<Map<String, Value>>, to: S) -> std::result::Result<S::Ok, S::Error> {
+    fields.as_ref().map(llm_backend::without_keys).serialize(to)
 }
 
 /// Where a checked [`ModelSpec`] runs.
@@ -114,6 +119,11 @@ impl ModelSpec {
             self.name = DEFAULT_MODEL.into();
         }
         self
+    }
+
+    /// The same model under `name`, with the keys in its fields hidden.
+    pub(super) fn shown_as(&self, name: String) -> Self {
+        Self { name, extra_body: self.extra_body.as_ref().map(llm_backend::without_keys), ..self.clone() }
     }
 
     pub(super) fn samples(&self) -> Result<NonZeroU32> {

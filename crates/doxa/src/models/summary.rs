@@ -10,6 +10,10 @@ use llm_backend::{Identity, Plan};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::ModelSpec;
+#[cfg(feature = "http")]
+use super::spec::Place;
+
 /// What a dry run found that a command needs, beyond the answers already stored.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Needs {
@@ -25,32 +29,40 @@ pub struct Needs {
     pub distinct_tokens: u64,
     /// US dollars for the tokens read and written, on the models whose prices were given.
     pub cost: Option<f64>,
+    /// US dollars for `most_calls`, if every reply runs to its limit.
+    pub most_cost: Option<f64>,
 }
 
 impl Needs {
     /// `samples` is how many replies stand in for a choice's log-probabilities, if they may be missing.
-    pub(super) fn add(&mut self, plan: Plan, samples: Option<NonZeroU32>, prices: Option<(f64, f64)>) {
+    #[cfg_attr(not(feature = "http"), allow(unused_variables, reason = "only a server has prices"))]
+    pub(super) fn add(&mut self, plan: Plan, spec: &ModelSpec, samples: Option<NonZeroU32>, continues_replies: bool) {
+        let written = plan.completion_tokens + plan.reply_calls * u64::from(spec.reasoning_tokens.unwrap_or(0));
+        #[cfg(feature = "http")]
+        if let Ok(Place::Hosted(_, options)) = spec.place()
+            && let Some(prices) = options.prices
+        {
+            *self.cost.get_or_insert(0.0) += prices.of(plan.prompt_tokens, written);
+            *self.most_cost.get_or_insert(0.0) +=
+                options.most_usage(plan, samples, continues_replies).cost.unwrap_or(0.0);
+        }
         let repeats = u64::from(Sampling::default().attempts.get() - 1);
         let samples = samples.map_or(0, |samples| u64::from(samples.get()));
         self.calls += plan.calls;
         self.most_calls += plan.calls + plan.reply_calls * repeats + plan.choice_calls * samples;
         self.prompt_tokens += plan.prompt_tokens;
-        self.completion_tokens += plan.completion_tokens;
+        self.completion_tokens += written;
         self.distinct_tokens += plan.distinct_tokens;
-        if let Some((read, written)) = prices {
-            *self.cost.get_or_insert(0.0) +=
-                (read * plan.prompt_tokens as f64 + written * plan.completion_tokens as f64) / 1e6;
-        }
     }
 }
 
 impl fmt::Display for Needs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { calls, most_calls, prompt_tokens, completion_tokens, cost, .. } = self;
+        let Self { calls, most_calls, prompt_tokens, completion_tokens, cost, most_cost, .. } = self;
         write!(f, "Dry run: {calls} calls beyond those already stored, ")?;
         write!(f, "which read about {prompt_tokens} tokens and write at most {completion_tokens}")?;
-        if let Some(cost) = cost {
-            write!(f, ", for about ${cost:.4}")?;
+        if let (Some(cost), Some(most_cost)) = (cost, most_cost) {
+            write!(f, ". The cost is from about ${cost:.4} up to ${most_cost:.4}")?;
         }
         if most_calls > calls {
             write!(
@@ -71,7 +83,7 @@ pub(super) fn notes(record: &ModelRecord) -> Vec<String> {
     }
     if record.without_logprobs > 0 {
         notes.push(format!(
-            "{name} showed no log-probabilities, so its choices for {} prompts were measured by sampling replies.",
+            "{name} showed no log-probabilities that settle its choices for {} prompts, so those were measured by sampling replies.",
             record.without_logprobs
         ));
     }
@@ -105,5 +117,7 @@ pub(super) fn notes(record: &ModelRecord) -> Vec<String> {
 fn served_instead(identity: &Identity) -> Option<String> {
     let listed: Value = serde_json::from_str(identity.details.get("serves")?).ok()?;
     let served = listed["id"].as_str()?;
-    (served != identity.name && served.strip_suffix(":latest") != Some(&identity.name)).then(|| served.to_owned())
+    // A path may be shown by several of its parts.
+    let names = [identity.name.as_str(), identity.name.rsplit('+').next()?];
+    (!names.contains(&served) && !names.contains(&served.trim_end_matches(":latest"))).then(|| served.to_owned())
 }

@@ -42,11 +42,9 @@ impl Checked {
 
     /// Opens the study's models through `models`, and runs every experiment.
     pub async fn run(mut self, models: &Models) -> Result<Run> {
-        self.header.models = self.models();
-        let mut subjects = Vec::new();
-        for spec in &self.header.models {
-            subjects.push(Subject::from_model(models.open(spec).await?));
-        }
+        let (specs, opened): (_, Vec<_>) = models.open_all(&self.models()).await?.into_iter().unzip();
+        self.header.models = specs;
+        let subjects: Vec<_> = opened.into_iter().map(Subject::from_model).collect();
         let mut run = self.run_with(&subjects).await?;
         run.report.notes = models.notes();
         for (entry, record) in run.report.models.iter_mut().zip(models.records()) {

@@ -48,6 +48,33 @@ fn a_dry_run_bounds_the_calls_of_a_server_without_logprobs() {
 }
 
 #[test]
+fn the_top_of_a_dry_runs_range_covers_the_bill_of_a_model_that_reasons_to_its_limit() {
+    const PRICES: &str = "--price-in 5 --price-out 30 --reasoning-tokens 1000 --choice-samples 3";
+    for command in ["kernel --peers 2", "run study.toml"] {
+        let server = Server::start(|request| match request.body["seed"].as_u64() {
+            // Most ratings have to be asked for again.
+            Some(seed)
+                if seed % 3 == 0 || request.prompt().contains("ADOPT") || request.prompt().contains("ABANDON") =>
+            {
+                honest(request)
+            }
+            _ => ok(saying("Hmm.")),
+        });
+        let (desk, command) = (Desk::new(), format!("{command} {PRICES} --base-url {}", server.url()));
+        let plan = desk.json(&format!("{command} --dry-run"));
+        let [cost, most] = ["cost", "most_cost"].map(|field| plan[field].as_f64().unwrap());
+        assert_says(desk.run(&format!("{command} --dry-run")), &format!("up to ${most:.4}"));
+        Printed::by(&mut desk.command(&command));
+        let billed = |request: &Request| {
+            5.0 * request.body["messages"].to_string().len() as f64 / 4.0
+                + 30.0 * request.body["max_tokens"].as_f64().unwrap()
+        };
+        let bill = server.requests().iter().map(billed).sum::<f64>() / 1e6;
+        assert!(cost < bill && bill <= most && most < 4.0 * bill, "{command}: ${bill} against {plan}");
+    }
+}
+
+#[test]
 fn a_local_dry_run_counts_the_tokens_exactly() {
     let desk = Desk::new();
     desk.prompts([1, 2, 1]);

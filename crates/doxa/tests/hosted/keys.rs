@@ -88,3 +88,71 @@ fn a_key_reaches_no_second_server() {
     assert_says(run(&desk, "run two.toml --api-key-env MY_KEY").messages, "one server's key");
     assert_eq!(other.count(), 0);
 }
+
+#[test]
+fn a_key_in_the_extra_body_is_sent_but_never_written() {
+    let server = Server::start(|request| match request.number {
+        0 => Response::error(500, &request.body["api_key"].to_string()),
+        _ => honest(request),
+    });
+    let desk = Desk::new();
+    let body = json!({"api_key": KEY, "extra_headers": {"X-Auth-Token": KEY}, "note": KEY, "top_k": 7});
+    let kernel = format!("kernel --peers 2 --retries 0 --json --base-url {} --extra-body {body}", server.url());
+    for arguments in [format!("{kernel} --out out"), format!("{kernel} --offline"), "run out --out again".into()] {
+        let printed = run(&desk, &arguments);
+        assert!(printed.succeeded, "{}", printed.messages);
+    }
+    assert!(server.requests().iter().all(|request| request.body["api_key"] == KEY));
+    assert_says(String::from_utf8_lossy(&desk.files("out")["study.toml"]), "top_k = 7");
+    assert_says(run(&desk, "run out/study.toml").messages, "was not saved");
+}
+
+#[test]
+fn a_models_path_is_saved_as_the_last_parts_that_tell_it_from_the_others() {
+    const PATHS: [&str; 2] = ["/home/jdoe/first/final", "/home/jdoe/second/final"];
+    let server = Server::start(|request| {
+        let mut response = answer(request);
+        response["model"] = request.body["model"].clone();
+        // The two models differ, so that a replay must tell them apart.
+        if request.body["model"] == PATHS[1] {
+            response["choices"][0]["logprobs"]["content"][0]["top_logprobs"][0]["logprob"] = (-5.0).into();
+        }
+        ok(response)
+    });
+    let desk = Desk::new();
+    for (out, listed, named, shown) in [
+        ("one", &PATHS[..1], String::new(), "\"final\""),
+        ("two", &PATHS, format!(" --model {} --model {}", PATHS[0], PATHS[1]), "second+final"),
+    ] {
+        server.list(ok(json!({"data": Vec::from_iter(listed.iter().map(|path| json!({"id": path, "root": path})))})));
+        let kernel = format!("kernel --peers 2 --base-url {}{named}", server.url());
+        assert!(!desk.run(&format!("{kernel} --out {out}")).contains("does not list"));
+        desk.run(&format!("{kernel} --offline --out {out}-offline"));
+        desk.run(&format!("run {out} --out {out}-again"));
+        for folder in [out.to_owned(), format!("{out}-offline"), format!("{out}-again")] {
+            assert_eq!(desk.results(&folder), desk.results(out));
+            for (name, contents) in desk.files(&folder) {
+                let text = String::from_utf8_lossy(&contents);
+                assert!(!text.contains("jdoe"), "{folder}/{name}");
+            }
+        }
+        assert_says(String::from_utf8_lossy(&desk.files(out)["answers.jsonl"]), shown);
+    }
+}
+
+#[test]
+fn answers_that_were_saved_with_a_path_and_a_key_as_typed_still_replay() {
+    const PATH: &str = "/home/jdoe/final";
+    let (desk, server) = (Desk::new(), Server::start(honest));
+    desk.prompts(0..3);
+    let score = format!(
+        "score prompts.jsonl --model {PATH} --extra-body {} --base-url {}",
+        json!({"api_key": KEY}),
+        server.url()
+    );
+    let scores = desk.run(&format!("{score} --out out"));
+    let answers = String::from_utf8(desk.files("out").remove("answers.jsonl").unwrap()).unwrap();
+    desk.write("out/answers.jsonl", answers.replace("final", PATH).replace("[key]", KEY));
+    assert_eq!(desk.run(&format!("{score} --replay out --out again")), scores);
+    assert!(!String::from_utf8_lossy(&desk.files("again")["answers.jsonl"]).contains(KEY));
+}

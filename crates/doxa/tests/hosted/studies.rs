@@ -48,7 +48,7 @@ fn a_society_with_a_failed_call_is_dropped_whole_and_a_rerun_repeats_only_what_i
     let study = format!("run study.toml --retries 0 --base-url {}", server.url());
     let report = desk.run(&format!("{study} --out failed"));
     assert_says(&report, &format!("1 of {} calls to scripted failed", clean.count()));
-    assert_says(&report, "1 of 10 societies were dropped whole");
+    assert_says(&report, "1 of 10 runs on remote-work were dropped whole");
     assert!(server.requests().iter().all(|request| !request.prompt().contains("provider failed")));
 
     desk.run(&format!("{study} --out replayed --offline"));
