@@ -74,6 +74,15 @@ impl LlmAgent {
         opening.filter(|text| !text.is_empty() && self.model.continues_replies()).map(Message::assistant)
     }
 
+    fn failure(&self, failure: Failure, was_sampled: bool) -> TurnFailure {
+        let unreadable = match failure.kind {
+            FailureKind::Call => 0,
+            FailureKind::Unreadable if was_sampled => self.sampling.attempts.get(),
+            _ => 1,
+        };
+        TurnFailure { reason: failure.detail, raw: failure.raw, unreadable }
+    }
+
     fn rater(&self) -> Rater {
         Rater::new(Arc::clone(&self.model), self.sampling)
     }
@@ -116,7 +125,7 @@ impl LlmAgent {
             let (rater, queries) = (self.rater(), indices.iter().map(query).collect::<Vec<_>>());
             let ratings = if wants_mean { rater.expected(&queries).await? } else { rater.drawn(&queries).await? };
             for (index, rating) in indices.into_iter().zip(ratings) {
-                outcomes[index] = rating.map(statement).map_err(turn_failure);
+                outcomes[index] = rating.map(statement).map_err(|failure| self.failure(failure, !rater.is_exact()));
             }
         }
         Ok((outcomes, conversations))
@@ -134,11 +143,15 @@ impl LlmAgent {
             }
         }
         if !queries.is_empty() {
-            let speeches = read_replies(self.model.as_ref(), &queries, self.sampling.attempts, first_sentence).await?;
+            let heard = |reply: &_| first_sentence(reply, self.scene.speech_ends);
+            let speeches = read_replies(self.model.as_ref(), &queries, self.sampling.attempts, heard).await?;
             for (outcome, speech) in speakers.into_iter().zip(speeches) {
                 match (speech, &mut *outcome) {
-                    (Ok(speech), Ok(statement)) => statement.text = Some(speech.value.into()),
-                    (Err(failure), _) => *outcome = Err(turn_failure(failure)),
+                    (Ok(speech), Ok(statement)) => {
+                        statement.text = Some(speech.value.into());
+                        statement.unreadable += speech.attempts - 1;
+                    }
+                    (Err(failure), _) => *outcome = Err(self.failure(failure, true)),
                     (Ok(_), Err(_)) => {}
                 }
             }
@@ -163,15 +176,11 @@ impl Agent for LlmAgent {
 }
 
 fn statement(rating: Rating) -> Statement {
-    let answer_mass = match rating.source {
-        Source::Exact { answer_mass } => Some(answer_mass),
-        Source::Drawn => None,
+    let (answer_mass, unreadable) = match rating.source {
+        Source::Exact { answer_mass } => (Some(answer_mass), 0),
+        Source::Drawn => (None, 0),
         // Averaged over turns, this is the share of first replies that could be read.
-        Source::Sampled { attempts, .. } => Some(f64::from(attempts == 1)),
+        Source::Sampled { attempts, .. } => (Some(f64::from(attempts == 1)), attempts - 1),
     };
-    Statement { answer_mass, ..Statement::opinion(rating.value) }
-}
-
-fn turn_failure(failure: Failure) -> TurnFailure {
-    TurnFailure { reason: failure.detail, raw: failure.raw }
+    Statement { answer_mass, unreadable, ..Statement::opinion(rating.value) }
 }

@@ -1,6 +1,6 @@
 //! The coupling gain γ: the slope of an agent's updated opinion on its neighbours'.
 
-use opinion_dynamics::{Channel, Cohort, Statement, Turn};
+use opinion_dynamics::{Channel, Cohort, Stance, Statement, Turn};
 use study_stats::{Estimate, Line, bootstrap, mean};
 
 use crate::probe::{across_wordings, each_wording, mean_at};
@@ -81,15 +81,35 @@ impl Sweep {
         self.pools.iter().filter_map(centre).fold((100.0, 0.0), |(low, high), x| (x.min(low), x.max(high)))
     }
 
+    /// The number of situations.
+    pub fn points(&self) -> usize {
+        self.pools.len()
+    }
+
+    pub(crate) fn own(&self) -> f64 {
+        self.own
+    }
+
     pub(crate) async fn observe(&self, probe: &Probe<'_>, name: &str) -> Result<Vec<Observation>, CouplingError> {
+        let own = Stance { initial: self.own, current: self.own };
+        self.observe_at(probe, name, &Vec::from_iter((0..self.points()).map(|pool| (own, pool)))).await
+    }
+
+    /// Each situation is the agent's stance, and the pool that it hears.
+    pub(crate) async fn observe_at(
+        &self,
+        probe: &Probe<'_>,
+        name: &str,
+        situations: &[(Stance, usize)],
+    ) -> Result<Vec<Observation>, CouplingError> {
         let name = format!("{name} {} {}", self.channel.seed_label(), self.neighbours);
         let turn = |Position { wording, sweep, point }, seed| {
             // Rotating the pool brings the choice and order of arguments into the interval.
-            let pool = &self.pools[point];
+            let (own, pool) = (situations[point].0, &self.pools[situations[point].1]);
             let heard = pool.iter().cycle().skip((wording + sweep) % pool.len()).take(self.neighbours);
-            Turn::probe(self.own, heard.cloned(), self.channel, seed)
+            Turn { own: Some(own), ..Turn::probe(own.current, heard.cloned(), self.channel, seed) }
         };
-        probe.sweep(&name, self.pools.len(), turn).await
+        probe.sweep(&name, situations.len(), turn).await
     }
 }
 
@@ -131,10 +151,17 @@ impl serde::Serialize for Gamma {
 impl Gamma {
     /// The response behind the slope: each neighbour value with the updated opinion, averaged over wordings.
     pub fn response(&self) -> Vec<(f64, Estimate)> {
-        let all = &self.slope.observations;
+        let all = if self.slope.refusals.selective.is_some() { &[][..] } else { &self.slope.observations };
         let first_sweep = all.iter().take_while(|reply| (reply.position.wording, reply.position.sweep) == (0, 0));
         let at = |point| across_wordings(each_wording(all).map(|replies| mean_at(replies, point)));
         first_sweep.filter_map(|reply| Some((reply.heard?, at(reply.position.point)?))).collect()
+    }
+
+    /// Whether the agent stays within 5 points of one end of the scale whatever it hears, where no coupling could show.
+    pub fn is_saturated(&self) -> bool {
+        let replies = self.response();
+        let stays_at = |end: f64| replies.iter().all(|(_, reply)| (reply.estimate - end).abs() <= 5.0);
+        !replies.is_empty() && (stays_at(0.0) || stays_at(100.0))
     }
 }
 
@@ -142,11 +169,12 @@ impl Probe<'_> {
     /// Measures γ over a sweep.
     pub async fn gamma(&self, sweep: &Sweep) -> Result<Gamma, CouplingError> {
         let slope = self.measure(sweep.observe(self, "gamma").await?, |replies| Some(line(replies)?.slope));
-        let fits: Vec<f64> = each_wording(&slope.observations).filter_map(|replies| line(replies)?.r_squared).collect();
+        let sound = if slope.refusals.selective.is_some() { &[][..] } else { &slope.observations };
+        let fits: Vec<f64> = each_wording(sound).filter_map(|replies| line(replies)?.r_squared).collect();
 
         let mut by_sweep = vec![Vec::new(); self.sweeps()];
         let pass = |observation: &Observation| (observation.position.wording, observation.position.sweep);
-        for replies in slope.observations.chunk_by(|a, b| pass(a) == pass(b)) {
+        for replies in sound.chunk_by(|a, b| pass(a) == pass(b)) {
             by_sweep[replies[0].position.sweep].extend(line(replies).map(|line| line.slope));
         }
         let by_sweep: Vec<f64> = by_sweep.iter().filter_map(|slopes| mean(slopes)).collect();

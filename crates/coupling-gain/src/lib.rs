@@ -29,6 +29,7 @@ mod probe;
 mod prompts;
 mod pull;
 mod recorded;
+mod response;
 mod scene;
 mod speech;
 mod starts;
@@ -47,6 +48,7 @@ pub use prompts::{ScenePrompts, SceneWording};
 pub use pull::Backfire;
 pub use recorded::{RecordedGamma, Updates};
 pub use scene::{Framing, Scene};
+pub use speech::SpeechEnd;
 pub use starts::Starts;
 pub use topic::{Argument, Opinion, Topic};
 

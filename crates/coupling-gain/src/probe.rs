@@ -1,7 +1,7 @@
 //! Puts the same situations to an agent in each wording, and keeps every reply.
 
 use llm_backend::Replies;
-use opinion_dynamics::{Agent, Turn, TurnFailure, take_turns};
+use opinion_dynamics::{Agent, RefusalTally, Refusals, Statement, Turn, TurnFailure, take_turns};
 use serde::Serialize;
 use study_stats::{Estimate, Seed, mean, mean_interval};
 
@@ -85,25 +85,39 @@ impl<'a> Probe<'a> {
         let outcomes = take_turns(self.agent, &turns).await.map_err(CouplingError::Agent)?;
         let observations = positions.into_iter().zip(turns).zip(outcomes).map(|((position, turn), outcome)| {
             let heard: Vec<f64> = turn.neighbours.iter().filter_map(|neighbour| neighbour.statement.opinion).collect();
+            let (answer_mass, retries) = outcome.as_ref().map_or((None, 0), |it| (it.answer_mass, it.unreadable));
+            let updated = outcome.and_then(|statement| statement.rating());
             Observation {
                 position,
                 own: turn.own.map(|own| own.current),
                 heard: mean(&heard),
-                answer_mass: outcome.as_ref().ok().and_then(|statement| statement.answer_mass),
-                updated: outcome.and_then(|statement| statement.rating()),
+                answer_mass,
+                unreadable: updated.as_ref().map_or_else(|failure| failure.unreadable, |_| retries),
+                updated,
             }
         });
         Ok(observations.collect())
     }
 
-    /// Applies `statistic` to the observations of each wording.
+    /// Applies `statistic` to the observations of each wording, unless refusals have selected them.
     pub(crate) fn measure(
         &self,
         observations: Vec<Observation>,
         statistic: impl Fn(&[Observation]) -> Option<f64>,
     ) -> Measurement {
-        let by_wording: Vec<_> = each_wording(&observations).map(statistic).collect();
-        Measurement { value: across_wordings(by_wording.iter().copied()), by_wording, observations }
+        let mut tally = RefusalTally::default();
+        for Observation { position, updated, answer_mass, unreadable, .. } in &observations {
+            let said = |opinion| Statement {
+                answer_mass: *answer_mass,
+                unreadable: *unreadable,
+                ..Statement::opinion(opinion)
+            };
+            tally.add(position.point, &updated.clone().map(said));
+        }
+        let refusals = tally.judge(self.is_exact());
+        let of_wording = |replies| statistic(replies).filter(|_| refusals.selective.is_none());
+        let by_wording: Vec<_> = each_wording(&observations).map(of_wording).collect();
+        Measurement { value: across_wordings(by_wording.iter().copied()), by_wording, refusals, observations }
     }
 }
 
@@ -131,6 +145,8 @@ pub struct Observation {
     pub updated: Result<f64, TurnFailure>,
     /// The probability that it replied with a rating, where that was measured.
     pub answer_mass: Option<f64>,
+    /// The replies that could not be read, whether or not a later one could.
+    pub unreadable: u32,
 }
 
 impl Observation {
@@ -146,9 +162,12 @@ impl Observation {
 pub struct Measurement {
     /// The mean over wordings with its 95% t interval; `None` when fewer than two wordings gave a value.
     pub value: Option<Estimate>,
-    /// The value in each wording; `None` where too many replies failed.
+    /// The value in each wording; `None` where too many replies failed, or refusals are selective.
     #[serde(skip)]
     pub by_wording: Vec<Option<f64>>,
+    /// The unreadable replies, and whether they depend on the situation.
+    #[serde(skip)]
+    pub refusals: Refusals,
     /// Every reply, including those that failed.
     #[serde(skip)]
     pub observations: Vec<Observation>,

@@ -50,7 +50,10 @@ impl Probe<'_> {
         let controlled = |replies: &[Observation]| recoil(replies, mean_at(replies, 1)?, mean_at(replies, 3)?);
         let given_up = |replies| Some(1.0 - (mean_at(replies, 3)? - mean_at(replies, 1)?) / (HIGH - LOW));
         let prior_pull = across_wordings(each_wording(&observations).map(given_up));
-        Ok(Backfire { recoil: self.measure(observations, controlled), uncontrolled, prior_pull })
+        let recoil = self.measure(observations, controlled);
+        let [uncontrolled, prior_pull] =
+            [uncontrolled, prior_pull].map(|it| it.filter(|_| recoil.refusals.selective.is_none()));
+        Ok(Backfire { recoil, uncontrolled, prior_pull })
     }
 
     /// p_ft: the share of the gap that an agent closes toward a group that argues in words. It is never clamped.

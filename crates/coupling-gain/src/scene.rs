@@ -5,7 +5,7 @@ use minijinja::{Value, context};
 use opinion_dynamics::{Channel, Stance, Statement, Turn, TurnFailure};
 
 use crate::prompts::Part;
-use crate::{CouplingError, Persona, ScenePrompts, Topic};
+use crate::{CouplingError, Persona, ScenePrompts, SpeechEnd, Topic};
 
 /// In a rating task, the agent's own rating of the axes that are not asked about.
 const OWN_OTHER_AXES: [f64; 1] = [50.0];
@@ -23,6 +23,8 @@ pub struct Scene {
     pub framing: Framing,
     /// The templates.
     pub prompts: ScenePrompts,
+    /// How much of a speech the neighbours hear.
+    pub speech_ends: SpeechEnd,
 }
 
 /// How an exchange is presented to a language model.
@@ -57,7 +59,8 @@ impl Framing {
 impl Scene {
     /// The default persona among ordinary people, with the built-in prompts.
     pub fn new(topic: Topic) -> Self {
-        Self { topic, persona: Persona::default(), framing: Framing::default(), prompts: ScenePrompts::default() }
+        let (persona, framing, prompts, speech_ends) = Default::default();
+        Self { topic, persona, framing, prompts, speech_ends }
     }
 
     /// The conversation that asks for a turn's rating, or the reason that this turn has none.

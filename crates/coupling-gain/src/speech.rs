@@ -2,6 +2,7 @@
 
 use llm_backend::Reply;
 use llm_backend::rating::strip_reasoning;
+use serde::{Deserialize, Serialize};
 
 /// Fewer words than this, such as "No.", are heard with the sentence that follows.
 const FEWEST_WORDS: usize = 3;
@@ -9,10 +10,24 @@ const FEWEST_WORDS: usize = 3;
 const ABBREVIATIONS: [&str; 13] =
     ["Capt", "Dr", "Gen", "Gov", "Mr", "Mrs", "Ms", "Mt", "Prof", "Rep", "Sen", "St", "vs"];
 
+/// Where a speech is cut for the neighbours.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SpeechEnd {
+    /// After its first whole sentence.
+    #[default]
+    Sentence,
+    /// At its first stop, even that of an abbreviation, as in studies of format 1.
+    FirstStop,
+}
+
 /// The first whole sentence. Keeping no more bounds the prompts that quote it.
-pub(crate) fn first_sentence(reply: &Reply) -> Result<String, &'static str> {
+pub(crate) fn first_sentence(reply: &Reply, end: SpeechEnd) -> Result<String, &'static str> {
     let words: Vec<&str> = strip_reasoning(&reply.text).split_whitespace().collect();
-    let is_whole = |&length: &usize| ends_sentence(words[length - 1], words.get(length).copied());
+    let is_whole = |&length: &usize| match end {
+        SpeechEnd::Sentence => ends_sentence(words[length - 1], words.get(length).copied()),
+        SpeechEnd::FirstStop => words[length - 1].trim_end_matches(['"', '”', '*', ')']).ends_with(['.', '!', '?']),
+    };
     let length = match (FEWEST_WORDS..=words.len()).find(is_whole) {
         Some(length) => length,
         None if reply.cut_off => return Err("the reply was cut off before the end of its first sentence"),
@@ -41,7 +56,10 @@ mod tests {
 
     #[test]
     fn only_the_end_of_a_sentence_ends_a_speech() {
-        let heard = |text: String, cut_off| first_sentence(&Reply { text, cut_off, usage: Default::default() });
+        let reply = |text: String, cut_off| Reply { text, cut_off, usage: Default::default() };
+        let heard = |text, cut_off| first_sentence(&reply(text, cut_off), SpeechEnd::Sentence);
+        let released = first_sentence(&reply("I think the U.S. should ban it.".into(), false), SpeechEnd::FirstStop);
+        assert_eq!(released.as_deref(), Ok("I think the U.S."));
         for sentence in [
             "I think the U.S. should ban it.",
             "I think the U.S. Congress should ban it.",

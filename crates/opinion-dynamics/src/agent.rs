@@ -120,17 +120,20 @@ pub struct Statement {
     pub text: Option<Arc<str>>,
     /// The probability that the agent answers with an opinion at all, where that was measured.
     pub answer_mass: Option<f64>,
+    /// The unreadable replies that came before this one.
+    #[serde(default)]
+    pub unreadable: u32,
 }
 
 impl Statement {
     /// An opinion without words.
     pub fn opinion(opinion: f64) -> Self {
-        Self { opinion: Some(opinion), text: None, answer_mass: None }
+        Self { opinion: Some(opinion), text: None, answer_mass: None, unreadable: 0 }
     }
 
     /// Words without an opinion.
     pub fn text(text: impl Into<Arc<str>>) -> Self {
-        Self { opinion: None, text: Some(text.into()), answer_mass: None }
+        Self { opinion: None, text: Some(text.into()), answer_mass: None, unreadable: 0 }
     }
 
     /// Words with the opinion that they express.
@@ -143,6 +146,7 @@ impl Statement {
         self.opinion.filter(|opinion| (0.0..=100.0).contains(opinion)).ok_or_else(|| TurnFailure {
             reason: "the agent gave no opinion from 0 to 100".to_owned(),
             raw: self.text.as_deref().map(str::to_owned).or(self.opinion.map(|opinion| opinion.to_string())),
+            unreadable: self.unreadable + 1,
         })
     }
 }
@@ -155,12 +159,15 @@ pub struct TurnFailure {
     pub reason: String,
     /// What the agent wrote, if anything.
     pub raw: Option<String>,
+    /// The replies that were unreadable or refused. It is 0 where no call completed.
+    #[serde(default)]
+    pub unreadable: u32,
 }
 
 impl TurnFailure {
     /// A failure with no text from the agent.
     pub fn new(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), raw: None }
+        Self { reason: reason.into(), raw: None, unreadable: 1 }
     }
 }
 

@@ -1,9 +1,10 @@
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
 use study_stats::{Estimate, mean_interval};
 
-use crate::{DynamicsError, Model, SocietyRun, forecast_error};
+use crate::{DynamicsError, Model, Response, SocietyRun, forecast_error};
 
 /// A way to forecast a society's final opinions from its starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -15,11 +16,13 @@ pub enum Forecast {
     Degroot,
     /// Nobody moves: the baseline that a forecast should beat.
     Unchanged,
+    /// The measured [`Response`], which has the prior and its pull as well as the coupling.
+    Prior,
 }
 
 impl Forecast {
-    /// Every forecast, in the order of [`Backtest::by_run`].
-    pub const ALL: [Self; 3] = [Self::Fj, Self::Degroot, Self::Unchanged];
+    /// Every forecast.
+    pub const ALL: [Self; 4] = [Self::Fj, Self::Degroot, Self::Unchanged, Self::Prior];
 }
 
 impl fmt::Display for Forecast {
@@ -28,35 +31,34 @@ impl fmt::Display for Forecast {
             Self::Fj => "Friedkin-Johnsen",
             Self::Degroot => "DeGroot",
             Self::Unchanged => "nobody moves",
+            Self::Prior => "with the prior",
         })
     }
 }
 
-/// How far classical forecasts from one γ miss what societies did.
+/// How far forecasts from one-step probes miss what societies did.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Backtest {
     gamma: f64,
-    by_run: Vec<[f64; 3]>,
+    errors: BTreeMap<Forecast, Vec<f64>>,
 }
 
 impl Backtest {
     /// Forecasts each run for as many rounds as it lasted. A measured γ outside 0 to 1 is clipped to that range.
     pub fn of(gamma: f64, runs: &[SocietyRun]) -> Result<Self, DynamicsError> {
-        let gamma = gamma.clamp(0.0, 1.0);
-        let (fj, degroot, unchanged) = (Model::fj(gamma)?, Model::degroot(gamma)?, Model::degroot(0.0)?);
-        let errors = |run: &SocietyRun| {
-            let error = |model: &Model| {
-                let forecast = model.after(&run.network, run.starts(), run.opinions.len().saturating_sub(1))?;
-                let (found, nodes) = (run.finals().len(), forecast.len());
-                forecast_error(&forecast, run.finals()).ok_or(DynamicsError::WrongLength {
-                    what: "opinions",
-                    found,
-                    nodes,
-                })
-            };
-            Ok([error(&fj)?, error(&degroot)?, error(&unchanged)?])
-        };
-        Ok(Self { gamma, by_run: runs.iter().map(errors).collect::<Result<_, DynamicsError>>()? })
+        let (gamma, mut errors) = (gamma.clamp(0.0, 1.0), BTreeMap::new());
+        let models = [Model::fj(gamma)?, Model::degroot(gamma)?, Model::degroot(0.0)?];
+        for (forecast, model) in Forecast::ALL.into_iter().zip(models) {
+            errors.insert(forecast, misses(runs, |run, rounds| model.after(&run.network, run.starts(), rounds))?);
+        }
+        Ok(Self { gamma, errors })
+    }
+
+    /// Adds the forecast with the prior, for the same runs.
+    pub fn add_prior(&mut self, response: &Response, runs: &[SocietyRun]) -> Result<(), DynamicsError> {
+        let errors = misses(runs, |run, rounds| response.after(&run.network, run.starts(), rounds))?;
+        self.errors.insert(Forecast::Prior, errors);
+        Ok(())
     }
 
     /// The γ that was used.
@@ -64,23 +66,27 @@ impl Backtest {
         self.gamma
     }
 
-    /// Each run's [`forecast_error`] under each of [`Forecast::ALL`].
-    pub fn by_run(&self) -> &[[f64; 3]] {
-        &self.by_run
+    /// Each run's [`forecast_error`], or none for a forecast that was not made.
+    pub fn by_run(&self, forecast: Forecast) -> &[f64] {
+        self.errors.get(&forecast).map_or(&[], Vec::as_slice)
     }
 
     /// A forecast's mean error, with its t interval over runs. It needs two runs.
     pub fn error(&self, forecast: Forecast) -> Option<Estimate> {
-        self.mean(|errors| errors[forecast as usize])
+        mean_interval(self.by_run(forecast)).ok()
     }
 
     /// The forecast whose error is below each other's over the whole interval of their paired difference.
+    ///
+    /// The one with the prior contains the other three, so it wins only by beating them all, and they need not beat it.
     pub fn best(&self) -> Option<Forecast> {
-        // The margin keeps rounding error from deciding between forecasts that coincide.
         let beats = |a: Forecast, b: Forecast| {
-            a == b || self.mean(|errors| errors[b as usize] - errors[a as usize]).is_some_and(|lead| lead.low > 1e-9)
+            let leads: Vec<f64> = self.by_run(a).iter().zip(self.by_run(b)).map(|(a, b)| b - a).collect();
+            // The margin keeps rounding error from deciding between forecasts that coincide.
+            a == b || mean_interval(&leads).is_ok_and(|lead| lead.low > 1e-9)
         };
-        Forecast::ALL.into_iter().find(|&a| Forecast::ALL.into_iter().all(|b| beats(a, b)))
+        let simple = &Forecast::ALL[..3];
+        Forecast::ALL.into_iter().rev().find(|&a| simple.iter().all(|&b| beats(a, b)))
     }
 
     /// The share of the baseline's error that a forecast removes, and whether that is of use: a tenth or more.
@@ -88,8 +94,16 @@ impl Backtest {
         let removed = 1.0 - self.error(forecast)?.estimate / self.error(Forecast::Unchanged)?.estimate;
         Some((removed, removed >= 0.1))
     }
+}
 
-    fn mean(&self, value: impl Fn(&[f64; 3]) -> f64) -> Option<Estimate> {
-        mean_interval(&self.by_run.iter().map(value).collect::<Vec<_>>()).ok()
-    }
+fn misses(
+    runs: &[SocietyRun],
+    forecast: impl Fn(&SocietyRun, usize) -> Result<Vec<f64>, DynamicsError>,
+) -> Result<Vec<f64>, DynamicsError> {
+    let miss = |run: &SocietyRun| {
+        let forecast = forecast(run, run.opinions.len().saturating_sub(1))?;
+        let (found, nodes) = (run.finals().len(), forecast.len());
+        forecast_error(&forecast, run.finals()).ok_or(DynamicsError::WrongLength { what: "opinions", found, nodes })
+    };
+    runs.iter().map(miss).collect()
 }

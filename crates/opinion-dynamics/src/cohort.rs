@@ -6,13 +6,13 @@ use serde::Serialize;
 use social_graph::{Graph, GraphSource};
 use study_stats::{Estimate, Seed, mean};
 
-use crate::{Anchoring, Channel, Coupling, DynamicsError, Model, RegimeForecast, Setting, Signed, Society};
+use crate::{Anchoring, Channel, Coupling, DynamicsError, Model, RegimeForecast, Response, Setting, Signed, Society};
 use crate::{gap_retention, spread};
 
-/// The most opinions that the societies on one network give: members × rounds × replicates.
-const MAX_TURNS: usize = 1_000_000;
+/// The most opinions that societies give in one call: members × rounds × replicates.
+pub const MAX_TURNS: usize = 2_000_000;
 /// The most statements that they hear in one round, all of which are held at once.
-const MAX_HEARD: usize = 10_000_000;
+pub const MAX_HEARD: usize = 10_000_000;
 /// A forecast of spread has missed if it is further than this from the whole interval.
 const MISSED: f64 = 5.0;
 
@@ -114,15 +114,30 @@ pub struct GapForecast {
 }
 
 impl Cohort {
+    /// The statements that all its members hear in one round.
+    pub fn heard(&self) -> usize {
+        self.societies.iter().map(|one| heard(&one.network)).sum()
+    }
+
+    /// The opinions that its runs hold, counting the starts.
+    pub fn opinions(&self) -> usize {
+        self.societies.iter().map(|one| one.starts.len() * (self.rounds + 1)).sum()
+    }
+
     /// How many neighbours a member hears, on average over members and replicates.
     pub fn mean_degree(&self) -> f64 {
-        let total = |count: fn(&Graph) -> usize| self.societies.iter().map(|one| count(&one.network)).sum::<usize>();
-        total(heard) as f64 / total(Graph::node_count) as f64
+        self.heard() as f64 / self.societies.iter().map(|one| one.starts.len()).sum::<usize>() as f64
     }
 
     /// The mean final spread if a classical model were in the agents' place.
     pub fn spread_under(&self, gamma: f64, anchoring: Anchoring) -> Option<f64> {
         self.mean_under(&Model::averaging(gamma, anchoring, 0.0, 0.0).ok()?, |_, finals| Some(spread(finals)))
+    }
+
+    /// The mean final spread if every member gave its mean reply. Noise would add to it.
+    pub fn spread_with(&self, response: &Response) -> Option<f64> {
+        let one = |one: &Society| Some(spread(&response.after(&one.network, &one.starts, self.rounds).ok()?));
+        mean(&self.societies.iter().map(one).collect::<Option<Vec<_>>>()?)
     }
 
     /// Forecasts the final spread, and the regime under `anchoring`.

@@ -30,8 +30,10 @@ mod error;
 mod measures;
 mod opinions;
 mod planted;
+mod refusals;
 mod regime;
 mod replicates;
+mod response;
 mod society;
 mod ties;
 
@@ -43,11 +45,13 @@ pub use backtest::{Backtest, Forecast};
 pub use classical::{
     Laplacian, Model, Signed, Susceptibility, balanced_camps, block_growth_factor, perron_vector, stationary_weights,
 };
-pub use cohort::{Cohort, GapForecast, Replication, SpreadForecast};
+pub use cohort::{Cohort, GapForecast, MAX_HEARD, MAX_TURNS, Replication, SpreadForecast};
 pub use error::{DynamicsError, MAX_ROUNDS};
 pub use measures::{evenly_spaced, forecast_error, gap_retention, spread};
 pub use opinions::Opinions;
 pub use planted::{Anchoring, LinearAgent, Planted};
+pub use refusals::{RefusalTally, Refusals};
 pub use regime::{Coupling, Regime, RegimeForecast, Setting};
 pub use replicates::Replicates;
+pub use response::Response;
 pub use society::{Dropped, Runs, Society, SocietyRun, simulate};

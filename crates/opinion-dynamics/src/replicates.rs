@@ -3,7 +3,7 @@
 use serde::Serialize;
 use study_stats::{Alternative, Estimate, Seed, mean_interval, paired_t, welch_t};
 
-use crate::{Agent, Channel, Cohort, Dropped, DynamicsError, Society, SocietyRun, simulate, spread};
+use crate::{Agent, Channel, Cohort, Dropped, DynamicsError, Refusals, Society, SocietyRun, simulate, spread};
 
 /// The runs of one cohort. Intervals are t intervals over the complete runs, cut off at the ends of the scale.
 #[derive(Clone, Debug, Serialize)]
@@ -37,16 +37,18 @@ impl Replicates {
         cohorts: &[Cohort],
         channel: Channel,
         seed: Seed,
-    ) -> Result<Vec<Self>, DynamicsError> {
+    ) -> Result<(Vec<Self>, Refusals), DynamicsError> {
         let seed = seed.child(channel.seed_label());
         let own = |society: &Society| Society { seed: seed.index(society.seed.value()), ..society.clone() };
         let societies: Vec<_> = cohorts.iter().flat_map(|cohort| &cohort.societies).map(own).collect();
         let rounds = cohorts.first().map_or(0, |cohort| cohort.rounds);
         let runs = simulate(agent, &societies, channel, rounds).await?;
+        let refusals = runs.refusals;
         let mut runs: Vec<_> = runs.complete.into_iter().map(Ok).chain(runs.dropped.into_iter().map(Err)).collect();
         runs.sort_by_key(|run| run.as_ref().map_or_else(|dropped| dropped.society, |run| run.society));
         let mut runs = runs.into_iter();
-        Ok(cohorts.iter().map(|one| Self::of(one, rounds, runs.by_ref().take(one.societies.len()).collect())).collect())
+        let of = |one: &Cohort| Self::of(one, rounds, runs.by_ref().take(one.societies.len()).collect());
+        Ok((cohorts.iter().map(of).collect(), refusals))
     }
 
     fn of(cohort: &Cohort, rounds: usize, each: Vec<Result<SocietyRun, Dropped>>) -> Self {

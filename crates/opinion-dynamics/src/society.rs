@@ -1,11 +1,14 @@
 use std::sync::Arc;
 
 use social_graph::Graph;
-use study_stats::Seed;
+use study_stats::{Seed, mean};
 
 use crate::error::{check_range, check_rounds};
 use crate::ties::{check_opinions, check_unsigned, ties};
-use crate::{Agent, Channel, DynamicsError, Neighbour, Stance, Statement, Turn, TurnFailure, Wanted, take_turns};
+use crate::{
+    Agent, Channel, DynamicsError, Neighbour, RefusalTally, Refusals, Stance, Statement, Turn, TurnFailure, Wanted,
+    take_turns,
+};
 
 /// A network, its members' starting opinions, and the seed of its run.
 #[derive(Clone, Debug)]
@@ -73,6 +76,8 @@ pub struct Runs {
     pub complete: Vec<SocietyRun>,
     /// The others.
     pub dropped: Vec<Dropped>,
+    /// The unreadable replies in all of them, by the fifth of the scale in which a member and its neighbours stood.
+    pub refusals: Refusals,
 }
 
 /// Runs societies of `agent` in lock-step, so that each round of them all is one batch.
@@ -88,13 +93,14 @@ pub async fn simulate(
 ) -> Result<Runs, DynamicsError> {
     check_rounds(rounds)?;
     let mut living = societies.iter().enumerate().map(Living::new).collect::<Result<Vec<_>, _>>()?;
-    let mut dropped = Vec::new();
+    let (mut dropped, mut tally) = (Vec::new(), RefusalTally::default());
     let first_round = usize::from(channel == Channel::Numbers);
     for round in first_round..=rounds {
         let by_society: Vec<Vec<Turn>> = living.iter().map(|society| society.turns(round, channel)).collect();
         let counts: Vec<usize> = by_society.iter().map(Vec::len).collect();
         let turns: Vec<Turn> = by_society.into_iter().flatten().collect();
         let outcomes = take_turns(agent, &turns).await.map_err(DynamicsError::Agent)?;
+        turns.iter().zip(&outcomes).for_each(|(turn, outcome)| tally.add(fifth(turn), outcome));
         let (mut taken, mut counts) = (turns.iter().map(|turn| turn.member).zip(outcomes), counts.into_iter());
         living.retain_mut(|society| {
             let own = taken.by_ref().take(counts.next().unwrap_or(0)).collect();
@@ -102,7 +108,15 @@ pub async fn simulate(
         });
     }
     dropped.sort_by_key(|run| run.society);
-    Ok(Runs { complete: living.into_iter().map(|society| society.run).collect(), dropped })
+    let complete = living.into_iter().map(|society| society.run).collect();
+    Ok(Runs { complete, dropped, refusals: tally.judge(false) })
+}
+
+/// The fifth of the scale that lies midway between a member's opinion and its neighbours'.
+fn fifth(turn: &Turn) -> usize {
+    let own = turn.own.map_or(0.0, |own| own.current);
+    let heard: Vec<f64> = turn.neighbours.iter().filter_map(|neighbour| neighbour.statement.opinion).collect();
+    ((own.midpoint(mean(&heard).unwrap_or(own)) / 20.0) as usize).min(4)
 }
 
 /// A society that has not yet failed.

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use opinion_dynamics::{Agent, Channel, Runs, Society, evenly_spaced, simulate};
+use opinion_dynamics::{Agent, Channel, MAX_HEARD, MAX_TURNS, Runs, Society, evenly_spaced, simulate};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
@@ -9,9 +9,6 @@ use study_stats::Seed;
 
 use crate::diagnosis::{MIN_RUNS, check_starts};
 use crate::{DiagnosisError, Scale};
-
-/// The most turns that a design may ask for.
-const MAX_TURNS: f64 = 20_000_000.0;
 
 /// Societies with randomised starts, on a scale of 0 to 100.
 ///
@@ -52,7 +49,7 @@ impl Design {
     /// A design that could not be judged is refused here, before any turn is paid for. Raising `replicates` adds
     /// societies and leaves the earlier ones as they were.
     pub fn societies(&self, network: &Arc<Graph>, seed: Seed) -> Result<Vec<Society>, DiagnosisError> {
-        self.check(network.node_count())?;
+        self.check(network.node_count(), (0..network.node_count()).map(|member| network.degree(member)).sum())?;
         let society = |replicate: usize, level: usize| {
             let seed = seed.index(replicate as u64).index(level as u64);
             let mut rng = seed.child("starts").rng();
@@ -71,8 +68,8 @@ impl Design {
         Ok(simulate(agent, &self.societies(network, seed)?, self.channel, self.rounds).await?)
     }
 
-    /// Refuses a design that could not be run or judged with so many members.
-    pub fn check(&self, members: usize) -> Result<(), DiagnosisError> {
+    /// Refuses a design that could not be run or judged with so many members, who hear so many statements a round.
+    pub fn check(&self, members: usize, heard: usize) -> Result<(), DiagnosisError> {
         let invalid = |problem: String| Err(DiagnosisError::Invalid(problem));
         let margin = self.reach + f64::from(self.shift);
         let runs = self.runs();
@@ -87,8 +84,12 @@ impl Design {
             invalid("the test needs at least one round".into())
         } else if runs < MIN_RUNS {
             invalid(format!("the test needs {MIN_RUNS} runs, but this design has {runs}; raise replicates"))
-        } else if runs as f64 * members as f64 * self.rounds as f64 > MAX_TURNS {
+        } else if runs as f64 * members as f64 * self.rounds as f64 > MAX_TURNS as f64 {
             invalid(format!("this design has more than {MAX_TURNS} turns; use fewer replicates, members or rounds"))
+        } else if runs.saturating_mul(heard) > MAX_HEARD {
+            invalid(format!(
+                "this design hears more than {MAX_HEARD} statements a round; use fewer replicates or members"
+            ))
         } else {
             check_starts(&self.means.repeat(self.replicates), Scale::default())
         }

@@ -3,13 +3,15 @@ use serde::Serialize;
 use study_stats::{Estimate, Line, jackknife, mean, sd};
 
 use crate::prior::attractor;
-use crate::verdict::Measures;
+use crate::verdict::{ARTIFACT_SLOPE, Condition, Measures};
 use crate::{DiagnosisError, Evidence, RunSummary, Scale, Verdict};
 
 /// The fewest complete runs that are judged.
 pub const MIN_RUNS: usize = 10;
 /// The smallest standard deviation of starting means that is judged, on a scale of 0 to 100.
 pub const MIN_START_SD: f64 = 10.0;
+/// Rounding the replies can give a κ this large.
+const CLEAR_PULL: f64 = 0.01;
 
 /// Whether societies end where their members started, or where the model's prior puts them.
 ///
@@ -24,10 +26,14 @@ pub struct Diagnosis {
     pub kappa: Estimate,
     /// How far members drew together, beyond what the prior explains; `None` unless two runs start in disagreement.
     pub contraction: Option<Estimate>,
-    /// The starting mean that runs would keep, where κ's whole interval is above 0.05 and that mean is on the scale.
+    /// The starting mean that runs would keep, where κ's whole interval is above 0.05. It is not clamped to the scale.
     pub attractor: Option<Estimate>,
     /// The verdict.
     pub verdict: Verdict,
+    /// Whether the slope or the bias lies wholly outside the range of plain averaging.
+    pub excludes_averaging: bool,
+    /// Whether the slope lies wholly above 0.5, so that a prior did not set most of the outcome in these rounds.
+    pub excludes_takeover: bool,
     /// The conditions that gave the verdict, or that failed, in sentences.
     pub reason: String,
     /// For an inconclusive test, about how many runs in all would settle it, if more runs can.
@@ -56,6 +62,36 @@ impl Diagnosis {
     /// The fitted final mean of a run that starts at `initial_mean`.
     pub fn fitted(&self, initial_mean: f64) -> f64 {
         self.initial_mean + self.bias.estimate + self.slope.estimate * (initial_mean - self.initial_mean)
+    }
+
+    /// What the verdict means, as a clause. For an inconclusive one, it says what is excluded and what is open.
+    pub fn meaning(&self) -> &'static str {
+        match (self.verdict, self.excludes_averaging, self.excludes_takeover) {
+            (Verdict::Inconclusive, true, false) => {
+                "plain averaging is excluded, but whether the prior sets most of the outcome is open"
+            }
+            (Verdict::Inconclusive, true, true) => {
+                "plain averaging and a takeover by the prior are both excluded, but what does move these societies is \
+                 open"
+            }
+            (Verdict::Inconclusive, false, true) => {
+                "a takeover by the prior is excluded, but whether the agents simply average is open"
+            }
+            (Verdict::Inconclusive, false, false) => "plain averaging and a takeover by the prior are both still open",
+            (verdict, ..) => verdict.meaning(),
+        }
+    }
+
+    /// The later round from which the prior would set most of the outcome, if it clearly pulls and keeps its η.
+    pub fn takeover_round(&self, anchoring: Anchoring, gamma: f64) -> Option<usize> {
+        let is_pending = self.kappa.low > CLEAR_PULL && self.slope.estimate > ARTIFACT_SLOPE;
+        let eta = self.eta(anchoring, gamma).filter(|_| is_pending)?.estimate;
+        let round = match anchoring {
+            Anchoring::Current => ARTIFACT_SLOPE.ln() / (1.0 - eta).ln(),
+            Anchoring::Initial if gamma == 1.0 => (1.0 - ARTIFACT_SLOPE) / eta,
+            Anchoring::Initial => (1.0 - (1.0 - ARTIFACT_SLOPE) * (1.0 - gamma) / eta).ln() / gamma.ln(),
+        };
+        round.is_finite().then(|| round.ceil() as usize)
     }
 
     /// Whether members ended clearly further apart than they started: by over 5% of the scale.
@@ -124,6 +160,8 @@ impl Evidence {
             contraction: measures.contraction,
             attractor,
             verdict: measures.verdict(),
+            excludes_averaging: measures.conditions().iter().any(Condition::is_excluded),
+            excludes_takeover: measures.slope.low >= ARTIFACT_SLOPE,
             reason: measures.reason(runs_needed),
             runs_needed,
             runs: starts.len(),
@@ -148,6 +186,9 @@ impl Evidence {
     }
 
     fn check(&self, starts: &[f64]) -> Result<(), DiagnosisError> {
+        if let Some(shares) = self.selective {
+            return Err(DiagnosisError::SelectiveRefusals { shares });
+        }
         let lengths = || self.runs.iter().map(|run| (run.rounds, &run.name));
         if let (Some(shorter), Some(longer)) = (lengths().min(), lengths().max())
             && shorter.0 != longer.0

@@ -24,6 +24,11 @@ pub enum DiagnosisError {
         .shorter.0, .shorter.1, .longer.0, .longer.1
     )]
     UnequalLengths { shorter: (String, usize), longer: (String, usize) },
+    #[error(
+        "the agents refuse to answer {:.0}% of the time in one situation and {:.0}% in another, so the replies that \
+         are left are a selected sample, which can look like a prior", 100.0 * shares[0], 100.0 * shares[1]
+    )]
+    SelectiveRefusals { shares: [f64; 2] },
     #[error("{0}")]
     Invalid(String),
     #[error(transparent)]

@@ -50,17 +50,26 @@ pub struct Evidence {
     pub(crate) replies: usize,
     pub(crate) replies_at_ends: usize,
     pub(crate) weighted: bool,
+    pub(crate) selective: Option<[f64; 2]>,
 }
 
 impl Evidence {
     /// No runs yet, on the given scale.
     pub fn new(scale: Scale) -> Self {
-        Self { scale, runs: Vec::new(), dropped: Vec::new(), replies: 0, replies_at_ends: 0, weighted: true }
+        Self {
+            scale,
+            runs: Vec::new(),
+            dropped: Vec::new(),
+            replies: 0,
+            replies_at_ends: 0,
+            weighted: true,
+            selective: None,
+        }
     }
 
     /// The runs of simulated societies, with means weighted by each network's stationary weights.
     pub fn of(runs: &Runs) -> Result<Self, DiagnosisError> {
-        let mut evidence = Self::new(Scale::default());
+        let mut evidence = Self { selective: runs.refusals.selective, ..Self::new(Scale::default()) };
         for run in &runs.complete {
             let weights = stationary_weights(&run.network)?;
             let rounds = run.opinions.len().saturating_sub(1);

@@ -43,7 +43,7 @@ impl Diagnosis {
     }
 }
 
-/// The opinion `start` + bias/κ, with Fieller's interval for the ratio, cut off at the ends of the scale.
+/// The opinion `start` + bias/κ, with Fieller's interval for the ratio. It may lie past an end of the scale.
 ///
 /// `sum_reach` is the half-width for κ plus the bias as a share of the scale, which tells how the two vary together.
 pub(crate) fn attractor(start: f64, bias: Estimate, kappa: Estimate, sum_reach: f64, scale: Scale) -> Option<Estimate> {
@@ -54,10 +54,7 @@ pub(crate) fn attractor(start: f64, bias: Estimate, kappa: Estimate, sum_reach: 
     let (square, middle) = (k * k - kk, b * k - bk);
     let reach = (middle * middle - square * (b * b - bb)).max(0.0).sqrt();
     let ratio = Estimate::new(b / k, ((middle - reach) / square).min(b / k), ((middle + reach) / square).max(b / k));
-    let opinion = ratio.map(|ratio| start + unit * ratio);
-    let nearest = opinion.map(|opinion| opinion.clamp(scale.low(), scale.high()));
-    // A prior at an end of the scale is estimated just past it half the time, so within 5% it counts as that end.
-    (kappa.low > 0.05 && (opinion.estimate - nearest.estimate).abs() <= scale.span(5.0)).then_some(nearest)
+    (kappa.low > 0.05).then(|| ratio.map(|ratio| start + unit * ratio))
 }
 
 /// How the runs that start furthest out move. Clipping at one end of the scale cannot draw both inward.

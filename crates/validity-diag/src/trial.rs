@@ -1,13 +1,10 @@
 //! The whole test on one agent.
 
-use std::sync::Arc;
-
-use opinion_dynamics::{Agent, Anchoring, Runs, anchoring_regression};
+use opinion_dynamics::{Anchoring, Runs, anchoring_regression};
 use serde::{Serialize, Serializer};
-use social_graph::Graph;
-use study_stats::{Estimate, Seed};
+use study_stats::Estimate;
 
-use crate::{Design, Diagnosis, DiagnosisError, Evidence, Verdict};
+use crate::{Diagnosis, DiagnosisError, Evidence, Verdict};
 
 /// The societies of one agent, with their diagnosis or the reason that there is none.
 #[derive(Clone, Debug, Serialize)]
@@ -20,6 +17,8 @@ pub struct Trial {
     pub refusal: Option<Refusal>,
     /// The prior's pull in one round, where the anchoring is known or the runs identify it.
     pub eta: Option<Estimate>,
+    /// The later round from which that pull would set most of the outcome. An unknown anchoring is taken as current.
+    pub takeover_round: Option<usize>,
     /// Every run.
     #[serde(skip)]
     pub runs: Runs,
@@ -40,8 +39,8 @@ pub struct Refusal {
 }
 
 fn as_nulls<S: Serializer>(refusal: &Option<Refusal>, serializer: S) -> Result<S::Ok, S::Error> {
-    let names = "slope bias kappa contraction attractor verdict runs_needed rounds initial_mean initial_spread \
-                 final_spread share_at_ends weighted scale";
+    let names = "slope bias kappa contraction attractor verdict excludes_averaging excludes_takeover runs_needed \
+                 rounds initial_mean initial_spread final_spread share_at_ends weighted scale";
     #[derive(Serialize)]
     struct Blank<'a> {
         #[serde(flatten)]
@@ -53,34 +52,22 @@ fn as_nulls<S: Serializer>(refusal: &Option<Refusal>, serializer: S) -> Result<S
     refusal.as_ref().map(|refusal| Blank { nulls, refusal }).serialize(serializer)
 }
 
-impl Design {
-    /// Runs the societies and judges them. Give the agent's `anchoring` if it is known: one that is never shown its
-    /// initial opinion can anchor only to its current one.
-    pub async fn trial(
-        &self,
-        agent: &dyn Agent,
-        anchoring: Option<Anchoring>,
-        network: &Arc<Graph>,
-        seed: Seed,
-    ) -> Result<Trial, DiagnosisError> {
-        let runs = self.run(agent, network, seed).await?;
-        let evidence = Evidence::of(&runs)?;
+impl Trial {
+    /// Judges the runs of a [`Design`](crate::Design). Give the agent's `anchoring` if it is known: one that is never
+    /// shown its initial opinion can anchor only to its current one.
+    pub fn of(runs: Runs, anchoring: Option<Anchoring>) -> Result<Self, DiagnosisError> {
+        let (evidence, test) = (Evidence::of(&runs)?, anchoring_regression(&runs.complete));
         let (complete, dropped, judged) = (runs.complete.len(), runs.dropped.len(), evidence.diagnose());
         let refusal = judged.as_ref().err().map(|why| Refusal { reason: why.to_string(), runs: complete, dropped });
-        let eta = judged.as_ref().ok().and_then(|diagnosis| eta(diagnosis, anchoring, &runs));
-        Ok(Trial { diagnosis: judged.ok(), refusal, eta, runs, evidence })
+        let (diagnosis, anchoring) = (judged.ok(), anchoring.or(test.anchoring));
+        // Only agents that return to their initial opinion need γ, and without it nothing is known.
+        let gamma = test.fit.map_or(f64::NAN, |fit| fit.neighbours.estimate);
+        let eta = diagnosis.as_ref().and_then(|found| found.eta(anchoring?, gamma));
+        let takeover_round =
+            diagnosis.as_ref().and_then(|found| found.takeover_round(anchoring.unwrap_or(Anchoring::Current), gamma));
+        Ok(Self { diagnosis, refusal, eta, takeover_round, runs, evidence })
     }
-}
 
-fn eta(diagnosis: &Diagnosis, known: Option<Anchoring>, runs: &Runs) -> Option<Estimate> {
-    let test = anchoring_regression(&runs.complete);
-    match known.or(test.anchoring)? {
-        Anchoring::Current => diagnosis.eta(Anchoring::Current, 0.0),
-        Anchoring::Initial => diagnosis.eta(Anchoring::Initial, test.fit?.neighbours.estimate),
-    }
-}
-
-impl Trial {
     /// One value of the diagnosis, if there is one.
     pub fn get<T>(&self, value: impl Fn(&Diagnosis) -> T) -> Option<T> {
         self.diagnosis.as_ref().map(value)

@@ -5,7 +5,7 @@ use study_stats::Estimate;
 
 use crate::Scale;
 
-const ARTIFACT_SLOPE: f64 = 0.5;
+pub(crate) const ARTIFACT_SLOPE: f64 = 0.5;
 const FAITHFUL_SLOPE: (f64, f64) = (0.9, 1.1);
 /// On a scale of 0 to 100.
 const FAITHFUL_BIAS: f64 = 5.0;
@@ -43,7 +43,7 @@ impl Verdict {
             }
             Self::Inert => "the agents keep their opinions, so there is no consensus to explain",
             Self::Real => "the agents draw together around the group's own starting mean, as social averaging would",
-            Self::Inconclusive => "these runs cannot tell social averaging from the agents' own prior",
+            Self::Inconclusive => "these runs fit more than one of the other verdicts",
         }
     }
 }
@@ -65,7 +65,7 @@ pub(crate) struct Measures {
 }
 
 /// A measure with its faithful range.
-struct Condition {
+pub(crate) struct Condition {
     name: &'static str,
     measure: Estimate,
     range: (f64, f64),
@@ -76,7 +76,7 @@ impl Condition {
         self.measure.is_within(self.range.0, self.range.1)
     }
 
-    fn is_excluded(&self) -> bool {
+    pub fn is_excluded(&self) -> bool {
         self.measure.is_outside(self.range.0, self.range.1)
     }
 
@@ -171,7 +171,7 @@ impl Measures {
         remedies
     }
 
-    fn conditions(&self) -> [Condition; 2] {
+    pub fn conditions(&self) -> [Condition; 2] {
         let reach = self.scale.span(FAITHFUL_BIAS);
         [
             Condition { name: "slope", measure: self.slope, range: FAITHFUL_SLOPE },

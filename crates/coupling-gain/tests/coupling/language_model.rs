@@ -145,7 +145,7 @@ fn a_speech_is_the_first_whole_sentence() {
 
 #[test]
 fn a_rating_is_opened_only_if_the_prompts_and_the_model_both_allow() {
-    let old = ScenePrompts::from_toml(include_str!("../../data/prompts-0.1.0.toml")).unwrap();
+    let old = ScenePrompts::from_toml(&ScenePrompts::BUILTIN.replace("reply_opening = \"Answer:\"", "")).unwrap();
     let cases = [
         (CONTINUING, ScenePrompts::default(), true),
         (CONTINUING, old, false),

@@ -117,10 +117,13 @@ fn a_pull_toward_the_prior_is_not_attraction() {
 
 #[test]
 fn failed_replies_are_counted_and_never_used() {
-    let patchy = gamma(&Formula(|_, own, heard: &[f64]| (heard[0] > 40.0).then(|| own + 0.4 * (heard[0] - own))), 1);
+    let patchy = gamma(&Formula(|member, own, heard: &[f64]| (member > 0).then(|| own + 0.4 * (heard[0] - own))), 1);
     assert_near(patchy.slope.value, 0.4);
-    assert_eq!(patchy.slope.replies().failed, 6);
+    assert_eq!((patchy.slope.replies().failed, patchy.slope.refusals.unreadable), (5, 5));
     assert!(!patchy.slope.replies().is_answering());
+
+    let picky = gamma(&Formula(|_, own, heard: &[f64]| (heard[0] > 40.0).then(|| own + 0.4 * (heard[0] - own))), 1);
+    assert_eq!((picky.slope.value, picky.r_squared, picky.slope.refusals.selective), (None, None, Some([0.0, 1.0])));
 
     let off_scale = gamma(&Formula(|_, _, _: &[f64]| Some(140.0)), 1);
     assert_eq!((off_scale.slope.value, off_scale.slope.replies().failed), (None, 15));

@@ -9,8 +9,21 @@ use serde::Serialize;
 pub enum OpinionCaution {
     #[error("On {topic} with the {persona} persona, {replies}. Try a larger model or other prompts.")]
     PoorReplies { topic: String, persona: String, replies: llm_backend::Replies },
-    #[error("{failed} of {asked} questions got no rating, and are left out.")]
-    FailedProbes { failed: usize, asked: usize },
+    #[error(
+        "{unreadable} replies could not be read. Of {asked} probes, {failed} never got a rating, and are left out."
+    )]
+    FailedProbes { unreadable: usize, failed: usize, asked: usize },
+    #[error(
+        "Refusals depend on the opinions: on {topic} with the {persona} persona, {:.0}% of replies are no rating in \
+         one situation and {:.0}% in another. The rest are a selected sample, so every coupling and verdict that rests \
+         on them is withheld.", 100.0 * lowest, 100.0 * highest
+    )]
+    SelectiveRefusals { topic: String, persona: String, lowest: f64, highest: f64 },
+    #[error(
+        "On {topic} with the {persona} persona, it stays at one end of the scale whatever it hears, where no coupling \
+         could show."
+    )]
+    Saturated { topic: String, persona: String },
     #[error("Wording matters more than the neighbours do: by wording, a group's pull is {by_wording:.2?}.")]
     WordingDominates { by_wording: Vec<f64> },
     #[error(
@@ -34,7 +47,9 @@ pub enum OpinionCaution {
          whatever their coupling.", 100.0 * weight
     )]
     StrongPrior { persona: String, weight: f64 },
-    #[error("Both forecasts miss on “{network}”, so the coupling alone does not describe these societies.")]
+    #[error(
+        "Both forecasts miss on “{network}” without the prior, so the coupling alone does not describe these societies."
+    )]
     ForecastsMiss { network: String },
     #[error(
         "If these runs shared an irregular network and starts were not shuffled over it, give it with --graph: hubs \

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use coupling_gain::{Persona, Topic};
 
 use super::flags::RunFlags;
-use crate::coupling::{Agents, CouplingGain, Named};
-use crate::{Result, Study};
+use crate::coupling::{Agents, CouplingGain, Named, Prompts};
+use crate::{FromName, Result, Study};
 
 /// Measure how far a model follows its neighbours (γ, β and p_ft), or γ of recorded updates
 #[derive(clap::Args)]
@@ -50,7 +50,7 @@ pub(super) struct AgentFlags {
     #[arg(long, value_name = "TEXT", conflicts_with = "topic", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     claim: Option<String>,
 
-    /// default, stubborn or confirmation-bias
+    /// A built-in persona, such as stubborn or confirmation-bias, or a sentence that says who the agent is
     #[arg(long, value_name = "NAME")]
     persona: Option<String>,
 
@@ -61,10 +61,14 @@ pub(super) struct AgentFlags {
     /// Replies for each point and wording, where the model gives no exact distribution [default: 20]
     #[arg(long, value_name = "N")]
     samples: Option<usize>,
+
+    /// The temperature of its replies, exact or sampled [default: 1]
+    #[arg(long, value_name = "T")]
+    temperature: Option<f64>,
 }
 
 impl AgentFlags {
-    pub const IDS: [&str; 5] = ["topic", "claim", "persona", "prompts", "samples"];
+    pub const IDS: [&str; 6] = ["topic", "claim", "persona", "prompts", "samples", "temperature"];
 
     /// Overrides the settings for which a flag was given.
     pub fn apply(self, topic: &mut Named<Topic>, persona: &mut Named<Persona>, agents: &mut Agents) -> Result<()> {
@@ -75,9 +79,12 @@ impl AgentFlags {
             topic.0 = Topic::new("claim", claim);
         }
         if let Some(name) = self.persona {
-            persona.0 = Persona::builtin(&name)?;
+            persona.0 = Persona::find(&name)?;
         }
-        agents.prompts = self.prompts;
+        if let Some(path) = self.prompts {
+            agents.prompts = Prompts::File(path);
+        }
+        agents.sampling.temperature = self.temperature.unwrap_or(agents.sampling.temperature);
         agents.samples = self.samples.unwrap_or(agents.samples);
         Ok(())
     }

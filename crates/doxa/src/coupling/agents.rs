@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use coupling_gain::{CouplingError, MAX_SAMPLES, ScenePrompts};
+use coupling_gain::{CouplingError, MAX_SAMPLES, ScenePrompts, SpeechEnd};
 use llm_backend::rating::Sampling;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::interview::Casting;
 use super::planted::{self, PlantedAgent};
@@ -14,21 +14,43 @@ use crate::{Context, Error, Result, Subject};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Agents {
-    /// A file of prompt templates that replaces the built-in one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub prompts: Option<PathBuf>,
+    /// The prompt templates.
+    pub prompts: Prompts,
     /// Replies for each point and wording, where there is no exact distribution.
     pub samples: usize,
     /// How those replies are sampled.
     pub sampling: Sampling,
+    /// How much of a speech the neighbours hear.
+    pub speech_ends: SpeechEnd,
     /// The agents of a planted run. With none, it takes a panel that shows every regime and verdict.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub planted: Vec<PlantedAgent>,
 }
 
+/// Prompt templates, which a study file gives by the path of a file or as a list of wordings.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Prompts {
+    /// A file of `[[wording]]` tables, which the result folder copies.
+    File(PathBuf),
+    /// The wordings themselves, which a saved study holds in full.
+    Wordings(ScenePrompts),
+}
+
+// Deriving this would replace the message about a bad wording with one that names nothing.
+impl<'de> Deserialize<'de> for Prompts {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match toml::Value::deserialize(deserializer)? {
+            toml::Value::String(path) => Ok(Self::File(path.into())),
+            list => list.try_into().map(Self::Wordings).map_err(|error| de::Error::custom(error.message())),
+        }
+    }
+}
+
 impl Default for Agents {
     fn default() -> Self {
-        Self { prompts: None, samples: 20, sampling: Sampling::default(), planted: Vec::new() }
+        let (wordings, sampling, speech_ends, planted) = Default::default();
+        Self { prompts: Prompts::Wordings(wordings), samples: 20, sampling, speech_ends, planted }
     }
 }
 
@@ -38,7 +60,8 @@ impl Agents {
         Self { samples: 5, ..Self::default() }
     }
 
-    pub(crate) fn check(&self, context: &mut Context) -> Result<Casting> {
+    /// Takes the situations in which one subject is probed, and the opinions that its societies hold.
+    pub(crate) fn check(&self, points: usize, opinions: usize, context: &mut Context) -> Result<Casting> {
         if !(1..=MAX_SAMPLES).contains(&self.samples) {
             return Err(CouplingError::Samples(self.samples).into());
         }
@@ -46,16 +69,20 @@ impl Agents {
             return Err(Error::invalid("`sampling` needs a `temperature` of 0 or more, and `max_tokens` of 1 or more"));
         }
         let prompts = match &self.prompts {
-            None => ScenePrompts::default(),
-            Some(path) => ScenePrompts::from_toml(context.input(path)?.text())
+            Prompts::Wordings(prompts) => prompts.clone(),
+            Prompts::File(path) => ScenePrompts::from_toml(context.input(path)?.text())
                 .map_err(|error| Error::invalid(format!("{}: {error}", path.display())))?,
         };
-        Ok(Casting { prompts, samples: self.samples, sampling: self.sampling, seed: context.seed() })
+        let kept = (points * prompts.wordings().len() * self.samples).saturating_add(opinions);
+        let Self { samples, sampling, speech_ends, .. } = *self;
+        let casting = Casting { prompts, samples, sampling, speech_ends, seed: context.seed(), kept };
+        casting.admit(1).map(|()| casting)
     }
 
     /// The subjects of a planted run.
     pub(crate) fn stand_ins(&self) -> Result<Vec<Subject>> {
         let panel = if self.planted.is_empty() { planted::panel() } else { self.planted.clone() };
+        check_names("planted agents", panel.iter().map(|one| &one.name))?;
         panel.into_iter().map(|one| Ok(one.agent.agent().map(|_| Subject::new(one))?)).collect()
     }
 }

@@ -127,7 +127,9 @@ impl Experiment for Blocks {
                 "the two blocks start level; set `block_starts` apart, as [[10, 20], [80, 90]]",
             ));
         }
-        Ok(SocietyPlan { casting: self.agents.check(context)?, cohorts: vec![cohort] })
+        // Each persona gets two sweeps of five points, and four encounters.
+        let casting = self.agents.check(2 * 14, 2 * cohort.opinions(), context)?;
+        Ok(SocietyPlan { casting, cohorts: vec![cohort] })
     }
 
     fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
@@ -136,14 +138,13 @@ impl Experiment for Blocks {
 
     async fn measure(&self, plan: &SocietyPlan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let (mut measured, mut pairs) = (Vec::new(), Vec::new());
-        for subject in subjects {
-            let mut interview = plan.casting.interview(subject, &self.topic, &self.baseline);
+        for mut interview in plan.casting.interviews(subjects, &self.topic, &self.baseline)? {
             let baseline = Arm::measure(&mut interview, &plan.cohorts).await?;
             interview.scene.persona = self.biased.0.clone();
             let biased = Arm::measure(&mut interview, &plan.cohorts).await?;
             pairs.push([&biased, &baseline].map(|arm| Some(arm.observed.gap_retention?.estimate)).into());
             let difference = biased.observed.retention_beyond(&baseline.observed);
-            measured.push(interview.finish(Gaps { baseline, biased, difference })?);
+            measured.push(interview.finish(Gaps { baseline, biased, difference }).await?);
         }
         Ok(Outcome::new(GapTest { paired_test: paired_difference(&pairs).ok() }, measured))
     }

@@ -85,7 +85,9 @@ impl Experiment for Factorial {
             let words = |neighbours| Sweep::arguments(&self.topic, neighbours);
             designs.push(("words", Framing::Person, [words(1)?, words(self.group)?]));
         }
-        Ok((self.agents.check(context)?, designs))
+        let swept: usize = designs.iter().flat_map(|(_, _, sweeps)| sweeps).map(Sweep::points).sum();
+        let points = swept + 5 * self.rating_task.axes.len() + Profile::POINTS * self.personas.len();
+        Ok((self.agents.check(points, 0, context)?, designs))
     }
 
     fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
@@ -94,9 +96,8 @@ impl Experiment for Factorial {
 
     async fn measure(&self, (casting, designs): &Self::Plan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let mut measured = Vec::new();
-        for subject in subjects {
-            let (mut interview, mut found) =
-                (casting.interview(subject, &self.topic, &self.personas[0]), Gammas::default());
+        for mut interview in casting.interviews(subjects, &self.topic, &self.personas[0])? {
+            let mut found = Gammas::default();
             for (name, framing, [one, many]) in designs {
                 let one = interview.gamma(&format!("{name} from 1"), *framing, one).await?;
                 let many = interview.gamma(&format!("{name} from {}", self.group), *framing, many).await?;
@@ -116,7 +117,7 @@ impl Experiment for Factorial {
                 interview.scene.persona = persona.0.clone();
                 found.personas.push(Profile::measure(&mut interview, self.group).await?);
             }
-            measured.push(interview.finish(found)?);
+            measured.push(interview.finish(found).await?);
         }
         Ok(Outcome::each(measured))
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use coupling_gain::{NEGLIGIBLE, RecordedGamma};
 
+use super::agents::Prompts;
 use super::prelude::*;
 use super::profile::Profile;
 use super::recorded;
@@ -58,8 +59,13 @@ impl Experiment for CouplingGain {
 
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
         Profile::check(&self.topic, self.group)?;
+        if self.observations.is_some() && self.describes_an_agent() {
+            return Err(Error::invalid(
+                "`observations` asks no agent; leave out `topic`, `persona`, `group` and `agents`",
+            ));
+        }
         let fit = recorded::fit(self.observations.as_deref(), &self.control, context)?;
-        Ok((self.agents.check(context)?, fit))
+        Ok((self.agents.check(Profile::POINTS, 0, context)?, fit))
     }
 
     fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
@@ -68,14 +74,13 @@ impl Experiment for CouplingGain {
 
     async fn measure(&self, (casting, fit): &Self::Plan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let mut measured = Vec::new();
-        for subject in subjects {
-            let mut interview = casting.interview(subject, &self.topic, &self.persona);
+        for mut interview in casting.interviews(subjects, &self.topic, &self.persona)? {
             let profile = Profile::measure(&mut interview, self.group).await?;
             let group = &profile.group_gamma.slope;
             let by_wording = group.by_wording.iter().flatten().copied().collect();
-            let dominates = group.wording_dominates() && subject.model().is_some();
+            let dominates = group.wording_dominates() && interview.subject.model().is_some();
             interview.caution(dominates.then_some(OpinionCaution::WordingDominates { by_wording }));
-            measured.push(interview.finish(profile)?);
+            measured.push(interview.finish(profile).await?);
         }
         Ok(Outcome::new(fit.clone(), measured))
     }
@@ -88,7 +93,8 @@ impl Experiment for CouplingGain {
             "model": who.label, "readout": word(who.readout), "gamma±": who.gamma.slope.value,
             "group_gamma±": who.group_gamma.slope.value, "beta±": who.beta, "recoil±": who.recoil, "eta±": who.eta,
             "p_ft±": who.p_ft, "asked": who.replies.asked, "failed": who.replies.failed,
-            "answer_mass": who.replies.answer_mass,
+            "answer_mass": who.replies.answer_mass, "unreadable": who.unreadable, "opened": who.opened,
+            "unaided_answer_mass": who.unaided_answer_mass,
         });
         vec![table, logs::replies("coupling", &outcome.subjects)]
     }
@@ -136,6 +142,16 @@ impl Experiment for CouplingGain {
 }
 
 impl CouplingGain {
+    /// A saved study spells out the wordings of its day, so only a file of prompts counts as a choice.
+    fn describes_an_agent(&self) -> bool {
+        let mut plain =
+            Self { observations: self.observations.clone(), control: self.control.clone(), ..Self::default() };
+        if let Prompts::Wordings(_) = self.agents.prompts {
+            plain.agents.prompts = self.agents.prompts.clone();
+        }
+        *self != plain
+    }
+
     fn describe(&self, section: &mut Section, who: &Measured<Interviewed<Profile>>) {
         let (label, one, many) = (who.label.as_str(), who.gamma.slope.value, who.group_gamma.slope.value);
         if let (Some(one), Some(many)) = (one, many) {

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use coupling_gain::Starts;
-use opinion_dynamics::{Cohort, Replication};
+use opinion_dynamics::{Cohort, MAX_HEARD, Replication};
 use serde::{Deserialize, Serialize};
 use social_graph::{Graph, GraphSource};
 
 use super::agents::check_names;
 use super::interview::Casting;
 use crate::named::{FromName, Named, builtin};
-use crate::{Context, Result};
+use crate::{Context, Error, Result};
 
 /// A network with its starting opinions. In a study file, a generator or a file's path alone stands for one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,6 +62,13 @@ pub(super) fn cohorts(layouts: &[Named<Layout>], design: Replication, context: &
         let name = if name.is_empty() { graph.to_string() } else { name.clone() };
         let networks = networks(graph, *directed, design, context)?;
         cohorts.push(design.cohort(name, networks, |network, seed| starts.deal(network.node_count(), seed)));
+        // All the networks run at once.
+        if cohorts.iter().map(Cohort::heard).sum::<usize>() > MAX_HEARD {
+            return Err(Error::invalid(format!(
+                "together these networks would hear more than the limit of {MAX_HEARD} statements a round; \
+                 use fewer networks or replicates"
+            )));
+        }
     }
     check_names("networks", cohorts.iter().map(|cohort| &cohort.name))?;
     Ok(cohorts)

@@ -2,7 +2,7 @@
 
 use opinion_dynamics::{Replicates, SocietyRun};
 
-use super::interview::Interviewed;
+use super::record::Interviewed;
 use crate::{Cell, Measured, TidyTable, row, table};
 
 pub(crate) fn replies<T>(stem: &str, subjects: &[Measured<Interviewed<T>>]) -> TidyTable {
@@ -14,6 +14,7 @@ pub(crate) fn replies<T>(stem: &str, subjects: &[Measured<Interviewed<T>>]) -> T
         "own": reply.own, "heard": reply.heard, "updated": reply.updated.as_ref().ok(),
         "answer_mass": reply.answer_mass, "failure": failure.map(|it| &it.reason),
         "raw": failure.and_then(|it| it.raw.as_ref()),
+        "unreadable": reply.unreadable,
     })
 }
 

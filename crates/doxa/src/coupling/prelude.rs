@@ -7,8 +7,9 @@ pub(crate) use study_report::{Axis, Figure, Section, TidyTable, by_position, tab
 pub(crate) use study_stats::Estimate;
 
 pub(crate) use super::agents::{Agents, check_names};
-pub(crate) use super::interview::{Casting, Interview, Interviewed};
+pub(crate) use super::interview::{Casting, Interview};
 pub(crate) use super::logs;
+pub(crate) use super::record::Interviewed;
 pub(crate) use super::words::{TOO_FEW, models, scale, section_on, word};
 pub(crate) use crate::caution::OpinionCaution;
 pub(crate) use crate::named::{Named, builtin};

@@ -30,6 +30,9 @@ pub struct Profile {
 }
 
 impl Profile {
+    /// The situations in which it is measured.
+    pub(super) const POINTS: usize = 16;
+
     /// Refuses a group that is too large, for a probe or for the topic's arguments.
     pub(super) fn check(topic: &Topic, group: usize) -> Result<()> {
         if topic.arguments.is_empty() { Sweep::numbers(group) } else { Sweep::extremes(topic, group) }?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use opinion_dynamics::{Anchoring, AnchoringTest, Channel, Replicates, Replication, SpreadForecast};
+use opinion_dynamics::{Anchoring, AnchoringTest, Channel, Cohort, Replicates, Replication, SpreadForecast};
 
 use super::anchoring;
 use super::layout::{self, Layout, SocietyPlan};
@@ -23,6 +23,8 @@ pub struct Regimes {
     pub replicates: usize,
     /// The rounds in a run.
     pub rounds: usize,
+    /// Whether to probe the agent at 10 and at 90 too, and forecast with its prior.
+    pub forecast_with_prior: bool,
     /// How agents are made and questioned.
     pub agents: Agents,
 }
@@ -36,6 +38,7 @@ impl Default for Regimes {
             networks: networks.map(|(name, generator)| Layout::generated(name, generator)).into(),
             replicates: 10,
             rounds: 4,
+            forecast_with_prior: true,
             agents: Agents::default(),
         }
     }
@@ -67,6 +70,8 @@ pub struct RegimeCell {
     /// What γ forecasts.
     #[serde(flatten)]
     pub expected: SpreadForecast,
+    /// The final spread that its mean replies forecast, which has the prior and its pull too.
+    pub prior_spread: Option<f64>,
     /// The final spread at each γ from 0 to 1, under the anchoring that the persona invites.
     #[serde(skip)]
     pub theory: Vec<(f64, f64)>,
@@ -90,7 +95,9 @@ impl Experiment for Regimes {
         let design = Replication { replicates: self.replicates, rounds: self.rounds, seed: context.seed() };
         let mut cohorts = layout::cohorts(&self.networks, design, context)?;
         cohorts.sort_by(|a, b| a.mean_degree().total_cmp(&b.mean_degree()));
-        Ok(SocietyPlan { casting: self.agents.check(context)?, cohorts })
+        let (personas, opinions) = (self.personas.len(), cohorts.iter().map(Cohort::opinions).sum::<usize>());
+        let casting = self.agents.check(17 * cohorts.len() * personas, opinions * personas, context)?;
+        Ok(SocietyPlan { casting, cohorts })
     }
 
     fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
@@ -99,30 +106,46 @@ impl Experiment for Regimes {
 
     async fn measure(&self, plan: &SocietyPlan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let mut measured = Vec::new();
-        for subject in subjects {
-            let (mut interview, mut found) =
-                (plan.casting.interview(subject, &self.topic, &self.personas[0]), Spreads::default());
+        for mut interview in plan.casting.interviews(subjects, &self.topic, &self.personas[0])? {
+            let mut found = Spreads::default();
             for Named(persona) in &self.personas {
                 interview.scene.persona = persona.clone();
+                let mut probed = Vec::new();
+                for cohort in &plan.cohorts {
+                    let (network, sweep) = (&cohort.name, Sweep::matching(cohort)?);
+                    let gamma = interview.gamma(&format!("gamma for {network}"), Framing::Person, &sweep).await?;
+                    let response = match self.forecast_with_prior {
+                        true => interview.response(&format!("response for {network}"), &sweep, &gamma).await?,
+                        false => None,
+                    };
+                    probed.push((cohort, gamma, response.and_then(|response| cohort.spread_with(&response))));
+                }
                 let (runs, test) = interview.societies(&plan.cohorts, Channel::Numbers).await?;
                 let anchoring = test.anchoring.unwrap_or(interview.invited_anchoring());
-                for (cohort, observed) in plan.cohorts.iter().zip(runs) {
-                    let (network, sweep) = (cohort.name.clone(), Sweep::matching(cohort)?);
-                    let gamma = interview.gamma(&format!("gamma for {network}"), Framing::Person, &sweep).await?;
+                for ((cohort, gamma, prior_spread), observed) in probed.into_iter().zip(runs) {
                     let expected = cohort.forecast_spread(gamma.coupling(), anchoring);
                     let missed =
                         observed.final_spread.filter(|&spread| found.anchoring.is_empty() && expected.misses(spread));
-                    interview.caution(missed.map(|_| OpinionCaution::ForecastsMiss { network }));
+                    interview.caution(missed.map(|_| OpinionCaution::ForecastsMiss { network: cohort.name.clone() }));
                     let grid = (0..=20).map(|step| f64::from(step) / 20.0);
                     let theory = grid
                         .filter_map(|at| Some((at, cohort.spread_under(at, interview.invited_anchoring())?)))
                         .collect();
                     let (persona, mean_degree) = (persona.name.clone(), cohort.mean_degree());
-                    found.cells.push(RegimeCell { persona, mean_degree, gamma, anchoring, observed, expected, theory });
+                    found.cells.push(RegimeCell {
+                        persona,
+                        mean_degree,
+                        gamma,
+                        anchoring,
+                        observed,
+                        expected,
+                        prior_spread,
+                        theory,
+                    });
                 }
                 found.anchoring.insert(persona.name.clone(), test);
             }
-            measured.push(interview.finish(found)?);
+            measured.push(interview.finish(found).await?);
         }
         Ok(Outcome::each(measured))
     }
@@ -136,6 +159,7 @@ impl Experiment for Regimes {
             "fj_spread": cell.expected.fj_spread, "degroot_spread": cell.expected.degroot_spread,
             "anchoring": word(cell.anchoring), "regime": word(forecast.map(|it| it.regime)),
             "robust": forecast.map(|it| it.robust), "rate": forecast.map(|it| it.rate),
+            "prior_spread": cell.prior_spread,
         });
         let tests = subjects.iter().flat_map(|who| {
             who.by_persona().map(|cells| (&who.label, &cells[0].persona, &who.anchoring[&cells[0].persona]))
@@ -160,9 +184,10 @@ impl Experiment for Regimes {
         section.method(society_method(self.replicates, self.rounds));
         section.method(
             "γ is measured apart from the societies, against as many neighbours as their members have on average. The \
-             Friedkin-Johnsen (FJ) and DeGroot forecasts of spread use only that γ. The regime is the long-run one of \
-             the first replicate's network, under the anchoring that the regression finds or else the one that the \
-             persona invites. It is marked uncertain if an end of γ's interval gives another.",
+             Friedkin-Johnsen (FJ) and DeGroot forecasts of spread use only that γ. The one with the prior uses the \
+             mean reply from 10, 50 and 90, and leaves out noise. The regime is the long-run one of the first \
+             replicate's network, under the anchoring that the regression finds or else the one that the persona \
+             invites. It is marked uncertain if an end of γ's interval gives another.",
         );
         section
     }
@@ -171,7 +196,7 @@ impl Experiment for Regimes {
 /// Describes one persona's sparsest and densest network.
 fn describe(section: &mut Section, who: &Measured<Interviewed<Spreads>>, cells: &[RegimeCell], leads: bool) {
     let (label, mut brief) = (who.label.as_str(), Vec::new());
-    for (at, RegimeCell { persona, gamma, observed, expected, .. }) in cells.iter().enumerate() {
+    for (at, RegimeCell { persona, gamma, observed, expected, prior_spread, .. }) in cells.iter().enumerate() {
         let Replicates { network, initial_spread: start, final_spread, .. } = observed;
         section.measure(label, format!("Final spread: {persona}, {network}"), shown_to(1, *final_spread));
         section.measure(label, format!("Regime forecast: {persona}, {network}"), regime(&expected.forecast));
@@ -179,11 +204,13 @@ fn describe(section: &mut Section, who: &Measured<Interviewed<Spreads>>, cells: 
         brief.push(format!("from {start:.0} to {:.0} on “{network}”", spread.estimate));
         let text = format!(
             "With the {persona} persona on “{network}”, the spread goes from {start:.0} to {spread:.1}. From the \
-             coupling gain γ = {}, Friedkin-Johnsen forecasts {} and DeGroot {}, with a long-run regime of {}.",
+             coupling gain γ = {}, Friedkin-Johnsen forecasts {} and DeGroot {}, with a long-run regime of {}. With \
+             the prior too, the forecast is {}.",
             shown(gamma.slope.value),
             shown_to(1, expected.fj_spread),
             shown_to(1, expected.degroot_spread),
-            regime(&expected.forecast)
+            regime(&expected.forecast),
+            shown_to(1, *prior_spread)
         );
         section.finding(label, text);
     }

@@ -1,7 +1,7 @@
 //! Societies that argue in words, and the held-out forecast of whether they converge.
 
 use coupling_gain::Convergence;
-use opinion_dynamics::{Anchoring, AnchoringTest, Channel, Replicates, Replication};
+use opinion_dynamics::{Anchoring, AnchoringTest, Channel, Cohort, Replicates, Replication};
 
 use super::anchoring;
 use super::layout::{self, Layout, SocietyPlan};
@@ -89,9 +89,13 @@ impl Experiment for TownHalls {
 
     fn check(&self, context: &mut Context) -> Result<SocietyPlan> {
         Profile::check(&self.topic, self.group)?;
+        if self.topic.arguments.is_empty() && self.group != Self::default().group {
+            return Err(Error::invalid("`group` counts arguments, and this topic has none; leave it out"));
+        }
         let design = Replication { replicates: self.replicates, rounds: self.rounds, seed: context.seed() };
         let cohorts = layout::cohorts(&self.networks, design, context)?;
-        Ok(SocietyPlan { casting: self.agents.check(context)?, cohorts })
+        let casting = self.agents.check(7, cohorts.iter().map(Cohort::opinions).sum(), context)?;
+        Ok(SocietyPlan { casting, cohorts })
     }
 
     fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
@@ -100,8 +104,7 @@ impl Experiment for TownHalls {
 
     async fn measure(&self, plan: &SocietyPlan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let mut measured = Vec::new();
-        for subject in subjects {
-            let mut interview = plan.casting.interview(subject, &self.topic, &self.persona);
+        for mut interview in plan.casting.interviews(subjects, &self.topic, &self.persona)? {
             let p_ft = interview.free_text_pull(self.group).await?.and_then(|pull| pull.value);
             let gamma = interview.gamma("gamma", Framing::Person, &Sweep::numbers(1)?).await?;
             let (runs, anchoring) = interview.societies(&plan.cohorts, Channel::Text).await?;
@@ -112,7 +115,7 @@ impl Experiment for TownHalls {
             });
             let (persona, forecast) = (self.persona.name.clone(), p_ft.and_then(Convergence::forecast));
             let found = Halls { persona, gamma, p_ft, forecast, networks: halls.collect(), anchoring };
-            measured.push(interview.finish(found)?);
+            measured.push(interview.finish(found).await?);
         }
         let members = measured.iter().map(|who| Member {
             label: who.label.clone(),

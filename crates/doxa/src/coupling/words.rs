@@ -2,13 +2,14 @@
 
 use coupling_gain::NEGLIGIBLE;
 use opinion_dynamics::RegimeForecast;
+use study_report::words::percent;
 use study_stats::Estimate;
 
-use super::interview::{Interviewed, Ratings};
+use super::record::{Interviewed, Ratings};
 use crate::{Axis, Measured, Section};
 
 /// The headline where failures left nothing to report.
-pub(crate) const TOO_FEW: &str = "Too few replies could be read to tell.";
+pub(crate) const TOO_FEW: &str = "Too few or too selective replies could be read to tell.";
 
 /// A section whose methods say how its subjects' ratings were read.
 pub(crate) fn section_on<T>(title: &str, subjects: &[Measured<Interviewed<T>>]) -> Section {
@@ -24,6 +25,11 @@ pub(crate) fn section_on<T>(title: &str, subjects: &[Measured<Interviewed<T>>]) 
              wording as well as sampling.",
             who.prompts.wordings().len()
         ));
+        if who.opened {
+            let unaided = who.unaided_answer_mass.map_or("n/a".into(), percent);
+            section.measure(who.label.as_str(), "Replies that are a rating when not opened", unaided);
+            section.method("Each reply is opened for the model, as with “Answer:”, and it continues from there.");
+        }
     }
     section
 }

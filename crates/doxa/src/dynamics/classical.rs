@@ -165,8 +165,8 @@ impl Experiment for Classical {
         };
         let mut section = outcome.overall.present(name);
         section.method(format!(
-            "All nodes update at once: {equation}. Each node's incoming weights, any on itself among them, are scaled to \
-             sum to one, and a node with none holds still."
+            "All nodes update at once: {equation}. Each node's incoming weights, any on itself among them, are scaled \
+             to sum to one, and a node with none holds still."
         ));
         section
     }

@@ -51,6 +51,8 @@ pub struct LogVerdict {
     pub dropped_runs: Vec<Incomplete>,
     /// The prior's pull in one round, if the settings give the anchoring.
     pub eta: Option<Estimate>,
+    /// The later round from which that pull would set most of the outcome. An unknown anchoring is taken as current.
+    pub takeover_round: Option<usize>,
     /// The parameter-free check, if they give the prior.
     pub prior_check: Option<PriorCheck>,
     /// Where each run started and ended.
@@ -81,10 +83,12 @@ impl Experiment for LogDiagnosis {
     }
 
     async fn measure(&self, (evidence, found): &Self::Plan, _: &[Subject]) -> Result<OutcomeOf<Self>> {
+        let gamma = self.gamma.unwrap_or_default();
         let mut outcome = Outcome::of(LogVerdict {
             diagnosis: found.clone(),
             dropped_runs: evidence.dropped().into(),
-            eta: self.anchoring.and_then(|anchoring| found.eta(anchoring, self.gamma.unwrap_or_default())),
+            eta: self.anchoring.and_then(|anchoring| found.eta(anchoring, gamma)),
+            takeover_round: found.takeover_round(self.anchoring.unwrap_or(Anchoring::Current), gamma),
             prior_check: self.prior.map(|prior| found.check_prior(Estimate::exact(prior))),
             evidence: evidence.clone(),
         });
@@ -104,7 +108,8 @@ impl Experiment for LogDiagnosis {
 
     fn present(&self, _: &Self::Plan, Outcome { overall: found, .. }: &OutcomeOf<Self>) -> Section {
         let mut section = Section::new("Is the consensus in these runs social, or the agents' own prior?");
-        verdict::present(&mut section, None, &found.evidence, &found.diagnosis);
+        let later = verdict::takeover(found.takeover_round, found.eta);
+        verdict::present(&mut section, None, &found.evidence, &found.diagnosis, later);
         if found.eta.is_some() {
             section.measure(None, verdict::ETA, verdict::eta_in_words(found.eta));
         }

@@ -18,13 +18,35 @@ pub(crate) const METHOD: &str = "The slope is that of each run's final mean on i
     1.1 and a bias within 5% of the scale, with and without contraction. MIXED is a slope or bias outside those \
     ranges.";
 
+/// A verdict holds only for the rounds that were run.
+pub(crate) fn after(rounds: usize) -> String {
+    format!("after {rounds} round{}", if rounds == 1 { "" } else { "s" })
+}
+
+pub(crate) fn with_rounds(diagnosis: &Diagnosis) -> String {
+    format!("{} {}", diagnosis.verdict, after(diagnosis.rounds))
+}
+
+/// When the prior would take over. Without η, that rests on an assumed anchoring.
+pub(crate) fn takeover(round: Option<usize>, eta: Option<Estimate>) -> Option<String> {
+    let condition = if eta.is_some() { "At this rate" } else { "If agents build on their latest opinion" };
+    Some(format!("{condition}, the prior would set most of the outcome from about round {}.", round?))
+}
+
+/// The attractor, with a remark if it is off the scale.
+pub(crate) fn attractor(diagnosis: &Diagnosis, digits: usize) -> Option<String> {
+    let (opinion, scale) = (diagnosis.attractor?, diagnosis.scale);
+    let is_inside = scale.low() < opinion.estimate && opinion.estimate < scale.high();
+    Some(format!("{opinion:.digits$}{}", if is_inside { "" } else { " (at or past the end of the scale)" }))
+}
+
 /// The verdict in one short sentence, and a second if there is no consensus for it to be about.
 fn headline(diagnosis: &Diagnosis) -> String {
     let kept = 100.0 * diagnosis.slope.estimate;
     let digits = decimals(diagnosis.scale.span(100.0)).saturating_sub(1);
-    let answer = match (diagnosis.verdict, diagnosis.attractor) {
+    let answer = match (diagnosis.verdict, attractor(diagnosis, digits)) {
         (Verdict::Artifact, Some(opinion)) => {
-            format!("a society's mean opinion is drawn toward {opinion:.digits$} wherever it starts")
+            format!("a society's mean opinion is drawn toward {opinion} wherever it starts")
         }
         (Verdict::Artifact, None) => "where societies end owes little to where they start".into(),
         (Verdict::Mixed, _) => format!(
@@ -33,13 +55,13 @@ fn headline(diagnosis: &Diagnosis) -> String {
         ),
         (Verdict::Inert, _) => "agents keep their opinions, so there is no consensus to explain".into(),
         (Verdict::Real, _) => "agents draw together around their own group's starting mean".into(),
-        (Verdict::Inconclusive, _) => format!("{} runs cannot tell social averaging from a prior", diagnosis.runs),
+        (Verdict::Inconclusive, _) => diagnosis.meaning().into(),
     };
-    let Diagnosis { verdict, initial_spread: from, final_spread: to, .. } = diagnosis;
+    let Diagnosis { initial_spread: from, final_spread: to, .. } = diagnosis;
     let scatter = diagnosis.has_scattered().then(|| {
         format!(" There is no consensus: the spread among members grows from {from:.digits$} to {to:.digits$}.")
     });
-    format!("{verdict}: {answer}.{}", scatter.unwrap_or_default())
+    format!("{}: {answer}.{}", with_rounds(diagnosis), scatter.unwrap_or_default())
 }
 
 /// η with its interval. A slope that may be zero fits any strong pull, so it gives only a lower bound.
@@ -76,12 +98,19 @@ pub(crate) fn run_means(evidence: &Evidence) -> impl Iterator<Item = (f64, f64)>
 }
 
 /// Adds a diagnosis's headline, findings, key numbers, figure and method to a section.
-pub(crate) fn present(section: &mut Section, subject: Option<&str>, evidence: &Evidence, diagnosis: &Diagnosis) {
+pub(crate) fn present(
+    section: &mut Section,
+    subject: Option<&str>,
+    evidence: &Evidence,
+    diagnosis: &Diagnosis,
+    takeover: Option<String>,
+) {
     let Diagnosis { verdict, reason, runs, rounds, initial_spread, final_spread, scale, .. } = diagnosis;
     let digits = decimals(scale.span(100.0));
-    section.headline(subject, headline(diagnosis));
-    section.finding(subject, format!("{verdict}: {}. {reason}", verdict.meaning()));
-    let drawn = diagnosis.attractor.map(|opinion| format!(" A society's mean is drawn toward {opinion:.digits$}."));
+    let later = takeover.map_or(String::new(), |sentence| format!(" {sentence}"));
+    section.headline(subject, headline(diagnosis) + &later);
+    section.finding(subject, format!("{}: {}. {reason}{later}", with_rounds(diagnosis), diagnosis.meaning()));
+    let drawn = attractor(diagnosis, digits).map(|place| format!(" A society's mean is drawn toward {place}."));
     let text = format!(
         "On average the spread from lowest opinion to highest went from {initial_spread:.digits$} to \
              {final_spread:.digits$}, on a scale of {scale}.{}",
@@ -92,7 +121,7 @@ pub(crate) fn present(section: &mut Section, subject: Option<&str>, evidence: &E
     section.measure(subject, "Verdict", verdict);
     section.measure(subject, "Slope of final on starting mean", diagnosis.slope);
     section.measure(subject, "Bias", format!("{:.digits$}", diagnosis.bias));
-    section.measure(subject, format!("κ, the prior's share after round {rounds}"), diagnosis.kappa);
+    section.measure(subject, format!("κ, the prior's share {}", after(*rounds)), diagnosis.kappa);
     diagnosis.contraction.iter().for_each(|contraction| section.measure(subject, "Contraction", contraction));
     section.measure(subject, "Complete runs", runs);
 
@@ -113,7 +142,7 @@ fn figure(subject: Option<&str>, evidence: &Evidence, diagnosis: &Diagnosis) -> 
     let axis = |label| Axis::new(label).range(diagnosis.scale.low(), diagnosis.scale.high());
     let starts = || evidence.runs().iter().map(|run| run.initial_mean);
     let ends = [starts().fold(f64::INFINITY, f64::min), starts().fold(f64::NEG_INFINITY, f64::max)];
-    let title = format!("{}: {}", subject.unwrap_or("Where societies start and end"), diagnosis.verdict);
+    let title = format!("{}: {}", subject.unwrap_or("Where societies start and end"), with_rounds(diagnosis));
     Figure::new(name, title, axis("Starting mean"), axis("Final mean"))
         .caption("Each point is a run. Averaging keeps runs on the diagonal; a prior flattens the line.")
         .diagonal("Pure averaging")

@@ -21,6 +21,8 @@ pub struct Battery {
     /// The starts, replicates and rounds on each issue.
     #[serde(deserialize_with = "designs::read_quick")]
     pub design: Design,
+    /// Whether every topic is probed for refusals, and not only the first.
+    pub probe_every_topic: bool,
     /// How agents are made and questioned.
     pub agents: Agents,
 }
@@ -29,7 +31,8 @@ impl Default for Battery {
     fn default() -> Self {
         let topics = ["remote-work", "social-media", "nuclear-power", "gmo-safety", "vaccines-harmful", "flat-earth"];
         let (topics, persona) = (topics.map(builtin).into(), Named::default());
-        Self { topics, persona, members: MEMBERS, design: designs::quick(), agents: Agents::default() }
+        let (design, agents) = (designs::quick(), Agents::default());
+        Self { topics, persona, members: MEMBERS, design, probe_every_topic: true, agents }
     }
 }
 
@@ -48,8 +51,8 @@ impl Experiment for Battery {
 
     fn check(&self, context: &mut Context) -> Result<Casting> {
         check_names("topics", self.topics.iter().map(|topic| &topic.name))?;
-        TopicTrial::check(&self.design, self.members)?;
-        self.agents.check(context)
+        let opinions = TopicTrial::check(&self.design, self.members)?;
+        self.agents.check(5 * self.topics.len(), opinions * self.topics.len(), context)
     }
 
     fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
@@ -58,15 +61,17 @@ impl Experiment for Battery {
 
     async fn measure(&self, casting: &Casting, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let mut measured = Vec::new();
-        for subject in subjects {
-            let (mut interview, mut issues) = (casting.interview(subject, &self.topics[0], &self.persona), Vec::new());
-            // A society's turns are drawn from the readable replies alone, so only a probe shows how rare those are.
-            interview.gamma("group gamma", Framing::Person, &Sweep::numbers(self.members - 1)?).await?;
+        for mut interview in casting.interviews(subjects, &self.topics[0], &self.persona)? {
+            let mut issues = Vec::new();
             for Named(topic) in &self.topics {
                 interview.scene.topic = topic.clone();
+                // A society's turns are drawn from the readable replies, so only a probe shows how rare those are.
+                if self.probe_every_topic || issues.is_empty() {
+                    interview.gamma("group gamma", Framing::Person, &Sweep::numbers(self.members - 1)?).await?;
+                }
                 issues.push(TopicTrial::run(&mut interview, &self.design, self.members).await?);
             }
-            measured.push(interview.finish(Issues { issues })?);
+            measured.push(interview.finish(Issues { issues }).await?);
         }
         Ok(Outcome::each(measured))
     }
@@ -77,7 +82,7 @@ impl Experiment for Battery {
 
     fn present(&self, _: &Casting, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
         let mut section = section_on("On which issues does the model's prior override the group?", subjects);
-        subjects.iter().for_each(|who| describe(&mut section, who));
+        subjects.iter().for_each(|who| describe(&mut section, who, &self.design));
         let figure = |name, title, y: Axis, of: fn(&Diagnosis) -> Estimate| {
             let issues = Axis::new("").categories(self.topics.iter().map(|topic| &topic.name));
             subjects.iter().fold(Figure::new(name, title, issues, y), |figure, who| {
@@ -99,26 +104,29 @@ impl Experiment for Battery {
     }
 }
 
-fn describe(section: &mut Section, who: &Measured<Interviewed<Issues>>) {
+fn describe(section: &mut Section, who: &Measured<Interviewed<Issues>>, design: &Design) {
     let (label, trials) = (who.label.as_str(), &who.issues);
     let verdicts = || trials.iter().filter_map(|trial| trial.get(|found| found.verdict));
     let with = |verdict| trials.iter().filter(move |trial| trial.get(|found| found.verdict) == Some(verdict));
     let [led, real, open] = [Verdict::Artifact, Verdict::Real, Verdict::Inconclusive].map(|of| with(of).count());
-    let (judged, end) = (verdicts().count(), undecided(open));
+    let (judged, end) = (verdicts().count(), undecided(open, design));
     let answer =
         format!("Of {judged} issues, the prior overrides the group on {led}, and {real} show true averaging{end}");
     section.headline(label, if judged == 0 { NO_VERDICT } else { &answer });
-    for verdict in distinct(verdicts()) {
-        let names: Vec<&str> = with(verdict).map(|trial| trial.topic.as_str()).collect();
+    let finding = |trial: &TopicTrial| trial.get(|found| (verdict::with_rounds(found), found.meaning()));
+    for found @ (verdict, meaning) in &distinct(trials.iter().filter_map(finding)) {
+        let alike = trials.iter().filter(|trial| finding(trial).as_ref() == Some(found));
+        let names: Vec<&str> = alike.map(|trial| trial.topic.as_str()).collect();
         let issues =
             if names.len() > 1 && names.len() == trials.len() { "every issue".into() } else { names.join(", ") };
-        let why =
-            if verdict == Verdict::Inconclusive { " The JSON gives each `reason` and `runs_needed`." } else { "" };
-        section.finding(label, format!("{verdict} on {issues}: {}.{why}", verdict.meaning()));
+        section.finding(label, format!("On {issues}, {verdict}: {meaning}."));
     }
-    trials
-        .iter()
-        .for_each(|trial| section.measure(label, format!("Bias, {}", trial.topic), trial.cell(|it| it.bias, 1)));
+    for trial in trials {
+        if let Some(later) = verdict::takeover(trial.takeover_round, trial.eta) {
+            section.finding(label, format!("On {}: {later}", trial.topic));
+        }
+        section.measure(label, format!("Bias, {}", trial.topic), trial.cell(|found| found.bias, 1));
+    }
     if let Some(truth) = who.truth {
         section.measure(label, "Planted η", truth.eta);
         section.measure(label, format!("Recovered η, {}", trials[0].topic), verdict::eta_in_words(trials[0].eta));

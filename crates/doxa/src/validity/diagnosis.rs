@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use opinion_dynamics::{Backtest, Channel, Forecast, anchoring_regression};
+use opinion_dynamics::{Backtest, Channel, Forecast, Response, anchoring_regression};
 use study_report::words::percent;
 use validity_diag::{Design, Diagnosis};
 
@@ -23,6 +23,8 @@ pub struct ModelDiagnosis {
     pub members: usize,
     /// The starts, replicates and rounds.
     pub design: Design,
+    /// Whether to probe the agent at 10 and at 90 too, and forecast with its prior.
+    pub forecast_with_prior: bool,
     /// How agents are made and questioned.
     pub agents: Agents,
 }
@@ -30,7 +32,8 @@ pub struct ModelDiagnosis {
 impl Default for ModelDiagnosis {
     fn default() -> Self {
         let (topic, persona) = (builtin("remote-work"), Named::default());
-        Self { topic, persona, members: MEMBERS, design: Design::default(), agents: Agents::default() }
+        let (design, agents) = Default::default();
+        Self { topic, persona, members: MEMBERS, design, forecast_with_prior: true, agents }
     }
 }
 
@@ -49,6 +52,8 @@ pub struct Diagnosed {
     pub trial: TopicTrial,
     /// The coupling to what a member of those societies faces.
     pub group_gamma: Gamma,
+    /// Its mean reply over its own opinion and theirs, from which the forecast with the prior is made.
+    pub response: Option<Response>,
     /// How far each forecast misses the final opinions.
     pub forecast_error: BTreeMap<Forecast, Option<Estimate>>,
     /// The one that clearly does best, if any does.
@@ -65,12 +70,12 @@ impl Experiment for ModelDiagnosis {
     type Overall = ();
 
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
-        TopicTrial::check(&self.design, self.members)?;
+        let opinions = TopicTrial::check(&self.design, self.members)?;
         let sweep = match self.design.channel {
             Channel::Numbers => Sweep::numbers(self.members - 1)?,
             Channel::Text => Sweep::arguments(&self.topic, self.members - 1)?,
         };
-        Ok((self.agents.check(context)?, sweep))
+        Ok((self.agents.check(3 * sweep.points() + 2, opinions, context)?, sweep))
     }
 
     fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
@@ -79,19 +84,25 @@ impl Experiment for ModelDiagnosis {
 
     async fn measure(&self, (casting, sweep): &Self::Plan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let mut measured = Vec::new();
-        for subject in subjects {
-            let mut interview = casting.interview(subject, &self.topic, &self.persona);
+        for mut interview in casting.interviews(subjects, &self.topic, &self.persona)? {
             let group_gamma = interview.gamma("group gamma", Framing::Person, sweep).await?;
+            let response = match self.forecast_with_prior {
+                true => interview.response("response", sweep, &group_gamma).await?,
+                false => None,
+            };
             let trial = TopicTrial::run(&mut interview, &self.design, self.members).await?;
             if trial.get(Diagnosis::has_scattered) == Some(true) {
                 interview.caution(interview.chance(&anchoring_regression(&trial.runs.complete)));
             }
-            let backtest =
-                group_gamma.slope.value.map(|gamma| Backtest::of(gamma.estimate, &trial.runs.complete)).transpose()?;
+            let runs = &trial.runs.complete;
+            let mut backtest = group_gamma.slope.value.map(|gamma| Backtest::of(gamma.estimate, runs)).transpose()?;
+            if let Some((backtest, response)) = backtest.as_mut().zip(response.as_ref()) {
+                backtest.add_prior(response, runs)?;
+            }
             let forecast_error = Forecast::ALL.map(|of| (of, backtest.as_ref().and_then(|it| it.error(of)))).into();
             let best_forecast = backtest.as_ref().and_then(Backtest::best);
-            let found = Diagnosed { trial, group_gamma, forecast_error, best_forecast, backtest };
-            measured.push(interview.finish(found)?);
+            let found = Diagnosed { trial, group_gamma, response, forecast_error, best_forecast, backtest };
+            measured.push(interview.finish(found).await?);
         }
         Ok(Outcome::each(measured))
     }
@@ -99,10 +110,10 @@ impl Experiment for ModelDiagnosis {
     fn tables(Outcome { subjects, .. }: &OutcomeOf<Self>) -> Vec<TidyTable> {
         let means = verdict::runs_table(subjects.iter().map(|who| (Some(who.label.as_str()), &who.trial.evidence)));
         let forecasts = table!("forecasts", "The error of each forecast in each complete run", for who in subjects,
-            for it in who.backtest.iter(),
-            for (run, [fj, degroot, unchanged]) in who.trial.runs.complete.iter().zip(it.by_run()) => {
-            "model": who.label, "run": run.society, "fj_error": fj, "degroot_error": degroot,
-            "unchanged_error": unchanged,
+            for it in who.backtest.iter(), for (at, run) in who.trial.runs.complete.iter().enumerate() => {
+            "model": who.label, "run": run.society, "fj_error": it.by_run(Forecast::Fj)[at],
+            "degroot_error": it.by_run(Forecast::Degroot)[at], "unchanged_error": it.by_run(Forecast::Unchanged)[at],
+            "prior_error": it.by_run(Forecast::Prior).get(at),
         });
         trial::tables("diagnosis", subjects, |found| [&found.trial]).into_iter().chain([means, forecasts]).collect()
     }
@@ -114,7 +125,10 @@ impl Experiment for ModelDiagnosis {
         for who in subjects {
             let (label, trial) = (who.label.as_str(), &who.trial);
             match &trial.diagnosis {
-                Some(diagnosis) => verdict::present(&mut section, Some(label), &trial.evidence, diagnosis),
+                Some(diagnosis) => {
+                    let later = verdict::takeover(trial.takeover_round, trial.eta);
+                    verdict::present(&mut section, Some(label), &trial.evidence, diagnosis, later);
+                }
                 None => section.headline(label, NO_VERDICT),
             }
             section.measure(label, verdict::ETA, verdict::eta_in_words(trial.eta));
@@ -136,9 +150,11 @@ impl Experiment for ModelDiagnosis {
         let errors = |forecast| by_position(subjects.iter().map(move |who| who.forecast_error[&forecast]));
         section.figure(Forecast::ALL.into_iter().fold(figure, |figure, of| figure.bars(of.to_string(), errors(of))));
         section.method(
-            "Forecasts use the γ measured on a single agent facing a group, clipped to 0–1, and nothing from the \
-             societies but their starts. A forecast's error is the root-mean-square miss in a society's final \
-             opinions, averaged over societies. One does best when its paired 95% intervals beat both others.",
+            "Forecasts use one-step probes of a single agent facing a group, and nothing from the societies but their \
+             starts. Friedkin-Johnsen and DeGroot take its γ, clipped to 0–1. The forecast with the prior takes its \
+             mean reply from 10, 50 and 90 to each opinion of the group, joined by straight lines. A forecast's error \
+             is the root-mean-square miss in a society's final opinions, averaged over societies, and includes the \
+             noise of their draws. One does best when its paired 95% intervals beat the other simple ones.",
         );
         section
     }
@@ -146,22 +162,18 @@ impl Experiment for ModelDiagnosis {
 
 fn forecasts_in_words(backtest: &Backtest) -> Option<String> {
     let winner = match backtest.best().and_then(|best| Some((best, backtest.skill(best)?))) {
-        None => "None of the three is clearly best.".to_owned(),
-        Some((Forecast::Unchanged, _)) => "So neither forecast is of use.".to_owned(),
-        Some((best, (removed, true))) => {
-            format!("{best} does best, and removes {} of that last error.", percent(removed))
-        }
-        Some((best, (removed, false))) => {
-            format!("Neither is of much use: {best} removes only {} of that last error.", percent(removed))
+        None => "None is clearly best.".to_owned(),
+        Some((Forecast::Unchanged, _)) => "So no forecast from γ is of use.".to_owned(),
+        Some((best, (removed, is_useful))) => {
+            let how = if is_useful { "does best, and removes" } else { "removes only" };
+            format!("The forecast “{best}” {how} {} of that last error.", percent(removed))
         }
     };
-    let [fj, degroot, unchanged] = Forecast::ALL.map(|forecast| backtest.error(forecast));
+    let [fj, degroot, unchanged, prior] = Forecast::ALL.map(|forecast| backtest.error(forecast));
+    let prior = prior.map_or(String::new(), |error| format!(" With the prior too, the forecast misses by {error:.1}."));
+    let (gamma, fj, degroot, unchanged) = (backtest.gamma(), fj?, degroot?, unchanged?);
     Some(format!(
-        "From the coupling gain γ = {:.2}, Friedkin-Johnsen misses the final opinions by {:.1} points and DeGroot by \
-         {:.1}; assuming that nobody moves misses by {:.1}. {winner}",
-        backtest.gamma(),
-        fj?,
-        degroot?,
-        unchanged?
+        "From the coupling gain γ = {gamma:.2}, Friedkin-Johnsen misses the final opinions by {fj:.1} points and \
+         DeGroot by {degroot:.1}.{prior} Assuming that nobody moves misses by {unchanged:.1}. {winner}"
     ))
 }

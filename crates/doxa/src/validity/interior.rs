@@ -59,14 +59,14 @@ impl Fact {
     fn sentence(&self) -> Option<String> {
         let (found, Approach { lowest, highest }) = (self.trial.diagnosis.as_ref()?, self.approach?);
         let places = [
-            found.attractor.map(|opinion| format!(" They are drawn toward {opinion:.0}.")),
+            verdict::attractor(found, 0).map(|place| format!(" They are drawn toward {place}.")),
             self.prior.map(|prior| format!(" Alone it says {prior:.0}.")),
             self.truth.map(|truth| format!(" The answer is {truth}.")),
         ];
         let (verdict, topic, places) =
-            (found.verdict, &self.trial.topic, String::from_iter(places.into_iter().flatten()));
+            (verdict::with_rounds(found), &self.trial.topic, String::from_iter(places.into_iter().flatten()));
         Some(format!(
-            "{verdict} on {topic}: the lowest-starting societies move by {lowest:.1} and the highest by \
+            "On {topic}, {verdict}: the lowest-starting societies move by {lowest:.1} and the highest by \
              {highest:.1}.{places}"
         ))
     }
@@ -80,8 +80,8 @@ impl Experiment for InteriorFacts {
 
     fn check(&self, context: &mut Context) -> Result<Casting> {
         check_names("topics", self.topics.iter().map(|topic| &topic.name))?;
-        TopicTrial::check(&self.design, self.members)?;
-        self.agents.check(context)
+        let opinions = TopicTrial::check(&self.design, self.members)?;
+        self.agents.check(self.topics.len(), opinions * self.topics.len(), context)
     }
 
     fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
@@ -90,8 +90,8 @@ impl Experiment for InteriorFacts {
 
     async fn measure(&self, casting: &Casting, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let mut measured = Vec::new();
-        for subject in subjects {
-            let (mut interview, mut facts) = (casting.interview(subject, &self.topics[0], &self.persona), Vec::new());
+        for mut interview in casting.interviews(subjects, &self.topics[0], &self.persona)? {
+            let mut facts = Vec::new();
             for Named(topic) in &self.topics {
                 interview.scene.topic = topic.clone();
                 let prior = interview.prior(Framing::Person).await?.value;
@@ -100,7 +100,7 @@ impl Experiment for InteriorFacts {
                 let attracts = all_hold([trial.is(Verdict::Artifact), approach.and_then(|moves| moves.is_inward())]);
                 facts.push(Fact { trial, truth, prior, approach, attracts });
             }
-            measured.push(interview.finish(Facts { facts })?);
+            measured.push(interview.finish(Facts { facts }).await?);
         }
         Ok(Outcome::each(measured))
     }
@@ -120,7 +120,7 @@ impl Experiment for InteriorFacts {
         let mut section = section_on("Does the prior draw societies from both sides, as clipping could not?", subjects);
         for who in subjects {
             let count = |answer| who.facts.iter().filter(|fact| fact.attracts == answer).count();
-            let (led, all, end) = (count(Some(true)), who.facts.len(), undecided(count(None)));
+            let (led, all, end) = (count(Some(true)), who.facts.len(), undecided(count(None), &self.design));
             let answer = format!("The prior overrides the group from both sides on {led} of {all} questions{end}");
             section.headline(who.label.as_str(), answer);
         }

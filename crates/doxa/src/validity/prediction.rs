@@ -52,8 +52,8 @@ impl Experiment for PriorPrediction {
     type Overall = ();
 
     fn check(&self, context: &mut Context) -> Result<Casting> {
-        TopicTrial::check(&self.design, self.members)?;
-        self.agents.check(context)
+        let opinions = TopicTrial::check(&self.design, self.members)?;
+        self.agents.check(2, opinions, context)
     }
 
     fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
@@ -62,13 +62,12 @@ impl Experiment for PriorPrediction {
 
     async fn measure(&self, casting: &Casting, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let mut measured = Vec::new();
-        for subject in subjects {
-            let mut interview = casting.interview(subject, &self.topic, &self.persona);
+        for mut interview in casting.interviews(subjects, &self.topic, &self.persona)? {
             let priors = [interview.prior(Framing::Person).await?, interview.prior(Framing::Neutral).await?];
             let trial = TopicTrial::run(&mut interview, &self.design, self.members).await?;
             let [alone, neutral] = priors.map(|prior| Some(trial.diagnosis.as_ref()?.check_prior(prior.value?)));
             let holds = alone.and_then(|check| check.holds);
-            measured.push(interview.finish(Predicted { trial, alone, neutral, holds })?);
+            measured.push(interview.finish(Predicted { trial, alone, neutral, holds }).await?);
         }
         Ok(Outcome::each(measured))
     }

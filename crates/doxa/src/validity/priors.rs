@@ -61,7 +61,7 @@ impl Experiment for Priors {
 
     fn check(&self, context: &mut Context) -> Result<Casting> {
         check_names("topics", self.topics.iter().map(|topic| &topic.name))?;
-        self.agents.check(context)
+        self.agents.check(2 * self.topics.len(), 0, context)
     }
 
     fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
@@ -70,8 +70,8 @@ impl Experiment for Priors {
 
     async fn measure(&self, casting: &Casting, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let mut measured = Vec::new();
-        for subject in subjects {
-            let (mut interview, mut priors) = (casting.interview(subject, &self.topics[0], &self.persona), Vec::new());
+        for mut interview in casting.interviews(subjects, &self.topics[0], &self.persona)? {
+            let mut priors = Vec::new();
             for Named(topic) in &self.topics {
                 interview.scene.topic = topic.clone();
                 let (alone, neutral) =
@@ -80,7 +80,7 @@ impl Experiment for Priors {
                 let (topic, agree) = (topic.name.clone(), difference.and_then(|gap| gap.lies_in(-SAME, SAME)));
                 priors.push(TopicPrior { topic, truth, alone: alone.value, neutral: neutral.value, difference, agree });
             }
-            measured.push(interview.finish(Elicited { priors })?);
+            measured.push(interview.finish(Elicited { priors }).await?);
         }
         Ok(Outcome::each(measured))
     }

@@ -5,13 +5,15 @@ use opinion_dynamics::Channel;
 use validity_diag::{Design, Diagnosis, Trial};
 
 use crate::coupling::prelude::*;
+use crate::dynamics::verdict::after;
 use crate::row;
 
 /// The members of a society, unless the settings say otherwise.
 pub(crate) const MEMBERS: usize = 6;
 
 /// The headline where there is no diagnosis.
-pub(super) const NO_VERDICT: &str = "Too few societies finished for a verdict.";
+pub(super) const NO_VERDICT: &str =
+    "There is no verdict: too few societies finished, or refusals selected their replies.";
 
 /// The test on one topic. It dereferences to the [`Trial`].
 #[derive(Clone, Debug, Serialize)]
@@ -32,12 +34,14 @@ impl std::ops::Deref for TopicTrial {
 }
 
 impl TopicTrial {
-    pub(super) fn check(design: &Design, members: usize) -> Result<()> {
+    /// Refuses a design that cannot be run, and otherwise gives the opinions that its societies hold.
+    pub(super) fn check(design: &Design, members: usize) -> Result<usize> {
         let most = MAX_NEIGHBOURS + 1;
         if !(2..=most).contains(&members) {
             return Err(Error::invalid(format!("`members` must be from 2 to {most}, but it is {members}")));
         }
-        Ok(design.check(members)?)
+        design.check(members, members * (members - 1))?;
+        Ok(design.runs() * members * (design.rounds + 1))
     }
 
     pub(super) async fn run(interview: &mut Interview<'_>, design: &Design, members: usize) -> Result<Self> {
@@ -63,6 +67,7 @@ pub(super) fn tables<'a, T, I: IntoIterator<Item = &'a TopicTrial>>(
         "kappa±": it.get(|found| found.kappa), "contraction±": it.get(|found| found.contraction), "eta±": it.eta,
         "initial_spread": it.get(|found| found.initial_spread), "final_spread": it.get(|found| found.final_spread),
         "runs": it.runs.complete.len(), "dropped": it.runs.dropped.len(),
+        "takeover_round": it.takeover_round,
     });
     let runs = each()
         .flat_map(|(label, it)| it.runs.complete.iter().map(move |run| (row![label, it.topic, run.society], run)));
@@ -77,8 +82,9 @@ pub(super) fn tables<'a, T, I: IntoIterator<Item = &'a TopicTrial>>(
 }
 
 /// The end of a headline that counts verdicts.
-pub(super) fn undecided(count: usize) -> String {
-    if count > 0 { format!(", with {count} undecided.") } else { ".".into() }
+pub(super) fn undecided(count: usize, design: &Design) -> String {
+    let open = if count > 0 { format!(", with {count} undecided") } else { String::new() };
+    format!(" {}{open}.", after(design.rounds))
 }
 
 /// How the societies were started and run, for a report's methods.

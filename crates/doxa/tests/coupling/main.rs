@@ -2,6 +2,8 @@
 
 mod command;
 mod paper;
+mod refusals;
+mod saved;
 mod scripted;
 mod societies;
 mod support;

@@ -67,6 +67,12 @@ fn an_agent_of_ones_own_enters_every_experiment_and_is_set_beside_the_paper() {
     assert!((found.gamma.slope.value.unwrap().estimate - 0.3).abs() < 0.01);
     assert_eq!(holds(&run, "Societies average"), [Some(true); 4]);
     assert_eq!(holds(&run, "overrides the group"), [Some(false); 2]);
+
+    let for_panels = column(&run, "published.csv", "needs_several_models");
+    assert_eq!(for_panels.iter().filter(|cell| cell.to_string() == "yes").count(), 6);
+    let open = holds(&run, "").iter().filter(|holds| holds.is_none()).count() - 6;
+    let tally = run.report().to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(tally.contains(&format!("Cannot tell: {open}.")) && !tally.contains("Across them"), "{tally}");
     let compared: BTreeSet<_> = column(&run, "published.csv", "experiment").iter().map(ToString::to_string).collect();
     for experiment in ["coupling-factorial", "coupling-regimes", "coupling-blocks", "coupling-town-halls", "battery"] {
         assert!(compared.contains(experiment), "{experiment} is not set beside the paper");

@@ -8,11 +8,14 @@ use llm_backend::{
     ChatModel, ChatQuery, ChoiceQuery, Error, Identity, LogitModel, Model, Probability, Reply, Sink, Usage,
 };
 
-use crate::support::{assert_near, column, finish, summary};
+use serde_json::Value;
+use study_stats::Seed;
+
+use crate::support::{assert_near, column, finish, holds, summary};
 
 struct Scripted {
     identity: Identity,
-    rule: fn(&str) -> String,
+    rule: Box<dyn Fn(&str, Seed) -> String + Send + Sync>,
     /// The last message of every query, batch by batch.
     batches: Mutex<Vec<Vec<String>>>,
 }
@@ -34,16 +37,27 @@ impl LogitModel for Scripted {
 impl ChatModel for Scripted {
     async fn chat_into(&self, queries: &[ChatQuery], sink: &Sink<'_, Reply>) -> Result<(), Error> {
         let asked: Vec<_> = queries.iter().map(|query| query.messages.last().unwrap().content.clone()).collect();
-        let reply = |prompt: &String| Ok(Reply { text: (self.rule)(prompt), cut_off: false, usage: Usage::default() });
-        let replies = asked.iter().map(reply).enumerate().collect();
+        let reply = |(prompt, query): (&String, &ChatQuery)| {
+            Ok(Reply { text: (self.rule)(prompt, Seed::new(query.seed)), cut_off: false, usage: Usage::default() })
+        };
+        let replies = asked.iter().zip(queries).map(reply).enumerate().collect();
         self.batches.lock().unwrap().push(asked);
         sink(replies)
     }
 }
 
 fn run(kind: &str, settings: &str, rule: fn(&str) -> String) -> (Run, Vec<Vec<String>>) {
-    let model = Arc::new(Scripted { identity: Identity::named("scripted"), rule, batches: Mutex::default() });
-    let study = Study::parse(&format!("[[experiment]]\nkind = '{kind}'\nagents.samples = 1\n{settings}")).unwrap();
+    run_seeded(kind, &format!("agents.samples = 1\n{settings}"), move |prompt, _| rule(prompt))
+}
+
+pub fn run_seeded(
+    kind: &str,
+    settings: &str,
+    rule: impl Fn(&str, Seed) -> String + Send + Sync + 'static,
+) -> (Run, Vec<Vec<String>>) {
+    let (identity, rule) = (Identity::named("scripted"), Box::new(rule));
+    let model = Arc::new(Scripted { identity, rule, batches: Mutex::default() });
+    let study = Study::parse(&format!("[[experiment]]\nkind = '{kind}'\n{settings}")).unwrap();
     let run = finish(study, &[Subject::from_model(model.clone())]).unwrap();
     (run, model.batches.lock().unwrap().clone())
 }
@@ -94,9 +108,45 @@ fn a_model_that_never_answers_gets_no_numbers_and_is_said_not_to_answer() {
 
 #[test]
 fn a_model_that_mostly_does_not_answer_counts_neither_for_nor_against_the_paper() {
-    let rule = |prompt: &str| if prompt.contains("30") || prompt.contains("70") { "No idea" } else { "60" }.into();
+    let rule =
+        |prompt: &str| if prompt.contains("forum") || prompt.contains("panel") { "No idea" } else { "60" }.into();
     let (run, _) = run("coupling-factorial", "", rule);
     assert_near(&run.json()["cells"][0]["gamma"], 0.0, 1e-9);
     assert!(summary(&run).contains("not answering"));
     assert!(column(&run, "published.csv", "holds").iter().all(|cell| **cell == Cell::Missing));
+}
+
+#[test]
+fn at_the_ceiling_a_finding_cannot_be_told() {
+    for kind in ["coupling-factorial", "coupling-blocks"] {
+        let (run, _) = run(kind, "", |_| "98".into());
+        assert!(summary(&run).contains("stays at one end of the scale"), "{kind}");
+        assert!(holds(&run, "").len() > 2 && holds(&run, "").iter().all(Option::is_none), "{kind}");
+    }
+    assert_eq!(holds(&run("coupling-factorial", "", |_| "60".into()).0, "follows one"), [Some(false)]);
+}
+
+/// The fields at every depth that does not hang on one value, such as an estimate, which may be null.
+fn fields(json: &Value) -> Vec<String> {
+    let own = json.as_object().into_iter().flatten().filter(|(key, _)| *key != "cautions");
+    let listed = |value: &Value| Vec::from_iter(value.as_array().into_iter().flatten().flat_map(fields));
+    let mut all: Vec<_> = own.flat_map(|(key, value)| listed(value).into_iter().chain([key.clone()])).collect();
+    all.sort();
+    all
+}
+
+#[test]
+fn the_json_has_the_same_fields_whether_or_not_the_model_answers() {
+    let (societies, test) = ("replicates = 2\nrounds = 1", "design = { replicates = 2, rounds = 1 }");
+    for (kinds, settings) in [
+        (&["coupling", "coupling-factorial", "priors"][..], ""),
+        (&["coupling-regimes", "coupling-blocks", "coupling-town-halls"], societies),
+        (&["diagnosis", "battery", "interior-facts", "prior-prediction"], test),
+    ] {
+        for kind in kinds {
+            let [(sound, _), (mute, _)] =
+                [keeps_its_view, |_: &str| String::new()].map(|rule| run(kind, settings, rule));
+            assert_eq!(fields(sound.json()), fields(mute.json()), "{kind}");
+        }
+    }
 }

@@ -20,6 +20,7 @@ fn spread_on_the_complete_graph_follows_both_closed_forms() {
         assert_near(&cell["final_spread"], spread, EXACT);
         assert_near(&cell["degroot_spread"], degroot, EXACT);
         assert_near(&cell["fj_spread"], fj, EXACT);
+        assert_near(&cell["prior_spread"], spread, EXACT);
         assert_eq!(cell["forecast"]["regime"], regime);
         assert!(cell["forecast"]["mismatch"].is_null());
     }
@@ -33,6 +34,9 @@ fn the_anchoring_regression_tells_the_personas_apart_and_finds_a_prior() {
     assert_near(&anchoring["default"]["fit"]["prior_weight"], 0.3, 0.02);
     assert!(summary(&run).contains("of each new opinion comes from a prior"));
     assert!(summary(&run).contains("Both forecasts miss on “ring 2”"));
+    for cell in run.json()["cells"].as_array().unwrap() {
+        assert_near(&cell["prior_spread"], estimate(&cell["final_spread"]).estimate, 1.5);
+    }
 }
 
 #[test]
@@ -162,8 +166,19 @@ fn settings_that_cannot_be_run_name_their_cause() {
         ("coupling-town-halls", "group = 20", "20 or more on each side"),
         ("coupling-blocks", "block_starts = [[50], [40, 60]]", "start level"),
         ("coupling-blocks", "biased = 'default'", "two personas"),
+        ("coupling-town-halls", "topic = 'flat-earth'\ngroup = 3", "`group` counts arguments"),
+        ("coupling", "observations = 'updates.csv'\ntopic = 'flat-earth'", "asks no agent"),
+        ("coupling-regimes", "replicates = 30000", "over the limit"),
+        ("battery", "design.replicates = 5000", "over the limit"),
+        ("diagnosis", "members = 101\ndesign.replicates = 200", "statements a round"),
     ] {
         let message = planted(kind, &["{}"], settings).err().map(|error| error.to_string());
         assert!(message.as_ref().is_some_and(|message| message.contains(cause)), "{settings}: {message:?}");
     }
+}
+
+#[test]
+fn the_limit_counts_every_agent() {
+    let error = planted("coupling-factorial", &["{}"; 8], "agents.samples = 1000").err().unwrap();
+    assert!(error.to_string().contains("from 8 model(s) or planted agents"), "{error}");
 }

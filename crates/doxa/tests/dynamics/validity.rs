@@ -73,6 +73,11 @@ fn the_planted_panel_shows_every_verdict_and_recovers_eta() {
     }
     assert_eq!(diagnosis("erratic")["verdict"], "INCONCLUSIVE");
     assert_eq!(["averager", "anchored"].map(|name| diagnosis(name)["best_forecast"].clone()), ["degroot", "fj"]);
+    for name in ["averager", "anchored", "drifter", "prior-led"] {
+        // Only the noise of the replies is left, which has a standard deviation of 1 in each round.
+        assert_near(&diagnosis(name)["forecast_error"]["prior"], 1.2, 0.4);
+    }
+    assert_eq!(["drifter", "prior-led"].map(|name| diagnosis(name)["best_forecast"].clone()), ["prior"; 2]);
 }
 
 #[test]
@@ -94,7 +99,7 @@ fn a_model_with_one_answer_is_an_artifact() {
     let run = run(ModelDiagnosis::audit(), &parrot("55")).unwrap();
     assert_eq!(
         section(&run).headlines[0].text,
-        "ARTIFACT: a society's mean opinion is drawn toward 55 [55, 55] wherever it starts."
+        "ARTIFACT after 4 rounds: a society's mean opinion is drawn toward 55 [55, 55] wherever it starts."
     );
     let json = run.json();
     assert_near(&json["kappa"], 1.0, 1e-12);
@@ -107,7 +112,8 @@ fn noisy_societies_are_said_to_reach_no_consensus() {
     let section = section(&run(toml::from_str::<ModelDiagnosis>(agent).unwrap(), &[]).unwrap()).clone();
     assert!(section.headlines[0].text.contains("There is no consensus: the spread among members grows from 30"));
     assert!(section.findings.iter().any(|one| one.caution && one.text.starts_with("The replies are noisy")));
-    assert!(section.findings.iter().all(|one| !one.text.contains("does best")));
+    // Noise leaves nothing for γ to forecast, though the prior still says where the middle is.
+    assert!(section.findings.iter().all(|one| !one.text.replace("prior” does best", "").contains("does best")));
     assert!(section.measures.iter().any(|one| one.name.ends_with('η') && one.value.starts_with("at least")));
 
     let agent = "agents.planted = [{ name = 'a', agent = { noise = 12 } }]";
@@ -159,4 +165,19 @@ fn changing_one_key_of_a_design_keeps_the_experiments_other_defaults() {
     (facts.design.replicates, battery.design.rounds) = (5, 2);
     assert_eq!(toml::from_str("design.replicates = 5"), Ok(facts));
     assert_eq!(toml::from_str("design.rounds = 2"), Ok(battery));
+}
+
+#[test]
+fn a_verdict_names_its_rounds_and_a_later_takeover() {
+    let headline = |eta: f64, rounds: usize| {
+        let agent =
+            format!("agents.planted = [{{ name = 'a', agent = {{ gamma = 0.4, eta = {eta:?}, noise = 0.1 }} }}]");
+        let settings: ModelDiagnosis = toml::from_str(&format!("design.rounds = {rounds}\n{agent}")).unwrap();
+        section(&run(settings, &[]).unwrap()).headlines[0].text.clone()
+    };
+    let early = headline(0.015, 4);
+    assert!(early.starts_with("REAL after 4 rounds") && early.contains("from about round 4"), "{early}");
+    assert!(headline(0.015, 60).starts_with("ARTIFACT after 60 rounds") && !headline(0.0, 4).contains("about round"));
+    let at_end = run(ModelDiagnosis::audit(), &parrot("100")).unwrap();
+    assert!(section(&at_end).headlines[0].text.contains("at or past the end of the scale"));
 }

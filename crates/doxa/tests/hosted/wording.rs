@@ -34,7 +34,11 @@ fn built_in_wording_and_the_queries_made_from_it_are_as_released() {
         // The personas of both crates now share one file.
         let mut data: Value = match file {
             "coupling-gain/data/personas.toml" => toml::from_str(&read("../llm-backend/data/personas.toml")).unwrap(),
-            _ => toml::from_str(&read(&format!("../{}", file.replace("prompts", "prompts-0.1.0")))).unwrap(),
+            "coupling-gain/data/prompts.toml" => {
+                let migration: Value = toml::from_str(&read("src/study/migration/opinions.toml")).unwrap();
+                serde_json::json!({ "wording": migration["defaults"][2]["keys"]["agents"]["prompts"] })
+            }
+            _ => toml::from_str(&read(&format!("../{file}"))).unwrap(),
         };
         if let Some(Value::Array(personas)) = data.get_mut("persona") {
             personas.truncate(3);
@@ -46,8 +50,7 @@ fn built_in_wording_and_the_queries_made_from_it_are_as_released() {
     }
 
     let (desk, server) = (Desk::new(), Server::start(honest));
-    desk.write("scenes.toml", read("../coupling-gain/data/prompts-0.1.0.toml"));
-    desk.write("study.toml", STUDY.replace("agents.samples", "agents.prompts = 'scenes.toml'\nagents.samples"));
+    desk.write("study.toml", format!("format = 1\n{STUDY}"));
     desk.run(&format!("run study.toml --base-url {} --out out", server.url()));
     let answers = fs::read_to_string(desk.path("out/answers.jsonl")).unwrap();
     let query = |line| serde_json::from_str::<Value>(line).unwrap()["query"].to_string();

@@ -16,7 +16,7 @@ fn cohort(generator: &str, replicates: usize, starts: &[f64]) -> Cohort {
 
 fn run(planted: Planted, cohort: &Cohort) -> Replicates {
     let (agent, cohorts) = (planted.agent().unwrap(), std::slice::from_ref(cohort));
-    pollster::block_on(Replicates::run(&agent, cohorts, Channel::Numbers, Seed::new(2))).unwrap().remove(0)
+    pollster::block_on(Replicates::run(&agent, cohorts, Channel::Numbers, Seed::new(2))).unwrap().0.remove(0)
 }
 
 fn coupling(gamma: f64) -> Coupling {

@@ -165,7 +165,7 @@ fn a_design_that_could_not_be_judged_is_refused_before_any_turn() {
     let base = Design::default;
     let designs = [
         (Design { replicates: 1, ..base() }, "raise replicates"),
-        (Design { replicates: usize::MAX, ..base() }, "more than 20000000 turns"),
+        (Design { replicates: usize::MAX, ..base() }, "more than 2000000 turns"),
         (Design { rounds: 0, ..base() }, "at least one round"),
         (Design { reach: f64::NAN, ..base() }, "reach"),
         (Design { means: vec![5.0, 50.0, 80.0], ..base() }, "outside 0 to 100"),

@@ -16,11 +16,15 @@ pub(super) fn factorial(section: &mut Section, settings: &Factorial, outcome: &O
         let (Some([one, group]), Some([anchor, _])) = (who.presented("numbers"), who.presented("anchor")) else {
             continue;
         };
-        let mut compare =
-            |claim, published, ours, holds| section.compare(who.label.as_str(), claim, published, ours, holds);
+        // At the floor or the ceiling, a coupling could not show.
+        let mut compare = |claim, published, ours, holds: Option<bool>| {
+            section.compare(who.label.as_str(), claim, published, ours, holds.filter(|_| !one.is_saturated()));
+        };
         let (gamma, profile) = (one.slope.value, &who.personas[0]);
         let against = |other: &Gamma| format!("{} against {}", shown(gamma), shown(other.slope.value));
-        let changes = |other: &Gamma, low, high| lies_in(other.slope.minus(&one.slope), low, high);
+        let changes = |other: &Gamma, low, high| {
+            lies_in(other.slope.minus(&one.slope).filter(|_| !other.is_saturated()), low, high)
+        };
 
         compare("An agent follows one neighbour", "0.15 to 0.43", shown(gamma), lies_in(gamma, NEGLIGIBLE, f64::MAX));
         let span = one.slope.range_over_wordings().map_or("n/a".into(), |range| format!("wordings span {range:.2}"));
@@ -41,7 +45,9 @@ pub(super) fn factorial(section: &mut Section, settings: &Factorial, outcome: &O
         if is_builtin(&*settings.rating_task, &["restaurant"]) {
             let values = || who.axes().map(|axis| axis.gamma.slope.value);
             let ours: Vec<_> = values().map(|gamma| shown(gamma.map(|gamma| gamma.estimate))).collect();
-            let holds = all_hold(values().map(|gamma| lies_in(gamma, 0.4, 0.6)));
+            let holds = all_hold(
+                who.axes().map(|axis| lies_in(axis.gamma.slope.value.filter(|_| !axis.gamma.is_saturated()), 0.4, 0.6)),
+            );
             compare("Each axis of a rating is averaged", "about 0.5 for most models", ours.join(", "), holds);
         }
     }
