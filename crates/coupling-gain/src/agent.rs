@@ -173,6 +173,10 @@ impl Agent for LlmAgent {
     fn is_exact(&self) -> bool {
         self.rater().is_exact()
     }
+
+    fn wordings(&self) -> Option<usize> {
+        Some(self.scene.prompts.wordings().len())
+    }
 }
 
 fn statement(rating: Rating) -> Statement {

@@ -9,7 +9,7 @@ use crate::{CouplingError, MAX_SAMPLES, MIN_WORDINGS};
 
 /// Measures an agent by setting its neighbours' opinions and reading its reply.
 ///
-/// Every situation is put to members 0, 1 and 2, which for an [`LlmAgent`](crate::LlmAgent) are three wordings. Each
+/// Every situation is put to members 0, 1, 2…, which for an [`LlmAgent`](crate::LlmAgent) are its wordings. Each
 /// gives one value, and the estimate is their mean with its t interval. So the interval covers wording as well as
 /// sampling. For an agent whose members are all alike, they are independent repeats.
 #[derive(Clone, Copy)]
@@ -21,12 +21,12 @@ pub struct Probe<'a> {
 }
 
 impl<'a> Probe<'a> {
-    /// A probe of three wordings that takes the paper's 20 samples a point from an agent that is not exact.
+    /// A probe in each of the agent's wordings, or else three times over, with 20 samples a point unless it is exact.
     pub fn new(agent: &'a dyn Agent, seed: Seed) -> Self {
-        Self { agent, wordings: MIN_WORDINGS, samples: 20, seed }
+        Self { agent, wordings: agent.wordings().unwrap_or(MIN_WORDINGS), samples: 20, seed }
     }
 
-    /// Sets the number of wordings, for [`ScenePrompts`](crate::ScenePrompts) that have more than three.
+    /// Sets the number of wordings, or of independent repeats.
     pub fn wordings(self, wordings: usize) -> Result<Self, CouplingError> {
         if wordings < MIN_WORDINGS {
             Err(CouplingError::TooFewWordings(wordings))

@@ -25,6 +25,11 @@ pub trait Agent: Send + Sync {
     fn is_exact(&self) -> bool {
         false
     }
+
+    /// How many paraphrases it has, if a turn that asks for the mean is worded by its member's number.
+    fn wordings(&self) -> Option<usize> {
+        None
+    }
 }
 
 /// One member's occasion to update its opinion.

@@ -80,13 +80,13 @@ fn a_model_that_moves_a_quarter_of_the_way_has_that_gamma_in_every_wording() {
         format!("**{}**", own + (heard - own) / 4.0)
     });
     let gamma = block_on(Probe::new(&agent, Seed::new(1)).gamma(&Sweep::numbers(1).unwrap())).unwrap();
-    assert_eq!(gamma.slope.by_wording, [Some(0.25); 3]);
+    assert_eq!(gamma.slope.by_wording, [Some(0.25); 6]);
     assert!(gamma.slope.replies().is_answering());
 
     let batches = model.batches.lock().unwrap();
     assert_eq!(batches.len(), 1, "the whole design is one batch");
-    assert_eq!(batches[0].iter().map(|query| query.seed).collect::<std::collections::HashSet<_>>().len(), 300);
-    assert_eq!(batches[0].iter().map(|query| &query.messages).collect::<std::collections::HashSet<_>>().len(), 15);
+    assert_eq!(batches[0].iter().map(|query| query.seed).collect::<std::collections::HashSet<_>>().len(), 600);
+    assert_eq!(batches[0].iter().map(|query| &query.messages).collect::<std::collections::HashSet<_>>().len(), 30);
 }
 
 #[test]
