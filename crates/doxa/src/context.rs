@@ -20,6 +20,8 @@ pub struct Context {
     pub(crate) shortens_paths: bool,
     /// The absolute path that did, and its short name.
     pub(crate) to_shorten: Option<[PathBuf; 2]>,
+    /// The labels that a roster's `model` may have. In a planted run that names no model, any will do.
+    pub(crate) labels: Option<Vec<String>>,
     pub(crate) cautions: Vec<Caution>,
 }
 

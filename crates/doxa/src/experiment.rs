@@ -51,7 +51,7 @@ pub trait Experiment: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Checks and measures, outside any study. With no subjects, it takes the planted ones.
     fn outcome(&self, seed: Seed, subjects: &[Subject]) -> impl Future<Output = Result<OutcomeOf<Self>>> + Send {
         async move {
-            let mut context = Context::new(seed);
+            let mut context = Context { labels: Subject::labels(subjects), ..Context::new(seed) };
             let plan = self.check(&mut context)?;
             let subjects = match subjects {
                 _ if !self.needs_model() => Vec::new(),

@@ -38,6 +38,7 @@ pub mod contagion;
 pub mod coupling;
 pub mod dynamics;
 pub mod models;
+pub mod roster;
 pub mod validity;
 
 mod audit;

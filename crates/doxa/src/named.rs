@@ -33,11 +33,16 @@ impl FromName for Topic {
 /// A sentence describes a persona of one's own, as it does in the experiments on beliefs.
 impl FromName for Persona {
     fn find(name: &str) -> Result<Self, Error> {
-        if name.trim().contains(char::is_whitespace) {
+        if name.trim().contains(char::is_whitespace) || is_template(name) {
             return Ok(Self { name: name.into(), description: name.into(), recalls_initial: false });
         }
         Ok(Self::builtin(name)?)
     }
+}
+
+/// Whether a study's persona has slots for a roster to fill.
+pub(crate) fn is_template(persona: &str) -> bool {
+    persona.contains("{{") || persona.contains("{%")
 }
 
 /// The built-in instance that a default setting names.

@@ -67,9 +67,7 @@ impl Subject {
 
     /// A language model, which suits every experiment. Its label is the last part of its name.
     pub fn from_model(model: Arc<dyn LanguageModel>) -> Self {
-        let name = &model.identity().name;
-        let label = name.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(name).to_owned();
-        Self { label, mind: Arc::new(model) }
+        Self { label: label_of(&model.identity().name), mind: Arc::new(model) }
     }
 
     /// A model that only gives probabilities. It suits the experiments on beliefs and, with distributions, on numbers.
@@ -92,6 +90,11 @@ impl Subject {
         Measured { label: self.label.clone(), found, cautions: cautions.into_iter().map(Into::into).collect() }
     }
 
+    /// The labels that these subjects have in a run, if there are any.
+    pub(crate) fn labels(subjects: &[Self]) -> Option<Vec<String>> {
+        (!subjects.is_empty()).then(|| Self::told_apart(subjects).into_iter().map(|subject| subject.label).collect())
+    }
+
     /// The subjects, numbered where their labels are alike.
     pub(crate) fn told_apart(subjects: &[Self]) -> Vec<Self> {
         let numbered =
@@ -101,6 +104,11 @@ impl Subject {
             };
         (1..).zip(subjects).map(numbered).collect()
     }
+}
+
+/// The label of a model that is given none: the last part of its name.
+pub(crate) fn label_of(name: &str) -> String {
+    name.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(name).to_owned()
 }
 
 impl Deref for Subject {

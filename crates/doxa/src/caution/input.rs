@@ -18,4 +18,6 @@ pub enum InputCaution {
         nodes[0], nodes[1]
     )]
     Lookalikes { file: String, nodes: [String; 2] },
+    #[error("No row of {file} names the model {model}, so it plays no part here.")]
+    UnusedModel { file: String, model: String },
 }

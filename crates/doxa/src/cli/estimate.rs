@@ -6,9 +6,18 @@ use crate::{Checked, Result, Subject};
 
 /// Says how many calls the study needs on each model, and about how long they will take.
 pub(super) async fn say_duration(study: &Checked, flags: &CallFlags) -> Result<()> {
-    for spec in study.models().iter().filter(|_| !(flags.dry_run || flags.offline || flags.replay.is_some())) {
+    if flags.dry_run || flags.offline || flags.replay.is_some() || study.models().is_empty() {
+        return Ok(());
+    }
+    // Each is counted apart, but a mixed society needs them all at once.
+    let (specs, mut counters, mut subjects) = (study.models(), Vec::new(), Vec::new());
+    for spec in &specs {
         let models = Models::new(CallFlags { dry_run: true, ..flags.clone() })?;
-        study.rehearse(&[Subject::from_model(models.open(spec).await?)]).await?;
+        subjects.push(Subject::from_model(models.open(spec).await?));
+        counters.push(models);
+    }
+    study.rehearse(&subjects).await?;
+    for (spec, models) in specs.iter().zip(&counters) {
         let Needs { calls, distinct_tokens, .. } = models.plan().unwrap_or_default();
         let duration = match spec.base_url {
             _ if calls == 0 => "every answer is already stored".into(),

@@ -33,6 +33,10 @@ pub struct ModelSpec {
     #[cfg_attr(feature = "cli", arg(skip))]
     pub name: String,
 
+    /// What results and a roster's column `model` call it. The default is the last part of its name.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub label: Option<String>,
+
     /// Arithmetic of a local model: auto (bf16 where the processor has it) or f32 [default: auto]
     #[cfg_attr(feature = "cli", arg(long, value_name = "auto|f32", value_parser = precision))]
     pub precision: Option<Precision>,
@@ -133,8 +137,9 @@ impl ModelSpec {
     }
 
     pub(super) fn place(&self) -> Result<Place> {
+        let (precision, label) = (self.precision.as_ref().cloned(), self.label.clone());
         match &self.base_url {
-            None if *self != (Self { precision: self.precision.as_ref().cloned(), ..Self::named(&self.name) }) => {
+            None if *self != (Self { precision, label, ..Self::named(&self.name) }) => {
                 Err(Error::invalid("a hosted model's options need the server's address; add --base-url"))
             }
             #[cfg(feature = "local")]

@@ -106,15 +106,21 @@ impl Study {
 
     /// Runs every experiment on subjects of any kind.
     pub async fn run_with(self, subjects: &[Subject]) -> Result<Run> {
-        self.check()?.run_with(subjects).await
+        let labels = Subject::labels(subjects).filter(|_| !self.header.planted);
+        self.check_for(labels)?.run_with(subjects).await
     }
 
     /// Reads every input and checks every experiment, with no model.
     pub fn check(self) -> Result<Checked> {
+        let labels = self.header.labels()?;
+        self.check_for(labels)
+    }
+
+    fn check_for(self, labels: Option<Vec<String>>) -> Result<Checked> {
         let needs_model = self.needs_model();
         let Self { name, header, steps, mut inputs, observer } = self;
         inputs.copies.clone_from(&header.inputs);
-        let mut context = Context { inputs, shortens_paths: true, ..Context::new(header.seed) };
+        let mut context = Context { inputs, labels, shortens_paths: true, ..Context::new(header.seed) };
         let check = |step: &Step| {
             let plan = step.experiment.clone().check(&step.name, &mut context, header.planted);
             plan.map_err(

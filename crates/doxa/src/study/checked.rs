@@ -34,8 +34,9 @@ impl Checked {
 
     /// Measures `subjects` and keeps nothing, so that a dry run can count the calls.
     pub async fn rehearse(&self, subjects: &[Subject]) -> Result<()> {
+        let subjects = Subject::told_apart(&self.labelled(subjects.to_vec()));
         for plan in self.plans.iter().filter(|plan| plan.needs_model()) {
-            plan.run(subjects).await?;
+            plan.run(&subjects).await?;
         }
         Ok(())
     }
@@ -44,13 +45,21 @@ impl Checked {
     pub async fn run(mut self, models: &Models) -> Result<Run> {
         let (specs, opened): (_, Vec<_>) = models.open_all(&self.models()).await?.into_iter().unzip();
         self.header.models = specs;
-        let subjects: Vec<_> = opened.into_iter().map(Subject::from_model).collect();
+        let subjects = self.labelled(opened.into_iter().map(Subject::from_model).collect());
         let mut run = self.run_with(&subjects).await?;
         run.report.notes = models.notes();
         for (entry, record) in run.report.models.iter_mut().zip(models.records()) {
             entry.calls = serde_json::to_value(record)?;
         }
         Ok(run)
+    }
+
+    /// The study's own models, under the labels that it gives them.
+    fn labelled(&self, mut subjects: Vec<Subject>) -> Vec<Subject> {
+        for (subject, model) in subjects.iter_mut().zip(&self.header.models) {
+            model.label.iter().for_each(|label| subject.label.clone_from(label));
+        }
+        subjects
     }
 
     /// Runs every experiment on subjects of any kind.
