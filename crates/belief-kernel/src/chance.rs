@@ -96,6 +96,14 @@ impl Chance {
         Some((p / (1.0 - p)).ln()).filter(|logit| self.readout == Readout::Exact && logit.is_finite())
     }
 
+    /// The least and the most that a simulation allows for, where this is one of `wordings` that it averages over.
+    pub(crate) fn limits(self, wordings: usize) -> [f64; 2] {
+        // The errors of sampling are independent between wordings, so they partly cancel. Bounds do not.
+        let Estimate { estimate, low, high } = self.value;
+        let cancels = self.readout == Readout::Sampled && wordings > 1;
+        [low, high].map(|end| if cancels { estimate + (end - estimate) / (wordings as f64).sqrt() } else { end })
+    }
+
     /// The mean of independent measurements, or `None` if there are none.
     pub(crate) fn mean(chances: &[Self]) -> Option<Self> {
         let readout = chances.iter().map(|chance| chance.readout).max()?;

@@ -34,6 +34,7 @@ pub struct Level {
     /// The label.
     pub name: String,
     /// What the model reads.
+    #[serde(alias = "description")]
     pub text: String,
 }
 
@@ -65,8 +66,10 @@ pub struct Family {
     /// From the most to the least plausible.
     pub claims: Vec<Level>,
     /// From the most to the least reliable.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<Level>,
     /// Beliefs about the subject. The first agrees with the first claim, and the others conflict with it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub claim_priors: Vec<Level>,
 }
 
@@ -79,6 +82,8 @@ pub struct Catalogue {
     /// From credulous to hardened. The middle one is peer-sensitive but not credulous.
     #[serde(skip_deserializing, default = "ladder")]
     pub personas: Vec<Level>,
+    /// What a [`Calibration`](crate::Calibration) asks about.
+    pub calibration_claim: String,
     /// Sources that suit any claim, from expert to unreliable.
     pub sources: Vec<Level>,
     /// Beliefs about the peers' record, from good to poor.

@@ -11,6 +11,15 @@ pub const MAX_PEERS: usize = 10_000;
 /// The smallest shift of a threshold that counts as one, in peers.
 const MARGIN: f64 = 0.5;
 
+/// A chance below this is at the floor of the scale, and one as near to 1 is at its ceiling.
+const FLOOR: f64 = 0.2;
+
+/// Whether there are chances, and all are at the floor or all at the ceiling. Little can be told about such an agent.
+pub fn is_pinned(chances: impl IntoIterator<Item = f64>) -> bool {
+    let chances: Vec<f64> = chances.into_iter().collect();
+    !chances.is_empty() && (chances.iter().all(|&p| p < FLOOR) || chances.iter().all(|&p| p > 1.0 - FLOOR))
+}
+
 pub(crate) fn check_peers(peers: usize) -> Result<(), KernelError> {
     if (1..=MAX_PEERS).contains(&peers) { Ok(()) } else { Err(KernelError::PeerCount(peers)) }
 }

@@ -27,6 +27,9 @@ pub enum KernelError {
         /// The retention curve's peers.
         retain: usize,
     },
+    /// A wording whose curves do not match the mean's.
+    #[error("the curves of wording \"{0}\" are not over the same peers and decisions as the kernel's own")]
+    UnequalWording(String),
     /// More believers than peers.
     #[error("{believers} of {peers} peers cannot believe")]
     TooManyBelievers {

@@ -5,13 +5,14 @@ use std::io;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use study_stats::Estimate;
 use study_tables::{Column, Field, Row, Table, TableError, TableWriter};
 
-use crate::{Chance, Curve, Kernel, KernelError, MAX_PEERS, Readout, Record};
+use crate::{Caveat, Chance, Curve, Decision, Kernel, KernelError, MAX_PEERS, Readout, Record, WordingKernel};
 
 /// The newest JSON format that this release reads, and the one that it writes.
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 
 const HEADER: [&str; 9] = [
     "k",
@@ -42,6 +43,9 @@ struct Stored {
     record: Option<Record>,
     adopt: Curve,
     retain: Option<Curve>,
+    #[serde(default)]
+    wordings: Vec<WordingKernel>,
+    caveats: Option<Vec<(Decision, Caveat)>>,
 }
 
 impl Kernel {
@@ -68,14 +72,15 @@ impl Kernel {
         std::fs::write(path, text).map_err(|error| KernelError::File { path: path.into(), reason: error.to_string() })
     }
 
-    /// The curves with their intervals and readouts, the record, and a format version.
+    /// The curves with their intervals and readouts, each wording's own, the caveats, the record and a format version.
     pub fn to_json(&self) -> String {
         let (adopt, retain) = (self.adopt().clone(), self.retain().cloned());
-        let stored = Stored { format: FORMAT, record: self.record().cloned(), adopt, retain };
+        let (wordings, caveats) = (self.wordings().to_vec(), Some(self.caveats().to_vec()));
+        let stored = Stored { format: FORMAT, record: self.record().cloned(), adopt, retain, wordings, caveats };
         serde_json::to_string_pretty(&stored).expect("a kernel's maps have text keys") + "\n"
     }
 
-    /// The table `k,p_adopt,p_retain`. Unless every point is exact, further columns give intervals and readouts.
+    /// The mean curves as `k,p_adopt,p_retain`. Unless every point is exact, more columns give intervals and readouts.
     pub fn to_csv(&self) -> String {
         let width = if self.readout() == Readout::Exact { ADOPT.low } else { HEADER.len() };
         let write = || -> io::Result<Vec<u8>> {
@@ -139,8 +144,20 @@ fn from_json(text: &str) -> Result<Kernel, String> {
     if format > FORMAT {
         return Err(format!("this kernel has format {format}, and this release reads up to {FORMAT}; upgrade Doxa"));
     }
-    let Stored { record, adopt, retain, .. } = serde_json::from_str(text).map_err(not_a_kernel)?;
-    let kernel = Kernel::new(adopt, retain).map_err(|error| error.to_string())?;
+    let mut stored: Value = serde_json::from_str(text).map_err(not_a_kernel)?;
+    // Format 1 read the first token of a reply that nothing opened.
+    if let Some(Value::Object(record)) = stored.get_mut("record").filter(|_| format == 1) {
+        record.extend([("readout".into(), "first-token".into()), ("temperature".into(), 1.into())]);
+        if let Some(Value::Object(prompts)) = record.get_mut("prompts") {
+            prompts.insert("reply_opening".into(), "".into());
+        }
+    }
+    let Stored { record, adopt, retain, wordings, caveats, .. } = Stored::deserialize(stored).map_err(not_a_kernel)?;
+    let kernel = Kernel::new(adopt, retain).and_then(|kernel| {
+        let caveats = caveats.unwrap_or_else(|| kernel.caveats().to_vec());
+        kernel.with_details(wordings, caveats)
+    });
+    let kernel = kernel.map_err(|error| error.to_string())?;
     Ok(record.into_iter().fold(kernel, Kernel::with_record))
 }
 

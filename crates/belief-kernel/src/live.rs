@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use netsim::{Rounding, Rule, SimulationError, Situation, TableRule};
+use netsim::{Rounding, Rule, SimulationError, Situation, Variants};
 
 use crate::rule::extremes;
 use crate::{Chance, Condition, Decision, KernelError, Probe, Reading, Readout, Scenario, Widen};
@@ -31,8 +31,8 @@ pub struct Asked {
 
 /// Agents whose chances are measured as a simulation needs them, and then remembered.
 ///
-/// A prompt depends only on the situation, so this has the same distribution as one call for each decision, in a
-/// wording and an order drawn at random. It never asks about a situation twice, or about one that does not arise.
+/// A prompt depends only on the situation, so this has the same distribution as one call for each decision, in an order
+/// drawn at random. Replicates take the wordings in turn. It asks about each situation that arises, once.
 ///
 /// ```
 /// use belief_kernel::{Condition, Counting, Live, Planted, Probe, Prompts, Respondent};
@@ -55,12 +55,26 @@ pub struct Live<'a> {
     conditions: Vec<Condition>,
     counting: Counting,
     readings: BTreeMap<Asked, Reading>,
+    by_wording: BTreeMap<Asked, Vec<Chance>>,
+    averaged: bool,
 }
 
 impl<'a> Live<'a> {
     /// Agents under one condition, or under one for each class.
     pub fn new(probe: Probe<'a>, conditions: Vec<Condition>, counting: Counting) -> Self {
-        Self { probe, conditions, counting, readings: BTreeMap::new() }
+        Self { probe, conditions, counting, readings: BTreeMap::new(), by_wording: BTreeMap::new(), averaged: false }
+    }
+
+    /// Whether to use the mean over wordings, as [`Kernel::averaged`](crate::Kernel::averaged) does.
+    #[must_use]
+    pub fn averaged(self, averaged: bool) -> Self {
+        Self { averaged, ..self }
+    }
+
+    /// The chance in each wording of what has been asked so far, unless the wordings are averaged or all agree.
+    pub fn by_wording(&self) -> Option<&BTreeMap<Asked, Vec<Chance>>> {
+        let differ = self.by_wording.values().any(|chances| chances.iter().any(|chance| *chance != chances[0]));
+        (differ && !self.averaged).then_some(&self.by_wording)
     }
 
     /// What has been asked so far, with its mean reading over wordings and orders.
@@ -77,7 +91,11 @@ impl<'a> Live<'a> {
         experiment: impl Fn(&dyn Rule) -> Result<T, SimulationError>,
     ) -> Result<T, KernelError> {
         let mut outcome = loop {
-            match experiment(self) {
+            let known = self.variants().into_iter().map(|chances| Known {
+                live: self,
+                chances: chances.into_iter().map(|(asked, chance)| (asked, chance.estimate())).collect(),
+            });
+            match experiment(&Variants(known.collect())) {
                 Err(SimulationError::Unmeasured(lacking)) => {
                     self.measure(lacking.into_iter().map(|question| self.asked_for(question)).collect()).await?;
                 }
@@ -112,14 +130,20 @@ impl<'a> Live<'a> {
                 self.measure(unasked).await?;
             }
 
-            let chances =
-                |key, decision| row(key, decision).map(|asked| self.readings[&asked].chance).collect::<Vec<_>>();
-            let rule_of = |key| {
-                let retain = retains.then(|| chances(key, Decision::Retain));
-                extremes(&chances(key, Decision::Adopt), retain.as_deref(), self.rounding())[end].clone()
-            };
-            let rules = rows.iter().map(|&key| (key, rule_of(key))).collect();
-            match experiment(&Extreme { live: self, rules, retains }) {
+            let variants = self.variants();
+            let known = variants.iter().map(|measured| {
+                let of = |key, decision| row(key, decision).map(|asked| measured[&asked]).collect::<Vec<_>>();
+                let mut chances = BTreeMap::new();
+                for &key in &rows {
+                    let retention = retains.then(|| of(key, Decision::Retain));
+                    let (adopt, retain) =
+                        extremes(&of(key, Decision::Adopt), retention.as_deref(), variants.len())[end].clone();
+                    chances.extend(row(key, Decision::Adopt).zip(adopt));
+                    chances.extend(row(key, Decision::Retain).zip(retain.into_iter().flatten()));
+                }
+                Known { live: self, chances }
+            });
+            match experiment(&Variants(known.collect())) {
                 Err(SimulationError::Unmeasured(questions)) => {
                     lacking = questions.into_iter().map(|question| self.asked_for(question)).collect();
                     self.check_new(&lacking.iter().copied().collect())?;
@@ -147,6 +171,9 @@ impl<'a> Live<'a> {
             })?;
             let chance = Chance::mean(&readings.iter().map(|reading| reading.chance).collect::<Vec<_>>());
             let answer_mass = readings.iter().map(|reading| reading.answer_mass).sum::<f64>() / readings.len() as f64;
+            let mean = |orders: &[Reading]| Chance::mean(&orders.iter().map(|it| it.chance).collect::<Vec<_>>());
+            self.by_wording
+                .insert(asked, readings.chunks(self.probe.prompts().orders.len()).filter_map(mean).collect());
             self.readings.extend(chance.map(|chance| (asked, Reading { chance, answer_mass })));
         }
         Ok(())
@@ -178,50 +205,32 @@ impl<'a> Live<'a> {
         }
     }
 
-    fn chance(&self, decision: Decision, situation: Situation) -> Option<f64> {
-        Some(self.readings.get(&self.asked(decision, situation))?.chance.estimate())
+    /// What has been measured so far: in each wording, or else on average.
+    fn variants(&self) -> Vec<BTreeMap<Asked, Chance>> {
+        let Some(all) = self.by_wording() else {
+            return vec![self.readings.iter().map(|(&asked, reading)| (asked, reading.chance)).collect()];
+        };
+        let wording = |at: usize| all.iter().map(|(&asked, chances)| (asked, chances[at])).collect();
+        (0..self.probe.prompts().wordings.len()).map(wording).collect()
     }
 }
 
-/// The estimates measured so far.
-impl Rule for Live<'_> {
-    fn adopt(&self, situation: Situation) -> Option<f64> {
-        self.chance(Decision::Adopt, situation)
-    }
-
-    fn retain(&self, situation: Situation) -> Option<f64> {
-        self.chance(Decision::Retain, situation)
-    }
-
-    fn class_count(&self) -> Option<usize> {
-        Some(self.conditions.len()).filter(|&classes| classes != 1)
-    }
-}
-
-/// One of the two extreme rules, for each class and number of peers that has been measured in full.
-struct Extreme<'a> {
+/// The chances that are known so far, as a rule.
+struct Known<'a> {
     live: &'a Live<'a>,
-    rules: BTreeMap<(usize, usize), TableRule>,
-    retains: bool,
+    chances: BTreeMap<Asked, f64>,
 }
 
-impl Extreme<'_> {
-    fn rule(&self, situation: Situation) -> Option<&TableRule> {
-        let Asked { class, peers, .. } = self.live.asked(Decision::Adopt, situation);
-        self.rules.get(&(class, peers))
-    }
-}
-
-impl Rule for Extreme<'_> {
+impl Rule for Known<'_> {
     fn adopt(&self, situation: Situation) -> Option<f64> {
-        self.rule(situation)?.adopt(situation)
+        self.chances.get(&self.live.asked(Decision::Adopt, situation)).copied()
     }
 
     fn retain(&self, situation: Situation) -> Option<f64> {
-        self.rule(situation).filter(|_| self.retains)?.retain(situation)
+        self.chances.get(&self.live.asked(Decision::Retain, situation)).copied()
     }
 
     fn class_count(&self) -> Option<usize> {
-        self.live.class_count()
+        Some(self.live.conditions.len()).filter(|&classes| classes != 1)
     }
 }

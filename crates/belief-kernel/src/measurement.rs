@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use llm_backend::{Failure, FailureKind, Outcome, Replies};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use study_stats::{Estimate, mean_interval};
 
 use crate::curve::range;
-use crate::{Condition, Curve, Decision, KernelError, Order, Reading, Readout};
+use crate::{Chance, Condition, Curve, Decision, KernelError, Order, Reading, Readout};
 
 /// A curve is flat if peers move it by less than this.
 pub const FLAT_BELOW: f64 = 0.1;
@@ -67,6 +68,35 @@ impl MeasuredKernel {
             let cause = self.failures().next().map(ToString::to_string).unwrap_or_default();
             KernelError::Unmeasured { claim: self.condition.claim.clone(), cause }
         })
+    }
+
+    /// Each wording's name, with its mean curve over orders unless all of those failed.
+    pub fn by_wording(&self) -> Vec<(&str, Option<Curve>)> {
+        let mean = |sweeps: &[Series]| Curve::mean(&sweeps.iter().filter_map(Series::curve).collect::<Vec<_>>());
+        self.sweeps.chunk_by(|a, b| a.wording == b.wording).map(|it| (it[0].wording.as_str(), mean(it))).collect()
+    }
+
+    /// The mean curve, with intervals that are stretched to a t interval over the wordings.
+    pub fn across_wordings(&self) -> Option<Vec<Estimate>> {
+        let curves: Vec<_> = self.by_wording().into_iter().filter_map(|(_, curve)| Some(curve?.estimates())).collect();
+        let at = |(k, chance): (usize, &Chance)| {
+            let over = mean_interval(&curves.iter().map(|curve| curve[k]).collect::<Vec<_>>());
+            let (Estimate { estimate, low, high }, reach) = (chance.interval(), over.map_or(0.0, |it| it.half_width()));
+            Estimate::new(estimate, (estimate - reach).clamp(0.0, low), (estimate + reach).clamp(high, 1.0))
+        };
+        Some(self.curve().ok()?.chances().iter().enumerate().map(at).collect())
+    }
+
+    /// How much lower its log-odds are than `other`'s, on average over counts and orders. Nothing there is censored.
+    ///
+    /// The interval is over wordings, and has no width with only one. It needs exact readings.
+    pub fn log_odds_below(&self, other: &Self) -> Option<Estimate> {
+        let pairs: Vec<_> = self.sweeps.iter().zip(&other.sweeps).collect();
+        let gap =
+            |(ours, theirs): &(&Series, &Series)| Some(theirs.curve()?.mean_logit()? - ours.curve()?.mean_logit()?);
+        let of_wording = |orders: &[_]| study_stats::mean(&orders.iter().map(gap).collect::<Option<Vec<_>>>()?);
+        let gaps: Vec<f64> = pairs.chunk_by(|a, b| a.0.wording == b.0.wording).filter_map(of_wording).collect();
+        mean_interval(&gaps).ok().or(gaps.first().copied().map(Estimate::exact))
     }
 
     /// The mean probability on the two answers at each count, or `None` where every reading failed.
@@ -154,7 +184,7 @@ impl MeasuredKernel {
     }
 }
 
-fn shape_caveat(curve: &Curve) -> Option<Caveat> {
+pub(crate) fn shape_caveat(curve: &Curve) -> Option<Caveat> {
     let (estimates, peer_effect) = (curve.estimates(), curve.peer_effect());
     let (alone, unanimous) = (estimates[0], estimates[curve.peers()]);
     let intervals = || curve.chances().iter().map(|chance| chance.interval());
@@ -173,7 +203,7 @@ fn shape_caveat(curve: &Curve) -> Option<Caveat> {
 }
 
 /// Something that limits what a [`MeasuredKernel`] shows. It prints as a plain sentence.
-#[derive(Clone, Debug, PartialEq, Serialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[allow(missing_docs, reason = "each variant's sentence documents it")]
 pub enum Caveat {

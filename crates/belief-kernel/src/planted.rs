@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use llm_backend::Identity;
+use llm_backend::{Identity, Temperature};
 
 use crate::{Chance, Condition, Curve, Decision, Kernel, KernelError, Reading, Scenario};
 
@@ -52,7 +52,9 @@ impl Planted {
     pub fn kernel(&self) -> Result<Kernel, KernelError> {
         let condition = &Condition::default();
         let curve = |decision| {
-            let chance = |believers| self.answer(Scenario { condition, decision, believers, peers: PEERS }).chance;
+            let chance = |believers| {
+                self.answer(Scenario { condition, decision, believers, peers: PEERS }, Temperature::ONE).chance
+            };
             Curve::try_from((0..=PEERS).map(chance).collect::<Vec<_>>())
         };
         Kernel::new(curve(Decision::Adopt)?, Some(curve(Decision::Retain)?))
@@ -63,10 +65,11 @@ impl Planted {
         self.shifts.iter().fold(identity, |identity, (text, shift)| identity.with(text, format!("{shift:+}")))
     }
 
-    pub(crate) fn answer(&self, question: Scenario<'_>) -> Reading {
+    pub(crate) fn answer(&self, question: Scenario<'_>, temperature: Temperature) -> Reading {
         let per_ten = (question.believers * PEERS) as f64 / question.peers.max(1) as f64;
         let logit = self.slope * (per_ten - self.threshold(question.condition, question.decision));
-        Reading { chance: Chance::from_logit(logit), answer_mass: 1.0 }
+        let tempered = if logit == 0.0 { 0.0 } else { logit / temperature.value() };
+        Reading { chance: Chance::from_logit(tempered), answer_mass: 1.0 }
     }
 }
 

@@ -2,12 +2,22 @@
 
 use std::collections::HashMap;
 
-use llm_backend::{ChoiceQuery, Identity, LogitModel, Outcome};
+use llm_backend::{ChoiceQuery, FailureKind, Identity, LogitModel, Message, Outcome, Temperature};
+use serde::{Deserialize, Serialize};
 use study_stats::Seed;
 
 use crate::chance::unreadable;
 use crate::prompts::Compiled;
 use crate::{Condition, Decision, KernelError, MeasuredKernel, Planted, Prompts, Reading, Record, Scenario, Series};
+
+/// How the chance of an answer is read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Method {
+    /// Whether it is that of the whole reply, or of its first token.
+    pub readout: llm_backend::Readout,
+    /// The temperature that the reply is taken to be sampled at.
+    pub temperature: Temperature,
+}
 
 /// The most prompts in one batch.
 pub const MAX_PROMPTS: usize = 2_000_000;
@@ -26,13 +36,47 @@ pub enum Respondent<'a> {
 pub struct Probe<'a> {
     respondent: Respondent<'a>,
     templates: Compiled,
+    method: Method,
     seed: Seed,
 }
 
 impl<'a> Probe<'a> {
     /// Checks the prompts. The seed matters only to a model that is measured by sampling.
-    pub fn new(respondent: Respondent<'a>, prompts: Prompts, seed: Seed) -> Result<Self, KernelError> {
-        Ok(Self { respondent, templates: Compiled::compile(prompts)?, seed })
+    pub fn new(respondent: Respondent<'a>, mut prompts: Prompts, seed: Seed) -> Result<Self, KernelError> {
+        if !matches!(respondent, Respondent::Model(model) if model.continues_replies()) {
+            prompts.reply_opening.clear();
+        }
+        Ok(Self { respondent, templates: Compiled::compile(prompts)?, method: Method::default(), seed })
+    }
+
+    /// Reads answers in another way than as whole replies at a temperature of 1.
+    #[must_use]
+    pub fn method(self, method: Method) -> Self {
+        Self { method, ..self }
+    }
+
+    /// The same respondent and method, with other prompts.
+    pub fn with_prompts(&self, prompts: Prompts) -> Result<Self, KernelError> {
+        Ok(Self::new(self.respondent, prompts, self.seed)?.method(self.method))
+    }
+
+    /// The chance that the reply is one of the two answers when nothing opens it, or `None` if nothing does anyway.
+    ///
+    /// It takes one prompt in each wording, about adopting when half of the peers believe.
+    pub async fn unaided_answer_mass(&self, condition: &Condition) -> Result<Option<f64>, KernelError> {
+        let prompts = self.prompts();
+        if prompts.reply_opening.is_empty() {
+            return Ok(None);
+        }
+        let unaided = Prompts { reply_opening: String::new(), orders: prompts.orders[..1].into(), ..prompts.clone() };
+        let (believers, peers) = (prompts.peers / 2, prompts.peers);
+        let question = Scenario { condition, decision: Decision::Adopt, believers, peers };
+        let mass = |reading: &Outcome<Reading>| match reading {
+            Ok(reading) => Some(reading.answer_mass),
+            Err(failure) => (failure.kind != FailureKind::Call).then_some(0.0),
+        };
+        let readings = self.with_prompts(unaided)?.ask(&[question]).await?;
+        Ok(study_stats::mean(&readings[0].iter().filter_map(mass).collect::<Vec<_>>()))
     }
 
     /// Refuses prompts that cannot be used under these conditions, or that make too large a batch, and asks nobody.
@@ -46,7 +90,7 @@ impl<'a> Probe<'a> {
         scenarios.map(|scenario| probe.queries(scenario)).try_for_each(|queries| queries.map(drop))
     }
 
-    /// The prompts in use.
+    /// The prompts in use. They have no opening unless the respondent can continue a reply.
     pub fn prompts(&self) -> &Prompts {
         self.templates.prompts()
     }
@@ -61,7 +105,12 @@ impl<'a> Probe<'a> {
 
     /// What stands behind a kernel measured under this condition.
     pub fn record(&self, condition: &Condition) -> Record {
-        Record { model: self.identity(), condition: condition.clone(), prompts: self.prompts().clone() }
+        Record {
+            model: self.identity(),
+            condition: condition.clone(),
+            prompts: self.prompts().clone(),
+            method: self.method,
+        }
     }
 
     /// Measures adoption and retention under one condition, in one batch.
@@ -102,7 +151,10 @@ impl<'a> Probe<'a> {
         let model = match self.respondent {
             Respondent::Model(model) => model,
             Respondent::Planted(planted) => {
-                return Ok(questions.iter().map(|&question| vec![Ok(planted.answer(question)); variants]).collect());
+                return Ok(questions
+                    .iter()
+                    .map(|&question| vec![Ok(planted.answer(question, self.method.temperature)); variants])
+                    .collect());
             }
         };
 
@@ -112,7 +164,7 @@ impl<'a> Probe<'a> {
         for &question in questions {
             for query in self.queries(question)? {
                 positions.push(*position_of.entry(query).or_insert_with_key(|query| {
-                    batch.push(query.clone());
+                    batch.push(query.clone().read_as(self.method.readout, self.method.temperature));
                     batch.len() - 1
                 }));
             }
@@ -121,7 +173,7 @@ impl<'a> Probe<'a> {
             [yes, no] => Reading::from_answers(yes, no),
             _ => Err(unreadable("the model did not give one probability for each answer")),
         };
-        let readings: Vec<_> = model.score(&batch).await?.into_iter().map(|outcome| outcome.and_then(read)).collect();
+        let readings: Vec<_> = model.read(&batch).await?.into_iter().map(|outcome| outcome.and_then(read)).collect();
         Ok(positions.chunks(variants).map(|asked| asked.iter().map(|&at| readings[at].clone()).collect()).collect())
     }
 
@@ -129,7 +181,10 @@ impl<'a> Probe<'a> {
     pub fn queries(&self, question: Scenario<'_>) -> Result<Vec<ChoiceQuery>, KernelError> {
         check_question(&question)?;
         let query = |(wording, order)| {
-            let messages = self.templates.messages(question, wording, order)?;
+            let mut messages = self.templates.messages(question, wording, order)?;
+            messages.extend(
+                Some(self.prompts().reply_opening.trim_end()).filter(|it| !it.is_empty()).map(Message::assistant),
+            );
             // Seeded by its text, a prompt draws the same samples in any batch, and no two prompts share draws.
             let seed = messages.iter().fold(self.seed, |seed, message| seed.child(&message.content)).value();
             Ok(ChoiceQuery { messages, choices: self.prompts().answers(question.decision).to_vec(), seed })

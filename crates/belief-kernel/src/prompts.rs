@@ -63,6 +63,8 @@ pub struct Prompts {
     pub retain_answers: [String; 2],
     /// The orders in which each wording names the answers.
     pub orders: Vec<Order>,
+    /// The words that open the reply, if the model can continue one. Empty for none.
+    pub reply_opening: String,
     /// The paraphrases.
     pub wordings: Vec<Wording>,
 }
@@ -81,6 +83,7 @@ impl Default for Prompts {
             adopt_answers: built_in("adopt_answers"),
             retain_answers: built_in("retain_answers"),
             orders: built_in("orders"),
+            reply_opening: built_in("reply_opening"),
             wordings: built_in("wordings"),
         }
     }

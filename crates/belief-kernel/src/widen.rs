@@ -2,7 +2,7 @@
 
 use netsim::{Arm, ClusteringComparison, Course, CriticalSeeds, Hysteresis, Ignition, Loop, PeerInfluence};
 use netsim::{LoopPoint, SeedTrial, SimulationError, Stability};
-use study_stats::{Alternative, Estimate, MannWhitney, mann_whitney};
+use study_stats::{Estimate, MannWhitney};
 
 /// The outcome of a simulation, whose intervals can be stretched over those of two other runs.
 pub trait Widen {
@@ -53,10 +53,7 @@ widen_fields! {
 /// Each test takes the p-value of its least favourable case.
 impl Widen for ClusteringComparison {
     fn widen(&mut self, least: &Self, most: &Self) -> Result<(), SimulationError> {
-        let test = |clustered: &Self, other: &Arm| {
-            let clustered = &clustered.clustered.outcome.final_fractions;
-            mann_whitney(clustered, &other.outcome.final_fractions, Alternative::Greater)
-        };
+        let test = |clustered: &Self, other: &Arm| clustered.clustered.outcome.larger_than(&other.outcome);
         let widen = |found: &mut MannWhitney, worst: MannWhitney, best: MannWhitney| {
             reach(&mut found.rank_biserial, worst.rank_biserial.low, best.rank_biserial.high);
             found.p_value = found.p_value.max(worst.p_value);
@@ -91,6 +88,10 @@ impl Widen for Hysteresis {
         self.blocks.widen(&least.blocks, &most.blocks)?;
         self.control.widen(&least.control, &most.control)?;
         self.no_zealots.widen(&least.no_zealots, &most.no_zealots)?;
+        let peak = self.non_zealots.points.len() - 1;
+        let (after, others, idle) = (self.everyone.points[0].down, self.non_zealots.points[peak].up, self.no_zealots);
+        reach(&mut self.lasting_gain, after.low - idle.high, after.high - idle.low);
+        reach(&mut self.won_over, others.low - idle.high, others.high - idle.low);
         let (area, control) = (self.everyone.area, self.control.area);
         reach(&mut self.retention_effect, area.low - control.high, area.high - control.low);
         Ok(())

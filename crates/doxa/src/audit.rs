@@ -37,6 +37,7 @@ impl Audit {
     pub fn study(self) -> Study {
         let (mut kernel, mut cascade) = (Kernels::default(), Spread::default());
         let (mut coupling, mut diagnosis) = (CouplingGain::audit(), ModelDiagnosis::audit());
+        (kernel.persona, cascade.persona) = ("calibrated".into(), "calibrated".into());
         let topic = self.topic.or_else(|| Some(Named(Topic::new("claim", self.claim.clone()?))));
         if let Some(topic) = topic {
             (coupling.topic, diagnosis.topic) = (topic.clone(), topic);

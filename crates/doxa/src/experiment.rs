@@ -29,6 +29,13 @@ pub trait Experiment: Serialize + DeserializeOwned + Send + Sync + 'static {
         true
     }
 
+    /// The same settings with the whole text of everything built in that they use, if they leave any out.
+    ///
+    /// That is what a result folder saves, so that it does not depend on a later release's wording.
+    fn spelled_out(&self) -> Option<Self> {
+        None
+    }
+
     /// Reads the inputs and refuses bad settings. A study checks every experiment before it opens a model.
     fn check(&self, context: &mut Context) -> Result<Self::Plan>;
 

@@ -33,7 +33,7 @@ impl FromName for Topic {
 /// A sentence describes a persona of one's own, as it does in the experiments on beliefs.
 impl FromName for Persona {
     fn find(name: &str) -> Result<Self, Error> {
-        if name.trim().contains(char::is_whitespace) {
+        if !name.trim().is_empty() && !llm_backend::prompts::is_name(name) && Self::builtin(name).is_err() {
             return Ok(Self { name: name.into(), description: name.into(), recalls_initial: false });
         }
         Ok(Self::builtin(name)?)

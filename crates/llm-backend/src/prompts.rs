@@ -53,10 +53,17 @@ pub struct UnknownName {
     known: String,
 }
 
-/// The one of `all` that has this name, in any case.
+/// Whether a setting is one word, which can only be meant as a name. Anything else is text for the model to read.
+pub fn is_name(setting: &str) -> bool {
+    let word = setting.trim();
+    !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter))
+}
+
+/// The one of `all` that has this name, in any case, and with spaces, hyphens or underscores.
 pub fn find<'a, T>(kind: &'static str, name: &str, all: &'a [T], of: fn(&T) -> &str) -> Result<&'a T, UnknownName> {
-    let wanted = name.trim().to_lowercase();
-    all.iter().find(|item| of(item) == wanted).ok_or_else(|| {
+    let plain = |name: &str| name.trim().to_lowercase().replace([' ', '_'], "-");
+    let wanted = plain(name);
+    all.iter().find(|item| plain(of(item)) == wanted).ok_or_else(|| {
         let names: Vec<&str> = all.iter().map(of).collect();
         let near = names.iter().map(|known| (strsim::osa_distance(known, &wanted), known)).min();
         let hint = near.filter(|near| near.0 <= 2).map(|(_, near)| format!("did you mean \"{near}\"? Otherwise "));

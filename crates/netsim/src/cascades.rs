@@ -8,6 +8,7 @@ const NEVER: u32 = u32::MAX;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cascades {
     nodes: usize,
+    pub(crate) variants: usize,
     record: Record,
 }
 
@@ -35,7 +36,7 @@ impl Simulation {
             record.add(self, population)
         })?;
         let record = records.into_iter().reduce(Record::join).unwrap_or_default();
-        Ok(Cascades { nodes: network.node_count(), record })
+        Ok(Cascades { nodes: network.node_count(), variants: self.variant_count(rule), record })
     }
 }
 

@@ -1,6 +1,8 @@
 use serde::Serialize;
-use study_stats::{Alternative, Estimate, MannWhitney, mann_whitney};
+use study_stats::{Estimate, MannWhitney};
 
+use crate::influence::least_that_matters;
+use crate::variants::Pooling;
 use crate::{Ignition, Network, Rule, Simulation, SimulationError, error::pool};
 
 /// A setting is marginal if it converts more than this share of the agents who are not seeds, and leaves as many.
@@ -66,7 +68,9 @@ pub enum ClusteringEffect {
     NotClustered,
     /// The belief hardly spreads, or reaches nearly everyone.
     NotMarginal,
-    /// Both tests are significant, and the mean is clearly higher.
+    /// The mean final shares are too close for the difference to matter.
+    Little,
+    /// Both tests are significant, and the mean is clearly higher, by enough to matter.
     Helps,
     /// Both tests of ranks are significant, but the means are alike.
     HelpsTypicalRun,
@@ -85,13 +89,20 @@ impl ClusteringComparison {
     /// What clustering does.
     pub fn effect(&self) -> ClusteringEffect {
         let tests = [self.against_random, self.against_rewired];
-        let is_larger = self.clustered.outcome.mean_final.low > self.random.outcome.mean_final.high;
+        let (here, there) = (self.clustered.outcome.mean_final, self.random.outcome.mean_final);
+        let (gain, least) = (here.estimate - there.estimate, least_that_matters(here, there));
+        // Both kinds of network take the same variants, which pairs their runs.
+        let [ours, theirs] = [&self.clustered, &self.random].map(|arm| &arm.outcome.final_fractions);
+        let paired = Pooling::new(self.clustered.outcome.variants).difference(ours, theirs).ok();
         match tests.iter().all(|test| test.p_value < SIGNIFICANT) {
             _ if self.clustered.clustering < self.rewired.clustering + MORE_CLUSTERED => ClusteringEffect::NotClustered,
             _ if !self.is_marginal() => ClusteringEffect::NotMarginal,
-            true if is_larger => ClusteringEffect::Helps,
+            _ if paired.is_some_and(|gain| gain.is_within(-least, least)) => ClusteringEffect::Little,
+            true if gain >= least && paired.is_some_and(|gain| gain.low > 0.0) => ClusteringEffect::Helps,
             true => ClusteringEffect::HelpsTypicalRun,
-            false if tests.iter().all(|test| test.rank_biserial.high < 0.0) => ClusteringEffect::Hinders,
+            false if gain <= -least && tests.iter().all(|test| test.rank_biserial.high < 0.0) => {
+                ClusteringEffect::Hinders
+            }
             false => ClusteringEffect::Unclear,
         }
     }
@@ -129,9 +140,7 @@ impl Simulation {
         let networks = [("clustered", clustered), ("random", random.into()), ("rewired", clustered.rewired())];
         let mut arms = pool(networks.map(|(name, network)| self.arm(name, network, rule, cutoff)))?;
         let [clustered, random, rewired] = std::array::from_fn(|_| arms.remove(0));
-        let against = |other: &Arm| {
-            mann_whitney(&clustered.outcome.final_fractions, &other.outcome.final_fractions, Alternative::Greater)
-        };
+        let against = |other: &Arm| clustered.outcome.larger_than(&other.outcome);
         let (against_random, against_rewired) = (against(&random)?, against(&rewired)?);
         let converted = self.converted(nodes, clustered.outcome.mean_final, random.outcome.mean_final);
         Ok(ClusteringComparison { clustered, random, rewired, against_random, against_rewired, converted })

@@ -34,6 +34,7 @@ pub(crate) struct Buffers {
 
 pub(crate) struct Population<'a> {
     pub plan: &'a Plan<'a>,
+    table: &'a [u32],
     simulation: &'a Simulation,
     buffers: &'a mut Buffers,
     seed: Seed,
@@ -44,14 +45,21 @@ pub(crate) struct Population<'a> {
 
 impl<'a> Population<'a> {
     /// A population whose seeds believe, and whose zealots are chosen but not yet active.
-    pub fn new(plan: &'a Plan, simulation: &'a Simulation, buffers: &'a mut Buffers, seed: Seed) -> Self {
-        buffers.cast.choose(&simulation.seeds, &simulation.zealots, &plan.audience, seed.index(0));
+    pub fn new(
+        plan: &'a Plan,
+        variant: usize,
+        simulation: &'a Simulation,
+        buffers: &'a mut Buffers,
+        seed: Seed,
+    ) -> Self {
+        let (table, casting) = (&plan.tables[variant][..], plan.casting.as_ref().unwrap_or(&plan.audience));
+        buffers.cast.choose(&simulation.seeds, &simulation.zealots, casting, seed.index(0));
         buffers.slots.clone_from(&plan.resting_slots);
         buffers.chances.clear();
-        buffers.chances.extend(buffers.slots.iter().map(|&slot| plan.table[slot as usize]));
+        buffers.chances.extend(buffers.slots.iter().map(|&slot| table[slot as usize]));
         std::mem::swap(&mut buffers.changed, &mut buffers.cast.seeds);
         let vector_unit = pulp::Arch::new();
-        let mut population = Self { plan, simulation, buffers, seed, steps_taken: 0, believers: 0, vector_unit };
+        let mut population = Self { plan, table, simulation, buffers, seed, steps_taken: 0, believers: 0, vector_unit };
         population.apply_changes();
         population
     }
@@ -85,7 +93,7 @@ impl<'a> Population<'a> {
         for (rank, &node) in cast.zealots.iter().enumerate() {
             let slot = &mut slots[node as usize];
             *slot = if rank < count { *slot | ZEALOT } else { *slot & !ZEALOT };
-            chances[node as usize] = self.plan.table[*slot as usize];
+            chances[node as usize] = self.table[*slot as usize];
             if rank < count && *slot & BELIEVES == 0 {
                 changed.push(node);
             }
@@ -126,7 +134,7 @@ impl<'a> Population<'a> {
         order.clear();
         order.extend(0..audience.node_count() as u32);
         order.shuffle(&mut self.seed.child("order").index(self.steps_taken).rng());
-        let mut agents = Agents { slots, chances, table: &self.plan.table, believers: self.believers };
+        let mut agents = Agents { slots, chances, table: self.table, believers: self.believers };
         for &node in &*order {
             let (slot, chance) = (agents.slots[node as usize], agents.chances[node as usize]);
             if chance == UNMEASURED {
@@ -145,7 +153,7 @@ impl<'a> Population<'a> {
     fn apply_changes(&mut self) {
         let Buffers { slots, chances, changed, listeners, .. } = &mut *self.buffers;
         let chances = &mut chances[..slots.len()];
-        let mut agents = Agents { slots, chances, table: &self.plan.table, believers: self.believers };
+        let mut agents = Agents { slots, chances, table: self.table, believers: self.believers };
         let audience = &*self.plan.audience;
         if changed.len() < BATCH {
             changed.iter().for_each(|&node| agents.change(node, audience));

@@ -1,25 +1,25 @@
 use serde::Serialize;
-use study_stats::{Estimate, all_hold, mean_interval};
+use study_stats::{Estimate, all_hold};
 
 use crate::{
     MAX_STEPS, Network, Placement, RetentionAsAdoption, Rule, Selection, Simulation, SimulationError,
     cascades::block_sizes,
     engine::Population,
     error::{check_count, pool, require},
-    ignition::mean_share,
+    variants::Pooling,
 };
 
 const MAX_INCREMENTS: usize = 10_000;
 /// The smallest area that counts as a loop.
 pub const LEAST_AREA: f64 = 0.01;
-/// The believing share from which there is a consensus.
-const CONSENSUS: f64 = 0.9;
+/// Pressure has lasted if this share believe after it, beyond those who would believe anyway.
+const LASTING: f64 = 0.2;
 /// The zealots matter if they win over this share of the others, beyond those who would believe anyway.
 const WON_OVER: f64 = 0.1;
 
 /// A share of zealots that rises from zero to a peak in equal increments, and falls back.
 ///
-/// Zealots are nested: each level adds to those before, and they are released last in, first out, as ordinary believers.
+/// Zealots are nested: each level adds to the last, and they are released last in, first out, as ordinary believers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ramp {
     peak: f64,
@@ -90,6 +90,12 @@ pub struct Hysteresis {
     pub retention_effect: Estimate,
     /// The believing share after as many steps with no zealots, since time alone can open a loop.
     pub no_zealots: Estimate,
+    /// The share who believe after the zealots have left, less `no_zealots`, paired by replicate.
+    pub lasting_gain: Estimate,
+    /// The share of the others who believe at the peak, less `no_zealots`, paired by replicate.
+    pub won_over: Estimate,
+    /// How many [variants](crate::Variants) of the rule the replicates took in turn.
+    pub variants: usize,
 }
 
 impl Hysteresis {
@@ -97,7 +103,7 @@ impl Hysteresis {
     ///
     /// Slow adoption, or released zealots who go on believing, open a loop even among agents who ignore their peers.
     pub fn is_driven(&self) -> bool {
-        self.non_zealots.points.last().is_some_and(|peak| peak.up.low > self.no_zealots.high + WON_OVER)
+        self.won_over.low > WON_OVER
     }
 
     /// Whether most believe before the pressure, or after as long without any.
@@ -105,12 +111,27 @@ impl Hysteresis {
         self.everyone.points[0].up.low.max(self.no_zealots.low) > 0.5
     }
 
-    /// Whether the belief needs pressure to take hold along `path`, which is `everyone` or `control`, and outlasts it.
-    pub fn locks_in(&self, path: &Loop) -> Option<bool> {
-        let LoopPoint { up: before, down: after, .. } = path.points[0];
-        // A ramp too weak to make a consensus says nothing about whether one would last.
-        let lasts = after.is_above(CONSENSUS).filter(|_| path.points.iter().any(|point| point.up.high > CONSENSUS));
-        all_hold([before.is_at_most(0.5), self.no_zealots.is_at_most(0.5), lasts])
+    /// Whether most believe after the zealots have left, and a fifth more than if none had come.
+    ///
+    /// It cannot be told from a ramp that wins few others over.
+    pub fn locks_in(&self) -> Option<bool> {
+        let lasts = all_hold([self.everyone.points[0].down.is_above(0.5), self.lasting_gain.is_above(LASTING)]);
+        lasts.filter(|&lasts| self.is_driven() || (!lasts && self.needs_no_pressure()))
+    }
+
+    /// Whether the belief locks in even when retention equals adoption.
+    pub fn control_locks_in(&self) -> bool {
+        self.is_driven() && self.control.points[0].down.low > (self.no_zealots.high + LASTING).max(0.5)
+    }
+
+    /// How much larger its area is than that of another rule under the same simulation, paired by replicate.
+    pub fn wider_than(&self, other: &Self) -> Result<Estimate, SimulationError> {
+        let (pooling, ours, theirs) =
+            (Pooling::new(self.variants.max(other.variants)), &self.everyone, &other.everyone);
+        // An area's interval may have been stretched beyond what its replicates give.
+        let stretch = |it: &Loop| pooling.mean(&it.areas).map(|raw| (it.area.half_width() - raw.half_width()).max(0.0));
+        let paired = pooling.difference(&ours.areas, &theirs.areas)?;
+        Ok(Estimate::plus_or_minus(paired.estimate, paired.half_width() + stretch(ours)? + stretch(theirs)?))
     }
 }
 
@@ -155,18 +176,25 @@ impl Simulation {
         let traces = pool([trace(rule), trace(&RetentionAsAdoption(rule))])?;
 
         let pressures: Vec<f64> = levels.iter().map(|&count| count as f64 / nodes as f64).collect();
+        let pooling = Pooling::new(self.variant_count(rule));
         let loop_of = |traces: &[Vec<Path>], group: usize| {
-            Loop::new(&pressures, &traces.iter().map(|paths| &paths[group]).collect::<Vec<_>>())
+            Loop::new(pooling, &pressures, &traces.iter().map(|paths| &paths[group]).collect::<Vec<_>>())
         };
         let (everyone, control) = (loop_of(&traces[0], 0)?, loop_of(&traces[1], 0)?);
-        let gains: Vec<f64> = everyone.areas.iter().zip(&control.areas).map(|(area, control)| area - control).collect();
         let steps = self.steps.saturating_mul(2 * levels.len() - 1).min(MAX_STEPS);
         let waiting = Self { steps, ..ramped.zealots(Selection::NOBODY) };
+        let idle = waiting.run(network, rule)?.final_fractions();
+        let beyond_idle = |share: &dyn Fn(&Vec<Path>) -> f64| {
+            pooling.difference(&traces[0].iter().map(share).collect::<Vec<_>>(), &idle)
+        };
         Ok(Hysteresis {
-            no_zealots: waiting.ignition(network, rule, 0.0)?.mean_final,
+            no_zealots: pooling.share(&idle)?,
+            lasting_gain: beyond_idle(&|paths| paths[0][0][1])?,
+            won_over: beyond_idle(&|paths| paths[1][levels.len() - 1][0])?,
+            variants: pooling.variants,
             non_zealots: loop_of(&traces[0], 1)?,
             blocks: (2..traces[0][0].len()).map(|group| loop_of(&traces[0], group)).collect::<Result<_, _>>()?,
-            retention_effect: mean_interval(&gains)?,
+            retention_effect: pooling.difference(&everyone.areas, &control.areas)?,
             everyone,
             control,
         })
@@ -195,9 +223,9 @@ impl Simulation {
 }
 
 impl Loop {
-    fn new(pressures: &[f64], paths: &[&Path]) -> Result<Self, SimulationError> {
+    fn new(pooling: Pooling, pressures: &[f64], paths: &[&Path]) -> Result<Self, SimulationError> {
         let point = |(level, &zealot_fraction): (usize, &f64)| {
-            let mean = |way: usize| mean_share(&paths.iter().map(|path| path[level][way]).collect::<Vec<_>>());
+            let mean = |way: usize| pooling.share(&paths.iter().map(|path| path[level][way]).collect::<Vec<_>>());
             Ok(LoopPoint { zealot_fraction, up: mean(0)?, down: mean(1)? })
         };
         let area_of = |path: &&Path| {
@@ -208,7 +236,7 @@ impl Loop {
         };
         let points = pressures.iter().enumerate().map(point).collect::<Result<_, SimulationError>>()?;
         let areas: Vec<f64> = paths.iter().map(area_of).collect();
-        let area = mean_interval(&areas)?;
+        let area = pooling.mean(&areas)?;
         Ok(Self { points, area, normalised_area: area.map(|area| area / pressures[pressures.len() - 1]), areas })
     }
 }

@@ -1,8 +1,9 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use study_stats::{Estimate, all_hold, mean_interval, wilson};
+use study_stats::{Alternative, Estimate, MannWhitney, all_hold, mann_whitney, mean_interval, paired_t};
 
+use crate::variants::{Pooling, of_variant};
 use crate::{Cascades, Network, Placement, Rule, Selection, Simulation, SimulationError, error::check_fraction};
 
 /// The usual final fraction from which a cascade counts as ignited.
@@ -14,33 +15,66 @@ const RARE: f64 = 0.2;
 /// How often a belief took hold, and how far it spread.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Ignition {
-    /// The share of replicates that reached the cutoff, with its Wilson interval.
+    /// The share of replicates that reached the cutoff, with an interval at least as wide as Wilson's.
     pub probability: Estimate,
     /// The mean final fraction, with its t interval.
     pub mean_final: Estimate,
     /// Each replicate's final fraction.
     pub final_fractions: Vec<f64>,
+    /// How many [variants](crate::Variants) of the rule the replicates took in turn.
+    pub variants: usize,
     /// The same within each block, if the network has blocks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub blocks: Vec<Ignition>,
 }
 
 impl Ignition {
-    fn of(final_fractions: Vec<f64>, cutoff: f64) -> Result<Self, SimulationError> {
-        let ignited = final_fractions.iter().filter(|&&fraction| fraction >= cutoff).count();
-        let probability = wilson(ignited as u64, final_fractions.len() as u64)?;
-        Ok(Self { probability, mean_final: mean_share(&final_fractions)?, final_fractions, blocks: Vec::new() })
+    fn of(final_fractions: Vec<f64>, cutoff: f64, pooling: Pooling) -> Result<Self, SimulationError> {
+        let (variants, mean_final) = (pooling.variants, pooling.share(&final_fractions)?);
+        let mut ignited = vec![0; variants];
+        final_fractions.iter().enumerate().for_each(|(at, &end)| ignited[at % variants] += u32::from(end >= cutoff));
+        let probability = pooling.proportion(&ignited, final_fractions.len())?;
+        Ok(Self { probability, mean_final, final_fractions, variants, blocks: Vec::new() })
     }
 
     /// Whether the lowest and highest thirds of the scale each hold a tenth of the outcomes, and more than the middle.
+    /// With variants, that must hold within one of them, since a split between variants is not one of chance.
     ///
     /// Random seeding alone can split outcomes in two. [`MeanField`](crate::MeanField) tells whether the dynamics are
     /// bistable.
     pub fn is_bimodal(&self) -> bool {
-        let mut thirds = [0; 3];
-        self.final_fractions.iter().for_each(|fraction| thirds[((3.0 * fraction) as usize).min(2)] += 1);
-        let smaller_tail = thirds[0].min(thirds[2]);
-        smaller_tail > thirds[1] && 10 * smaller_tail >= self.final_fractions.len()
+        self.by_variant().any(|fractions| {
+            let mut thirds = [0; 3];
+            fractions.iter().for_each(|fraction| thirds[((3.0 * fraction) as usize).min(2)] += 1);
+            let smaller_tail = thirds[0].min(thirds[2]);
+            smaller_tail > thirds[1] && 10 * smaller_tail >= fractions.len()
+        })
+    }
+
+    /// The one-sided Mann-Whitney test that these cascades are larger than the others.
+    ///
+    /// With variants, the effect is measured within each. Its interval and p-value are then those of a t test over the
+    /// variants, unless all give the same effect.
+    pub fn larger_than(&self, other: &Self) -> Result<MannWhitney, SimulationError> {
+        let test = |first: &[f64], second: &[f64]| mann_whitney(first, second, Alternative::Greater);
+        let pooled = test(&self.final_fractions, &other.final_fractions)?;
+        if self.variants == 1 {
+            return Ok(pooled);
+        }
+        let effect = |(first, second): (Vec<f64>, Vec<f64>)| match test(&first, &second) {
+            Ok(test) => test.rank_biserial.estimate,
+            Err(_) => f64::from(first[0].total_cmp(&second[0]) as i8),
+        };
+        let effects: Vec<f64> = self.by_variant().zip(other.by_variant()).map(effect).collect();
+        let Ok(over_variants) = paired_t(&effects, &vec![0.0; effects.len()], Alternative::Greater) else {
+            return Ok(pooled);
+        };
+        let rank_biserial = mean_interval(&effects)?.map(|effect| effect.clamp(-1.0, 1.0));
+        Ok(MannWhitney { p_value: over_variants.p_value, exact: false, rank_biserial, ..pooled })
+    }
+
+    fn by_variant(&self) -> impl Iterator<Item = Vec<f64>> {
+        (0..self.variants).map(|variant| of_variant(&self.final_fractions, variant, self.variants))
     }
 
     /// How common ignition is.
@@ -87,17 +121,16 @@ impl Transition {
     }
 }
 
-/// The mean of some shares, with a t interval that stays within 0 to 1.
-pub(crate) fn mean_share(shares: &[f64]) -> Result<Estimate, SimulationError> {
-    Ok(mean_interval(shares)?.map(|share| share.clamp(0.0, 1.0)))
-}
-
 impl Cascades {
     /// Counts a replicate as ignited when its final fraction is at least `cutoff`. It needs two replicates or more.
     pub fn ignition(&self, cutoff: f64) -> Result<Ignition, SimulationError> {
         check_fraction("the ignition cutoff", cutoff)?;
-        let blocks = self.block_final_fractions().into_iter().map(|fractions| Ignition::of(fractions, cutoff));
-        Ok(Ignition { blocks: blocks.collect::<Result<_, _>>()?, ..Ignition::of(self.final_fractions(), cutoff)? })
+        let pooling = Pooling::new(self.variants);
+        let blocks = self.block_final_fractions().into_iter().map(|fractions| Ignition::of(fractions, cutoff, pooling));
+        Ok(Ignition {
+            blocks: blocks.collect::<Result<_, _>>()?,
+            ..Ignition::of(self.final_fractions(), cutoff, pooling)?
+        })
     }
 }
 
@@ -105,7 +138,7 @@ impl Cascades {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct CriticalSeeds {
     /// The smallest such seed fraction, or `None` if no number of seeds is enough. The interval runs over the fractions
-    /// at which the Wilson interval of the ignition probability includes one half.
+    /// at which the interval of the ignition probability includes one half.
     pub fraction: Option<Estimate>,
     /// The seed fractions that were tried, in ascending order, each with its ignition probability.
     pub tried: Vec<(f64, Estimate)>,
@@ -153,7 +186,8 @@ impl Simulation {
         };
         let (count, low, high) = (fewest_seeds(|p| p.estimate)?, fewest_seeds(|p| p.high)?, fewest_seeds(|p| p.low)?);
         Ok(CriticalSeeds {
-            fraction: (count <= most).then(|| Estimate::new(share(count), share(low), share(high.min(most)))),
+            fraction: (count <= most)
+                .then(|| Estimate::new(share(count), share(low.min(count)), share(high.clamp(count, most)))),
             tried: tried.into_iter().map(|(count, probability)| (share(count), probability)).collect(),
         })
     }

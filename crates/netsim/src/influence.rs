@@ -1,12 +1,14 @@
 //! Telling contagion from adoption that would have happened anyway.
 
 use serde::Serialize;
-use study_stats::{Estimate, mean_interval, wilson};
+use study_stats::Estimate;
 
-use crate::{Cascades, Ignition, Network, Rule, Simulation, SimulationError, WithoutPeers, ignition::mean_share};
+use crate::{Cascades, Ignition, Network, Rule, Simulation, SimulationError, WithoutPeers, variants::Pooling};
 
-/// Peers make little difference if they change the control's final share by less than this part of it.
-const LITTLE: f64 = 0.1;
+/// The least difference between two final shares that matters: five points, or a quarter of the larger if that is less.
+pub(crate) fn least_that_matters(first: Estimate, second: Estimate) -> f64 {
+    (first.estimate.max(second.estimate) / 4.0).min(0.05)
+}
 
 /// How a belief spread, with t intervals over replicates.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -17,8 +19,8 @@ pub struct Course {
     pub trajectory: Vec<Estimate>,
     /// The believing share averaged over the trajectory.
     pub mean_share: Estimate,
-    /// For each agent, the share of replicates in which it ever believed, with its Wilson interval. It is empty unless
-    /// the simulation [records adoption times](Simulation::record_adoption_times).
+    /// For each agent, the share of replicates in which it ever believed. It is empty unless the simulation
+    /// [records adoption times](Simulation::record_adoption_times).
     #[serde(skip)]
     pub reached: Vec<Estimate>,
 }
@@ -44,9 +46,9 @@ pub enum PeerEffect {
     NotNeeded,
     /// The whole interval of the gain is too small to matter.
     Little,
-    /// They raise it.
+    /// They raise it, by enough to matter.
     Spread,
-    /// They lower it.
+    /// They lower it, by enough to matter.
     HoldBack,
     /// The interval allows more than one of these.
     Unclear,
@@ -56,12 +58,12 @@ impl PeerInfluence {
     /// What peers do, where a belief has taken hold from a final share of `cutoff`.
     pub fn effect(&self, cutoff: f64) -> PeerEffect {
         let (start, end) = (self.without_peers.trajectory[0].estimate, self.without_peers.outcome.mean_final);
-        let little = LITTLE * end.estimate;
+        let little = least_that_matters(self.with_peers.outcome.mean_final, end);
         match self.final_gain {
             _ if end.low >= cutoff && start < cutoff => PeerEffect::NotNeeded,
             gain if gain.is_within(-little, little) => PeerEffect::Little,
-            gain if gain.low > 0.0 => PeerEffect::Spread,
-            gain if gain.high < 0.0 => PeerEffect::HoldBack,
+            gain if gain.low > 0.0 && gain.estimate >= little => PeerEffect::Spread,
+            gain if gain.high < 0.0 && gain.estimate <= -little => PeerEffect::HoldBack,
             _ => PeerEffect::Unclear,
         }
     }
@@ -76,9 +78,7 @@ impl PeerInfluence {
         let simulation = simulation.clone().record_trajectories(true);
         let (with_peers, means) = Course::of(&simulation.run(network, rule)?, cutoff)?;
         let (without_peers, control_means) = Course::of(&simulation.run(network, &WithoutPeers(rule))?, cutoff)?;
-        let gain = |with: &[f64], without: &[f64]| {
-            mean_interval(&with.iter().zip(without).map(|(with, without)| with - without).collect::<Vec<_>>())
-        };
+        let gain = |with, without| Pooling::new(with_peers.outcome.variants).difference(with, without);
         Ok(Self {
             final_gain: gain(&with_peers.outcome.final_fractions, &without_peers.outcome.final_fractions)?,
             mean_gain: gain(&means, &control_means)?,
@@ -91,17 +91,20 @@ impl PeerInfluence {
 impl Course {
     /// The course, and each replicate's mean share.
     fn of(cascades: &Cascades, cutoff: f64) -> Result<(Self, Vec<f64>), SimulationError> {
-        let outcome = cascades.ignition(cutoff)?;
+        let (outcome, pooling) = (cascades.ignition(cutoff)?, Pooling::new(cascades.variants));
         let runs: Vec<Vec<f64>> = (0..).map_while(|replicate| cascades.trajectory(replicate)).collect();
-        let at = |step: usize| mean_share(&runs.iter().map(|run| run[step]).collect::<Vec<_>>());
+        let at = |step: usize| pooling.share(&runs.iter().map(|run| run[step]).collect::<Vec<_>>());
         let trajectory = (0..runs[0].len()).map(at).collect::<Result<_, _>>()?;
         let means: Vec<f64> = runs.iter().filter_map(|run| study_stats::mean(run)).collect();
-        let mut counts = Vec::new();
-        for times in (0..).map_while(|replicate| cascades.adoption_times(replicate)) {
-            counts.resize(times.len(), 0);
-            counts.iter_mut().zip(times).for_each(|(count, time)| *count += u64::from(time.is_some()));
+        // For each agent, its count under each variant.
+        let (mut counts, variants) = (Vec::new(), pooling.variants);
+        for (replicate, times) in (0..).map_while(|replicate| cascades.adoption_times(replicate)).enumerate() {
+            counts.resize(times.len() * variants, 0);
+            for (counts, time) in counts.chunks_mut(variants).zip(times) {
+                counts[replicate % variants] += u32::from(time.is_some());
+            }
         }
-        let reached = counts.into_iter().map(|count| wilson(count, runs.len() as u64)).collect::<Result<_, _>>()?;
-        Ok((Self { outcome, trajectory, mean_share: mean_share(&means)?, reached }, means))
+        let reached = counts.chunks(variants).map(|it| pooling.proportion(it, runs.len())).collect::<Result<_, _>>()?;
+        Ok((Self { outcome, trajectory, mean_share: pooling.share(&means)?, reached }, means))
     }
 }

@@ -23,6 +23,8 @@
 //!
 //! A seed fixes every result, whatever the number of threads. Edge weights play no part: a peer is a peer.
 //!
+//! Intervals cover the chance in the runs. For a rule with [`Variants`], they also cover the variants.
+//!
 //! # Live rules
 //!
 //! A [`Rule`] may answer `None` for a situation that has not been measured yet. A run that meets such situations stops
@@ -45,6 +47,7 @@ mod rule;
 mod selection;
 mod simulation;
 mod table_rule;
+mod variants;
 
 pub use cascades::Cascades;
 pub use comparison::{Arm, ClusteringComparison, ClusteringEffect, SeedTrial};
@@ -58,3 +61,4 @@ pub use rule::{Decision, PerClass, Question, RetentionAsAdoption, Rule, Situatio
 pub use selection::{Placement, Selection};
 pub use simulation::{MAX_RECORDED, MAX_REPLICATES, MAX_STEPS, MAX_UPDATES, Randomness, Schedule, Simulation};
 pub use table_rule::{Rounding, TableRule};
+pub use variants::Variants;

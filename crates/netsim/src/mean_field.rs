@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use social_graph::Graph;
-use study_stats::Estimate;
+use study_stats::{Estimate, mean_interval};
 
 use crate::{
     Decision, Question, Rule, SimulationError, Situation,
@@ -32,12 +32,36 @@ pub struct FixedPoint {
 /// Where a [`MeanField`] can rest, and what tips it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Stability {
-    /// The fixed points, in ascending order.
+    /// The fixed points, in ascending order. With variants, they are those of the mean rule.
     pub fixed_points: Vec<FixedPoint>,
     /// Whether two or more are stable, or `None` if the rule is too uncertain to tell.
     pub bistable: Option<bool>,
     /// The smallest share of random seeds that leads to the cutoff, or `None` if none does.
     pub critical_seed_fraction: Option<Estimate>,
+}
+
+impl Stability {
+    /// Analyses the `field` of a rule, where the belief has taken hold from a share of `cutoff`.
+    ///
+    /// With [variants](crate::Variants), it is bistable if two thirds of them are, and not if at most a third are. The
+    /// critical fraction is then their mean, with 1 where no number is enough, unless that is so for most of them.
+    pub fn of(
+        rule: &dyn Rule,
+        cutoff: f64,
+        field: impl Fn(&dyn Rule) -> Result<MeanField, SimulationError>,
+    ) -> Result<Self, SimulationError> {
+        let (whole, variants) = (field(rule)?, pool(rule.variants().iter().map(|variant| field(variant)))?);
+        let fields = if variants.len() > 1 { &variants[..] } else { std::slice::from_ref(&whole) };
+        let thirds = 3 * fields.iter().filter(|field| field.is_bistable()).count();
+        let critical: Vec<_> = fields.iter().map(|field| field.critical_seed_fraction(cutoff)).collect();
+        let seeds: Vec<_> = critical.iter().map(|seeds| seeds.unwrap_or(1.0)).collect();
+        let mean = mean_interval(&seeds).map_or(Estimate::exact(seeds[0]), |mean| mean.map(|it| it.clamp(0.0, 1.0)));
+        Ok(Self {
+            fixed_points: whole.fixed_points(),
+            bistable: (thirds >= 2 * fields.len() || thirds <= fields.len()).then_some(thirds > fields.len()),
+            critical_seed_fraction: (2 * critical.iter().flatten().count() >= fields.len()).then_some(mean),
+        })
+    }
 }
 
 /// A population with a network's degrees and blocks, in which each neighbour believes independently with one chance,
@@ -116,12 +140,6 @@ impl MeanField {
     /// Whether there is more than one stable fixed point.
     pub fn is_bistable(&self) -> bool {
         self.fixed_points().iter().filter(|point| point.stable).count() > 1
-    }
-
-    /// The fixed points, and the seeds that lead to a believing share of at least `cutoff`.
-    pub fn stability(&self, cutoff: f64) -> Stability {
-        let critical_seed_fraction = self.critical_seed_fraction(cutoff).map(Estimate::exact);
-        Stability { fixed_points: self.fixed_points(), bistable: Some(self.is_bistable()), critical_seed_fraction }
     }
 
     /// The smallest share of random seeds, beyond the committed, that leads to a believing share of at least `cutoff`,

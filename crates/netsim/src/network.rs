@@ -8,6 +8,13 @@ use study_stats::Seed;
 pub struct Network<'a> {
     source: Source<'a>,
     rewired: bool,
+    keeps_cast: bool,
+}
+
+/// One replicate's network, and the one that its seeds and zealots are chosen on, if that is another.
+pub(crate) struct Drawn<'a> {
+    pub graph: Cow<'a, Graph>,
+    pub casting: Option<Cow<'a, Graph>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +30,12 @@ impl<'a> Network<'a> {
         Self { rewired: true, ..self }
     }
 
+    /// As [`Network::rewired`], with the seeds and zealots that the same replicate has on the network itself.
+    #[must_use]
+    pub fn rewired_after_seeding(self) -> Self {
+        Self { keeps_cast: true, ..self.rewired() }
+    }
+
     /// The number of agents.
     pub fn node_count(&self) -> usize {
         match self.source {
@@ -36,23 +49,26 @@ impl<'a> Network<'a> {
         self.rewired || matches!(self.source, Source::Drawn(topology) if topology.is_random())
     }
 
-    pub(crate) fn draw(&self, seed: Seed) -> Cow<'a, Graph> {
+    pub(crate) fn draw(&self, seed: Seed) -> Drawn<'a> {
         let graph = match self.source {
             Source::Given(graph) => Cow::Borrowed(graph),
             Source::Drawn(topology) => Cow::Owned(topology.generate(seed.child("network"))),
         };
-        if self.rewired { Cow::Owned(graph.rewired(seed.child("rewiring"))) } else { graph }
+        if !self.rewired {
+            return Drawn { graph, casting: None };
+        }
+        Drawn { graph: Cow::Owned(graph.rewired(seed.child("rewiring"))), casting: self.keeps_cast.then_some(graph) }
     }
 }
 
 impl<'a> From<&'a Graph> for Network<'a> {
     fn from(graph: &'a Graph) -> Self {
-        Self { source: Source::Given(graph), rewired: false }
+        Self { source: Source::Given(graph), rewired: false, keeps_cast: false }
     }
 }
 
 impl<'a> From<&'a Topology> for Network<'a> {
     fn from(topology: &'a Topology) -> Self {
-        Self { source: Source::Drawn(topology), rewired: false }
+        Self { source: Source::Drawn(topology), rewired: false, keeps_cast: false }
     }
 }

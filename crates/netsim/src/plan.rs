@@ -1,14 +1,14 @@
 //! A rule tabulated for one network.
 //!
 //! An agent's whole state is one index into the table, its *slot*: the start of the row for its class and degree, plus
-//! [`PER_BELIEVER`] for each believing neighbour, plus its own flags. A neighbour's change of mind is then one addition.
+//! [`PER_BELIEVER`] for each believing neighbour, plus its own flags. A neighbour's change of mind is one addition.
 
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 use social_graph::Graph;
 
-use crate::{Decision, Question, Rule, Simulation, SimulationError, Situation, error::require};
+use crate::{Decision, Question, Rule, Simulation, SimulationError, Situation, error::require, network::Drawn};
 
 pub(crate) const BELIEVES: u32 = 1;
 pub(crate) const ZEALOT: u32 = 2;
@@ -24,8 +24,10 @@ pub(crate) const LANES: usize = 32;
 pub(crate) struct Plan<'a> {
     /// For each node, those whom it influences.
     pub audience: Cow<'a, Graph>,
-    /// For each slot, the chance of believing after the next decision.
-    pub table: Vec<u32>,
+    /// The network that seeds and zealots are chosen on, if it is another.
+    pub casting: Option<Cow<'a, Graph>>,
+    /// For each variant of the rule and each slot, the chance of believing after the next decision.
+    pub tables: Vec<Vec<u32>>,
     /// Each agent's slot when nobody believes.
     pub resting_slots: Vec<u32>,
     pub has_gaps: bool,
@@ -35,24 +37,33 @@ pub(crate) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(graph: Cow<'a, Graph>, rule: &'a dyn Rule, simulation: &Simulation) -> Result<Self, SimulationError> {
+    /// Tabulates one or more `variants` of `rule`.
+    pub fn new(
+        Drawn { graph, casting }: Drawn<'a>,
+        rule: &'a dyn Rule,
+        variants: &[Box<dyn Rule + '_>],
+        simulation: &Simulation,
+    ) -> Result<Self, SimulationError> {
         let classes = simulation.classes.as_deref().or(graph.blocks());
         check_classes(rule, classes)?;
-        let (mut table, mut rows) = (vec![0; PER_BELIEVER as usize], Vec::new());
+        let (mut tables, mut rows) = (vec![vec![0; PER_BELIEVER as usize]; variants.len()], Vec::new());
         let mut row_of = FxHashMap::default();
         let mut resting_slots = vec![0; graph.node_count().next_multiple_of(LANES)];
         for (node, slot) in resting_slots.iter_mut().enumerate().take(graph.node_count()) {
             let (class, degree) = (classes.map_or(0, |classes| classes[node] as usize), graph.degree(node));
-            let next_row = table.len() as u32;
+            let next_row = tables[0].len() as u32;
             *slot = *row_of.entry((class, degree)).or_insert(next_row);
             if *slot == next_row {
                 let resting = Situation { class, degree, believers: 0 };
                 rows.push((next_row, resting));
-                tabulate(&mut table, rule, resting, simulation.retention)?;
+                for (table, variant) in tables.iter_mut().zip(variants) {
+                    tabulate(table, variant, resting, simulation.retention)?;
+                }
             }
         }
-        let audience = if graph.is_directed() { Cow::Owned(graph.reversed().into_owned()) } else { graph };
-        Ok(Self { audience, has_gaps: table.contains(&UNMEASURED), table, resting_slots, rule, rows })
+        let turn = |it: Cow<'a, Graph>| if it.is_directed() { Cow::Owned(it.reversed().into_owned()) } else { it };
+        let has_gaps = tables.iter().any(|table| table.contains(&UNMEASURED));
+        Ok(Self { audience: turn(graph), casting: casting.map(turn), has_gaps, tables, resting_slots, rule, rows })
     }
 
     /// What has to be measured before an agent in this slot can decide.

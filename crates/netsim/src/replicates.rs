@@ -7,6 +7,7 @@ use crate::{
     engine::{Buffers, Population},
     error::pool,
     plan::Plan,
+    rule::variant_of,
 };
 
 /// The most agents simulated at once, so that many threads do not multiply the memory of a large population.
@@ -15,8 +16,13 @@ const AGENTS_IN_FLIGHT: usize = 40_000_000;
 const AGENTS_IN_FLIGHT_WITH_NETWORKS: usize = 10_000_000;
 
 impl Simulation {
-    /// Calls `run` on each replicate's number and population. Consecutive replicates share a tally, and tallies come back in
-    /// order. Their number depends on the threads, so they must be combined exactly.
+    /// How many variants of the rule the replicates take.
+    pub(crate) fn variant_count(&self, rule: &dyn Rule) -> usize {
+        rule.variants().len().min(self.replicates).max(1)
+    }
+
+    /// Calls `run` on each replicate's number and population. Consecutive replicates share a tally, and tallies come
+    /// back in order. Their number depends on the threads, so they must be combined exactly.
     pub(crate) fn tally<T: Default + Send>(
         &self,
         network: Network,
@@ -24,8 +30,9 @@ impl Simulation {
         run: impl Fn(&mut T, usize, Population) -> Result<(), SimulationError> + Sync,
     ) -> Result<Vec<T>, SimulationError> {
         self.check(network.node_count())?;
-        let plan_for = |seed| Plan::new(network.draw(seed), rule, self);
-        let shared = (!network.varies()).then(|| plan_for(self.seed)).transpose()?;
+        let variants: Vec<_> = (0..self.variant_count(rule)).map(|at| variant_of(rule, at)).collect();
+        let plan_for = |seed, variants| Plan::new(network.draw(seed), rule, variants, self);
+        let shared = (!network.varies()).then(|| plan_for(self.seed, &variants[..])).transpose()?;
         let in_flight = if network.varies() { AGENTS_IN_FLIGHT_WITH_NETWORKS } else { AGENTS_IN_FLIGHT };
         let batches = (4 * rayon::current_num_threads()).min(in_flight / network.node_count());
         let batches = batches.clamp(1, self.replicates);
@@ -36,11 +43,12 @@ impl Simulation {
             let (mut tally, mut buffers) = (T::default(), Buffers::default());
             let replicates = (first_of(batch)..first_of(batch + 1)).map(|replicate| {
                 let seed = streams.index(replicate as u64);
-                let plan = match &shared {
-                    Some(plan) => plan,
-                    None => &plan_for(seed)?,
+                let variant = replicate % variants.len();
+                let (plan, table) = match &shared {
+                    Some(plan) => (plan, variant),
+                    None => (&plan_for(seed, &variants[variant..=variant])?, 0),
                 };
-                run(&mut tally, replicate, Population::new(plan, self, &mut buffers, seed))
+                run(&mut tally, replicate, Population::new(plan, table, self, &mut buffers, seed))
             });
             pool(replicates).map(|_| tally)
         };

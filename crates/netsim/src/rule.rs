@@ -89,6 +89,11 @@ pub trait Rule: Sync {
     fn lacking(&self, question: Question) -> Question {
         question
     }
+
+    /// The rule's [variants](crate::Variants), if it has several. Replicates then use them in its place.
+    fn variants(&self) -> Vec<Box<dyn Rule + '_>> {
+        Vec::new()
+    }
 }
 
 macro_rules! forward_rule {
@@ -109,10 +114,20 @@ macro_rules! forward_rule {
             fn lacking(&self, question: Question) -> Question {
                 (**self).lacking(question)
             }
+
+            fn variants(&self) -> Vec<Box<dyn Rule + '_>> {
+                (**self).variants()
+            }
         }
     )+};
 }
 forward_rule!(&R, Box<R>);
+
+/// The variant that a replicate of this number takes: the rule itself, if it has none.
+pub(crate) fn variant_of(rule: &dyn Rule, replicate: usize) -> Box<dyn Rule + '_> {
+    let mut all = rule.variants();
+    if all.is_empty() { Box::new(rule) } else { all.swap_remove(replicate % all.len()) }
+}
 
 /// One rule for each class of agents: by default, for each block of the network.
 #[derive(Clone, Debug)]
@@ -133,6 +148,13 @@ impl<R: Rule> Rule for PerClass<R> {
 
     fn lacking(&self, question: Question) -> Question {
         self.0.get(question.situation.class).map_or(question, |rule| rule.lacking(question))
+    }
+
+    /// A class with fewer variants than another repeats them.
+    fn variants(&self) -> Vec<Box<dyn Rule + '_>> {
+        let count = self.0.iter().map(|rule| rule.variants().len()).max().unwrap_or(0);
+        let of_classes = |at| PerClass(self.0.iter().map(|rule| variant_of(rule, at)).collect());
+        (0..count).map(|at| Box::new(of_classes(at)) as _).collect()
     }
 }
 
@@ -156,6 +178,10 @@ impl<R: Rule> Rule for WithoutPeers<R> {
     fn lacking(&self, question: Question) -> Question {
         self.0.lacking(Question { situation: Situation { believers: 0, ..question.situation }, ..question })
     }
+
+    fn variants(&self) -> Vec<Box<dyn Rule + '_>> {
+        self.0.variants().into_iter().map(|rule| Box::new(WithoutPeers(rule)) as _).collect()
+    }
 }
 
 /// The control for lock-in: a believer keeps the belief only as readily as anyone would adopt it.
@@ -177,5 +203,9 @@ impl<R: Rule> Rule for RetentionAsAdoption<R> {
 
     fn lacking(&self, question: Question) -> Question {
         self.0.lacking(Question { decision: Decision::Adopt, ..question })
+    }
+
+    fn variants(&self) -> Vec<Box<dyn Rule + '_>> {
+        self.0.variants().into_iter().map(|rule| Box::new(RetentionAsAdoption(rule)) as _).collect()
     }
 }

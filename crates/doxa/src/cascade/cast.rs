@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use belief_kernel::Kernel;
+use belief_kernel::{Caveat, Kernel};
 use netsim::{Placement, Randomness, Rounding, Schedule, Selection};
 use serde::{Deserialize, Deserializer};
 use social_graph::Graph;
@@ -25,7 +25,27 @@ pub(crate) fn read_kernel(context: &mut Context, path: &Path, retention: bool) -
             path.display()
         )));
     }
-    Ok(if retention { kernel } else { kernel.without_retention() })
+    let kernel = if retention { kernel } else { kernel.without_retention() };
+    for (decision, caveat) in kernel.caveats().iter().cloned() {
+        context.caution(BeliefCaution::SavedKernel { file: path.display().to_string(), decision, caveat });
+    }
+    Ok(kernel)
+}
+
+/// Whether a saved kernel is that of a model that was not answering.
+pub(crate) fn is_not_answering(kernel: &Kernel) -> bool {
+    kernel.caveats().iter().any(|(_, caveat)| matches!(caveat, Caveat::NotAnswering { .. }))
+}
+
+/// What the intervals cover, for the methods.
+pub(crate) fn describe_intervals(replicates: usize, cover_wordings: bool) -> String {
+    let scope = match cover_wordings {
+        true => {
+            "which take the wordings in turn. Where those differ, they are t intervals over the wordings' own means"
+        }
+        false => "all on one kernel. They do not cover other wordings of the question",
+    };
+    format!("Intervals have 95% confidence, from {replicates} runs, {scope}.")
 }
 
 /// How agents decide, for the methods. They are told their true counts if there is no `rounding`.

@@ -7,10 +7,13 @@ use netsim::{DEFAULT_CUTOFF, Network, PerClass, Placement, Randomness, Rounding,
 use serde::{Deserialize, Serialize};
 use social_graph::GraphSource;
 
-use super::cast::{Group, check_cutoff, check_named_once, describe_rules, one_or_more, read_kernel};
+use super::cast::{
+    Group, check_cutoff, check_named_once, describe_intervals, describe_rules, is_not_answering, one_or_more,
+    read_kernel,
+};
 use super::outcome::CascadeRuns;
 use crate::caution::BeliefCaution;
-use crate::{Context, Error, Experiment, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table};
+use crate::{Caution, Context, Error, Experiment, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table};
 
 const DEFAULT_SEED_FRACTION: f64 = 0.1;
 /// Up to this many points, trajectories are kept unasked, so that the figure can show single runs.
@@ -158,6 +161,9 @@ impl Experiment for Cascade {
                 "there are kernels for {given} classes or blocks, but the network has {blocks}"
             )));
         }
+        if kernels.iter().any(is_not_answering) {
+            context.caution(Caution::NotAnswering);
+        }
         if graph.is_weighted() {
             context.caution(BeliefCaution::WeightsIgnored);
         }
@@ -202,9 +208,10 @@ impl Experiment for Cascade {
             (if self.redraw { "Each run has its own draw of" } else { "All runs share one network," }, &plan.cast);
         section.method(format!(
             "{shared} {}. Seeds, who believe at the start: {seeds}. Zealots, who believe throughout and count as \
-             believers: {zealots}. {} Intervals are 95%: t for a mean, Wilson for a probability.",
+             believers: {zealots}. {} {}",
             self.graph,
             describe_rules(self.schedule, self.chance, Some(self.rounding), self.retention),
+            describe_intervals(self.replicates, plan.kernels.iter().all(|kernel| !kernel.wordings().is_empty())),
         ));
         for (path, record) in self.kernel.iter().zip(&plan.kernels).filter_map(|(path, it)| Some((path, it.record()?)))
         {
@@ -212,6 +219,10 @@ impl Experiment for Cascade {
             section.about(format!("“{}”", record.condition.claim));
         }
         overall.report(&mut section, self.cutoff);
+        if plan.kernels.iter().any(is_not_answering) {
+            section.headlines.clear();
+            section.headline(None, Caution::NotAnswering.to_string());
+        }
         overall.records(&mut section, &plan.network.graph, self.trajectories).expect("rows are written to memory");
         section
     }

@@ -11,6 +11,13 @@ use serde::Serialize;
 pub enum BeliefCaution {
     #[error("{}{caveat}", if *decision == Decision::Retain { "On keeping the belief: " } else { "" })]
     Kernel { decision: Decision, caveat: Caveat },
+    #[error("In {file}{}: {caveat}", if *decision == Decision::Retain { ", on keeping the belief" } else { "" })]
+    SavedKernel { file: String, decision: Decision, caveat: Caveat },
+    #[error(
+        "The random networks do not keep each agent's degree, so the named seeds are ordinary agents there. Set no \
+         `random_graph` or `keep_degrees` for a comparison in which only the network differs."
+    )]
+    SeedsDiffer,
     /// `first` is the first kernel's own caveat. Those that retention may have harmlessly count adoption only.
     #[error("In {} behind this, {}.", some_kernels(*count, *total, *adoption_only), first.clause())]
     Kernels { first: Caveat, count: usize, total: usize, adoption_only: bool },

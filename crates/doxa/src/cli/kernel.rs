@@ -3,6 +3,9 @@
 use std::path::PathBuf;
 
 use belief_kernel::Prompts;
+use llm_backend::{Readout, Temperature};
+use serde::Deserialize;
+use serde::de::value::{Error, StrDeserializer};
 
 use super::flags::RunFlags;
 use crate::contagion::Kernels;
@@ -15,7 +18,8 @@ pub(super) struct Args {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     claim: Option<String>,
 
-    /// Who the agent is: a text, or credulous, trusting, peer-sensitive, skeptical or hardened [default: peer-sensitive]
+    /// Who the agent is: a text, a name (credulous, trusting, peer-sensitive, skeptical, hardened), or calibrated for
+    /// whichever of those responds most to peers [default: peer-sensitive]
     #[arg(long, value_name = "TEXT")]
     persona: Option<String>,
 
@@ -39,6 +43,14 @@ pub(super) struct Args {
     #[arg(long, num_args = 2, value_names = ["YES", "NO"], action = clap::ArgAction::Set)]
     retain_answers: Vec<String>,
 
+    /// What an answer's chance is the chance of: the whole reply, or its first-token
+    #[arg(long, value_name = "HOW", default_value = "reply", value_parser = readout)]
+    readout: Readout,
+
+    /// The temperature that replies are taken to be sampled at
+    #[arg(long, value_name = "T", default_value = "1", value_parser = temperature, allow_negative_numbers = true)]
+    temperature: Temperature,
+
     /// A TOML file with your own wordings
     #[arg(long, value_name = "FILE")]
     prompts: Option<PathBuf>,
@@ -49,6 +61,14 @@ pub(super) struct Args {
 
     #[command(flatten)]
     run: RunFlags,
+}
+
+fn readout(name: &str) -> Result<Readout, Error> {
+    Readout::deserialize(StrDeserializer::new(name))
+}
+
+fn temperature(number: &str) -> Result<Temperature, Box<dyn std::error::Error + Send + Sync>> {
+    Ok(Temperature::new(number.parse()?)?)
 }
 
 impl Args {
@@ -63,8 +83,10 @@ impl Args {
         };
         let kernels = Kernels {
             claim: self.claim.unwrap_or(defaults.claim),
-            persona: self.persona.unwrap_or(defaults.persona),
-            source: self.source.unwrap_or(defaults.source),
+            persona: self.persona.as_deref().map_or(defaults.persona, Into::into),
+            source: self.source.as_deref().map(Into::into),
+            readout: self.readout,
+            temperature: self.temperature,
             prior: self.prior.unwrap_or(defaults.prior),
             prompts,
             ..defaults

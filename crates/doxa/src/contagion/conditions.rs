@@ -1,43 +1,78 @@
-//! From settings to the conditions under which a kernel is measured.
+//! From settings to the claims, personas, sources and priors that they stand for.
 
 use std::collections::HashSet;
 
-use belief_kernel::{Catalogue, Condition, Family, Level};
+use belief_kernel::{Catalogue, Family, Level};
+use llm_backend::prompts::{Persona, find, is_name};
+use serde::{Deserialize, Serialize};
 
 use crate::named::{FromName, Named};
 use crate::{Error, Result};
 
-pub(super) const DEFAULT_FAMILY: &str = "boston";
-pub(super) const DEFAULT_PERSONA: &str = "peer-sensitive";
+/// A claim, persona, source or prior in settings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, from = "Level")]
+pub enum Phrase {
+    /// The name of a built-in one, or else a text. Which are built in depends on the key.
+    Typed(String),
+    /// A name with its text.
+    Whole(Level),
+}
 
-/// A text names itself. What it means as the name of a built-in level depends on its key.
-impl FromName for Level {
-    fn find(text: &str) -> Result<Self> {
-        Ok(Self::of(text))
+impl From<Level> for Phrase {
+    fn from(level: Level) -> Self {
+        Self::Whole(level)
     }
 }
 
-pub(super) fn default_claim() -> String {
-    Catalogue::built_in().families[0].claims[0].text.clone()
+impl From<&str> for Named<Phrase> {
+    fn from(text: &str) -> Self {
+        Self(Phrase::Typed(text.into()))
+    }
 }
 
-/// A condition from settings, in which a persona or a source may be the name of a built-in one.
-pub(super) fn condition(claim: &str, persona: &str, source: &str, prior: &str) -> Condition {
-    let Catalogue { personas, sources, .. } = Catalogue::built_in();
-    let (persona, source) = (level(persona, personas).text, level(source, sources).text);
-    Condition { claim: claim.into(), persona, source, prior: prior.into() }
+impl FromName for Phrase {
+    fn find(text: &str) -> Result<Self> {
+        Ok(Self::Typed(text.into()))
+    }
 }
 
-/// The built-in level of this name, or else one with this text.
-pub(super) fn level(name_or_text: &str, built_in: &[Level]) -> Level {
-    let named = built_in.iter().find(|level| level.name.eq_ignore_ascii_case(name_or_text.trim()));
-    named.cloned().unwrap_or_else(|| Level::of(name_or_text))
+impl Phrase {
+    /// What it stands for. Where some are built in, one unknown word is a slip, and not a prompt.
+    pub(super) fn resolve(&self, kind: &'static str, built_in: &[Level]) -> Result<Level> {
+        let text = match self {
+            Self::Whole(level) => return Ok(level.clone()),
+            Self::Typed(text) => text,
+        };
+        match find(kind, text, built_in, |level| &level.name) {
+            Ok(level) => Ok(level.clone()),
+            Err(unknown) if is_name(text) && !built_in.is_empty() => Err(unknown.into()),
+            Err(_) => Ok(Level::of(text)),
+        }
+    }
+
+    pub(super) fn is(&self, name: &str) -> bool {
+        matches!(self, Self::Typed(text) if text.trim().eq_ignore_ascii_case(name))
+    }
 }
 
-/// The list under `key` with built-in names resolved, or the whole built-in list if the key is not set.
-pub(super) fn levels(key: &str, given: Option<&[Named<Level>]>, built_in: &[Level]) -> Result<Vec<Level>> {
-    let resolve = |Named(it): &Named<Level>| if it.name == it.text { level(&it.text, built_in) } else { it.clone() };
-    let levels: Vec<_> = given.map_or_else(|| built_in.to_vec(), |given| given.iter().map(resolve).collect());
+impl FromName for Family {
+    fn find(name: &str) -> Result<Self> {
+        Ok(find("claim family", name, &Catalogue::built_in().families, |family| &family.name)?.clone())
+    }
+}
+
+pub(super) fn whole(level: Level) -> Named<Phrase> {
+    Named(level.into())
+}
+
+pub(super) fn all_personas() -> Vec<Level> {
+    Persona::all().iter().map(Level::from).collect()
+}
+
+/// The list under `key`, in which no name and no text may come twice.
+pub(super) fn levels(key: &str, kind: &'static str, given: &[Named<Phrase>], known: &[Level]) -> Result<Vec<Level>> {
+    let levels = given.iter().map(|phrase| phrase.resolve(kind, known)).collect::<Result<Vec<_>>>()?;
     let (mut names, mut texts) = (HashSet::new(), HashSet::new());
     match levels.iter().find(|level| !(names.insert(&level.name) && texts.insert(&level.text))) {
         Some(twice) => Err(Error::invalid(format!("`{key}` repeats the name or the text of \"{}\"", twice.name))),
@@ -45,27 +80,23 @@ pub(super) fn levels(key: &str, given: Option<&[Named<Level>]>, built_in: &[Leve
     }
 }
 
-/// The claims that the keys `claim` and `claims` give, if any.
-pub(super) fn own_claims(claim: &str, claims: &[Named<Level>]) -> Result<Vec<Level>> {
-    match (claim, claims) {
-        ("", _) => levels("claims", Some(claims), &[]),
-        (_, []) => Ok(vec![Level::of(claim)]),
-        _ => Err(Error::invalid(
+/// The claims that the keys `claim`, `claims` and `family` give. The user's own have sources that suit any claim.
+pub(super) fn family(claim: &str, claims: &[Named<Phrase>], family: Option<&Family>) -> Result<Family> {
+    let Catalogue { families, sources, .. } = Catalogue::built_in();
+    let own = |claims| Family { name: "claims".into(), claims, sources: sources.clone(), claim_priors: Vec::new() };
+    match (claim, claims, family) {
+        ("", [], None) => Ok(families[0].clone()),
+        ("", [], Some(family)) if family.claims.is_empty() => {
+            Err(Error::invalid("a `family` needs at least one claim"))
+        }
+        ("", [], Some(family)) => Ok(family.clone()),
+        ("", _, None) => Ok(own(levels("claims", "claim", claims, &[])?)),
+        (_, [], None) => Ok(own(vec![Level::of(claim)])),
+        (.., None) => Err(Error::invalid(
             "give `claim` or `claims`, not both; `claim = \"\"` or `claims = []` drops a shared one",
         )),
+        _ => Err(Error::invalid("give `family` or your own claims, not both; `claim = \"\"` drops a shared claim")),
     }
-}
-
-/// The user's own claims, with sources that suit any claim and no priors, or else the built-in family of this name.
-pub(super) fn family(name: &str, claims: Vec<Level>) -> Result<Family> {
-    let Catalogue { families, sources, .. } = Catalogue::built_in();
-    if !claims.is_empty() {
-        return Ok(Family { name: "claims".into(), claims, sources: sources.clone(), claim_priors: Vec::new() });
-    }
-    families.iter().find(|family| family.name.eq_ignore_ascii_case(name)).cloned().ok_or_else(|| {
-        let names = families.iter().map(|family| family.name.as_str()).collect::<Vec<_>>().join(" or ");
-        Error::invalid(format!("there is no claim family \"{name}\"; use {names}, or list your own `claims`"))
-    })
 }
 
 /// The first, middle and last of a list, or all of a shorter one.

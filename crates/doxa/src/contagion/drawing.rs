@@ -1,6 +1,6 @@
 //! What every experiment on beliefs says and draws about its kernels.
 
-use belief_kernel::{Condition, Curve, Level, Prompts};
+use belief_kernel::{Condition, Curve, Level};
 use study_report::in_order;
 use study_stats::Estimate;
 
@@ -55,15 +55,4 @@ pub(super) fn describe(condition: &Condition) -> String {
     let parts = [("The claim", claim), ("The persona", persona), ("The peers", source), ("The prior belief", prior)];
     let given = parts.into_iter().filter(|(_, text)| !text.is_empty());
     given.map(|(part, text)| format!("{part}: “{text}”")).collect::<Vec<_>>().join(" ")
-}
-
-/// How a kernel is measured, for the methods.
-pub(super) fn describe_asking(prompts: &Prompts) -> String {
-    let (peers, wordings, orders) = (prompts.peers, prompts.wordings.len(), prompts.orders.len());
-    format!(
-        "The agent is told how many of its {peers} peers accept the claim, and answers with one word. The chance of \
-         belief is the believing answer's share of the probability on the two answers, averaged over {wordings} \
-         wording(s) of the question and {orders} order(s) of the answers. A kernel is that chance at each count of \
-         peers, and its threshold is the interpolated count at which it first reaches one half."
-    )
 }

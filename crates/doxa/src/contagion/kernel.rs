@@ -1,44 +1,24 @@
 //! How one agent responds to its peers, over every wording and both orders of the answers.
 
-use belief_kernel::{Caveat, Condition, Curve, Kernel, MeasuredKernel, Order, Probe, Prompts, Threshold};
-use serde::{Deserialize, Serialize};
-use study_stats::Seed;
+use belief_kernel::{Catalogue, Caveat, Condition, Curve, Kernel, MeasuredKernel, Order, Probe, Prompts, Threshold};
+use serde::Serialize;
+use study_report::in_order;
+use study_stats::Estimate;
 
-use super::asking::{cells, not_answering, probe};
-use super::conditions::{DEFAULT_PERSONA, condition, default_claim};
-use super::drawing::{Canvas, canvases, describe, describe_asking, peers_axis, points};
-use super::planted::PlantedKernel;
+use super::asking::{Asking, Elicitation, cells, condition, not_answering};
+use super::drawing::{Canvas, canvases, describe, peers_axis, points};
+use super::elicitation::{calibration_table, show_ladder};
+use super::settings::belief_settings;
 use crate::caution::BeliefCaution;
 use crate::{Axis, Context, Experiment, Figure, Outcome, Result, Section, Subject, TidyTable, table};
 
-/// Measures the adoption and retention kernels for one claim.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Kernels {
-    /// The statement that the agent judges.
-    pub claim: String,
-    /// Who the agent is: a text, or the name of a built-in persona.
-    pub persona: String,
-    /// Who the peers are: a text, the name of a built-in source, or nothing.
-    pub source: String,
-    /// A belief that the agent already holds, or nothing.
-    pub prior: String,
-    /// The wordings, answer words and peer count.
-    pub prompts: Prompts,
-    /// The agent of a planted run.
-    pub planted_kernel: PlantedKernel,
-}
-
-impl Default for Kernels {
-    fn default() -> Self {
-        Self {
-            claim: default_claim(),
-            persona: DEFAULT_PERSONA.into(),
-            source: String::new(),
-            prior: String::new(),
-            prompts: Prompts::default(),
-            planted_kernel: PlantedKernel::default(),
-        }
+belief_settings! {
+    /// Measures the adoption and retention kernels for one claim.
+    pub struct Kernels {
+        /// The statement that the agent judges.
+        claim: String = Catalogue::built_in().families[0].claims[0].text.clone(),
+        /// A belief that the agent already holds, or nothing.
+        prior: String = String::new(),
     }
 }
 
@@ -65,8 +45,12 @@ pub struct Curves {
     pub order_effect: Option<f64>,
     /// What limits each curve.
     pub caveats: ByDecision<Vec<Caveat>>,
-    /// Each curve with its intervals.
+    /// Each curve, with the uncertainty of its readings.
     pub intervals: ByDecision<Option<Curve>>,
+    /// Each curve, with intervals that cover wordings too.
+    pub across_wordings: ByDecision<Option<Vec<Estimate>>>,
+    /// How the subject was asked.
+    pub elicitation: Elicitation,
     /// Both curves with their record, ready to save or to simulate.
     #[serde(skip)]
     pub kernel: Option<Kernel>,
@@ -85,10 +69,10 @@ pub struct ByDecision<T> {
 }
 
 impl Curves {
-    async fn measure(probe: &Probe<'_>, condition: &Condition) -> Result<Self> {
+    async fn measure(probe: &Probe<'_>, condition: &Condition, elicitation: Elicitation) -> Result<Self> {
         let (adopt, retain) = probe.measure_both(condition).await?;
         let (adoption, retention) = (adopt.curve().ok(), retain.curve().ok());
-        let kernel = adoption.clone().map(|curve| Kernel::new(curve, retention.clone())).transpose()?;
+        let kernel = Kernel::measured(&adopt, retention.is_some().then_some(&retain)).ok();
         let estimates = |curve: &Option<Curve>| {
             (0..=probe.prompts().peers).map(|k| Some(curve.as_ref()?.chances()[k].estimate())).collect()
         };
@@ -104,6 +88,8 @@ impl Curves {
             order_effect: adopt.order_effect(),
             caveats: ByDecision { adopt: adopt.caveats(), retain: retain.caveats() },
             intervals: ByDecision { adopt: adoption, retain: retention },
+            across_wordings: ByDecision { adopt: adopt.across_wordings(), retain: retain.across_wordings() },
+            elicitation,
             kernel: kernel.map(|kernel| kernel.with_record(probe.record(condition))),
             measured: [adopt, retain],
         })
@@ -112,24 +98,30 @@ impl Curves {
 
 impl Experiment for Kernels {
     const KIND: &'static str = "kernel";
-    type Plan = (Condition, Seed);
+    type Plan = Asking;
     type Found = Curves;
     type Overall = ();
 
-    fn check(&self, context: &mut Context) -> Result<Self::Plan> {
-        let condition = condition(&self.claim, &self.persona, &self.source, &self.prior);
-        Probe::check(&self.prompts, &cells([condition.clone()], true))?;
-        Ok((condition, context.seed()))
+    fn spelled_out(&self) -> Option<Self> {
+        Some(self.clone().with_questioning(self.questioning().spelled_out()?))
+    }
+
+    fn check(&self, context: &mut Context) -> Result<Asking> {
+        let asking = self.questioning().check(context.seed())?;
+        Probe::check(&self.prompts, &cells([Condition::new(&self.claim)], true))?;
+        Ok(asking)
     }
 
     fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
         self.planted_kernel.agent(&[])?.subjects()
     }
 
-    async fn measure(&self, (condition, seed): &Self::Plan, subjects: &[Subject]) -> Result<Outcome<Curves>> {
+    async fn measure(&self, asking: &Asking, subjects: &[Subject]) -> Result<Outcome<Curves>> {
         let mut each = Vec::new();
         for subject in subjects {
-            let curves = Curves::measure(&probe(subject, &self.prompts, *seed)?, condition).await?;
+            let (probe, asked) = asking.prepare(subject, &self.claim, true).await?;
+            let condition = condition(&self.claim, &asked.persona, asked.source.as_ref(), &self.prior);
+            let curves = Curves::measure(&probe, &condition, asked).await?;
             let mut cautions = Vec::from_iter(not_answering(MeasuredKernel::replies(&curves.measured[..1])));
             for measured in &curves.measured {
                 let decision = measured.decision();
@@ -141,35 +133,44 @@ impl Experiment for Kernels {
     }
 
     fn tables(outcome: &Outcome<Curves>) -> Vec<TidyTable> {
-        vec![table!("kernel-readings", "Every prompt's reading, before any averaging",
+        let readings = table!("kernel-readings", "Every prompt's reading, before any averaging",
             for who in &outcome.subjects, for measured in &who.measured, for sweep in measured.sweeps(),
             for (k, reading) in sweep.readings.iter().enumerate(), for read in [reading.as_ref().ok()] => {
                 "model": who.label, "decision": measured.decision().as_str(), "wording": sweep.wording,
                 "order": sweep.order.as_str(), "k": k, "p±": read.map(|it| it.chance.interval()),
                 "readout": read.map(|it| it.chance.readout().as_str()), "answer_mass": read.map(|it| it.answer_mass),
                 "failure": reading.as_ref().err().map(ToString::to_string),
-        })]
+        });
+        [readings]
+            .into_iter()
+            .chain(calibration_table(Self::KIND, &outcome.subjects, |it| Some(&it.elicitation)))
+            .collect()
     }
 
-    fn present(&self, (condition, _): &Self::Plan, outcome: &Outcome<Curves>) -> Section {
+    fn present(&self, asking: &Asking, outcome: &Outcome<Curves>) -> Section {
         let mut section = Section::new("How does one agent respond to its peers?");
-        section.about(format!("“{}”", condition.claim));
-        section.method(describe(condition));
-        section.method(describe_asking(&self.prompts));
+        section.about(format!("“{}”", self.claim));
+        section.method(describe(&Condition { prior: self.prior.clone(), ..Condition::new(&self.claim) }));
+        asking.describe(&mut section, true);
         let (x, y) = (peers_axis(self.prompts.peers), Axis::share("Probability"));
         let mut figure = Figure::new("kernel", "Adopting and keeping the belief", x, y)
-            .caption("The mean over wordings and answer orders. The threshold is where a line rises through one half.")
+            .caption("The mean over wordings, with its interval. The threshold is where a line rises through one half.")
             .horizontal("", 0.5);
         for (canvas, found) in canvases(&outcome.subjects) {
             report(&mut section, canvas, found);
+            found.elicitation.describe(&mut section, canvas.label);
+            let ByDecision { adopt, retain } = &found.across_wordings;
             let series =
                 |verb| if canvas.subjects == 1 { String::from(verb) } else { format!("{} {verb}", canvas.label) };
-            figure = found.intervals.adopt.iter().fold(figure, |it, curve| it.line(series("adopts"), points(curve)));
-            figure = found.intervals.retain.iter().fold(figure, |it, curve| it.dashed(series("keeps"), points(curve)));
+            figure = adopt.iter().fold(figure, |it, curve| it.line(series("adopts"), in_order(curve.clone())));
+            figure = retain.iter().fold(figure, |it, curve| it.dashed(series("keeps"), in_order(curve.clone())));
         }
         section.figure(figure);
         for (canvas, found) in canvases(&outcome.subjects) {
             wordings(&mut section, canvas, found, &self.prompts);
+            if let Some((ladder, rule)) = found.elicitation.calibration.as_ref().zip(asking.calibration.as_ref()) {
+                show_ladder(&mut section, canvas, ladder, &rule.claim);
+            }
         }
         section
     }
@@ -185,8 +186,10 @@ fn report(section: &mut Section, canvas: Canvas<'_>, found: &Curves) {
         _ => format!("Its threshold, at which it is as likely to adopt as not, is {threshold}."),
     };
     section.headline(label, headline(curve, &found.caveats.adopt));
-    section.finding(label, format!("It adopts “{claim}” {}. {needs}", ends(curve)));
-    if let Some(curve) = kernel.retain() {
+    if let Some(curve) = &found.across_wordings.adopt {
+        section.finding(label, format!("It adopts “{claim}” {}. {needs}", ends(curve)));
+    }
+    if let Some(curve) = &found.across_wordings.retain {
         section.finding(label, format!("Once it believes, it keeps the belief {}.", ends(curve)));
     }
     section.measure(label, "Adoption threshold", threshold);
@@ -216,10 +219,14 @@ fn headline(curve: &Curve, caveats: &[Caveat]) -> String {
 }
 
 /// A curve's two ends, as part of a sentence.
-fn ends(curve: &Curve) -> String {
-    let [alone, unanimous] =
-        curve.ends().map(|it| if it.low < it.high { it.to_string() } else { format!("{:.2}", it.estimate) });
-    format!("with probability {alone} when no peer believes it, and {unanimous} when all {} do", curve.peers())
+fn ends(curve: &[Estimate]) -> String {
+    let (shown, peers) =
+        (|it: Estimate| if it.low < it.high { it.to_string() } else { format!("{:.2}", it.estimate) }, curve.len() - 1);
+    format!(
+        "with probability {} when no peer believes it, and {} when all {peers} do",
+        shown(curve[0]),
+        shown(curve[peers])
+    )
 }
 
 /// Draws each wording's kernel, unless all are the same.

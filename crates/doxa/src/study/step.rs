@@ -58,7 +58,8 @@ impl<E: Experiment> AnyExperiment for E {
             #[serde(flatten)]
             settings: &'a E,
         }
-        let entry = Entry { kind: E::KIND, name, settings: self };
+        let whole = self.spelled_out();
+        let entry = Entry { kind: E::KIND, name, settings: whole.as_ref().unwrap_or(self) };
         Ok(format!("\n{}", toml::to_string(&std::collections::BTreeMap::from([("experiment", [entry])]))?))
     }
 }

@@ -15,6 +15,8 @@ pub struct Design {
     pub personas: Vec<Level>,
     /// The persona wherever personas are not compared.
     pub persona: Level,
+    /// The source wherever sources are not compared.
+    pub source: Option<Level>,
     /// In the order of [`About::ALL`].
     pub priors: [Vec<Level>; 3],
 }
@@ -60,9 +62,20 @@ impl About {
 }
 
 impl Design {
-    /// A claim with the usual persona, and no source or prior.
+    /// The same design with another usual persona and source. In tables, two texts never share a name.
+    pub fn around(&self, persona: &Level, source: Option<&Level>) -> Self {
+        let apart =
+            |usual: &Level, compared: &[Level]| match compared.iter().any(|it| it.name == usual.name && it != usual) {
+                true => Level { name: format!("{} (usual)", usual.name), text: usual.text.clone() },
+                false => usual.clone(),
+            };
+        let source = source.filter(|it| !it.text.is_empty()).map(|it| apart(it, &self.sources));
+        Self { persona: apart(persona, &self.personas), source, ..self.clone() }
+    }
+
+    /// A claim with the usual persona and source, and no prior.
     pub fn plain<'a>(&'a self, claim: &'a Level) -> Setting<'a> {
-        Setting { claim, source: None, persona: &self.persona, prior: None }
+        Setting { claim, source: self.source.as_ref(), persona: &self.persona, prior: None }
     }
 
     /// The most and the least plausible claim.

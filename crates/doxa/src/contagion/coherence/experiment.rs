@@ -1,94 +1,94 @@
 //! The settings, and the tables of what they find.
 
-use belief_kernel::{Catalogue, Level, Probe, Prompts};
-use serde::{Deserialize, Serialize};
+use belief_kernel::{Catalogue, Family, Level, Probe};
 use study_stats::Seed;
 
 use super::design::{About, Design, Setting};
 use super::grid::Grid;
 use super::present::{RULES, report};
 use crate::caution::BeliefCaution;
-use crate::contagion::asking::{cells, grid_cautions, grid_prompts, probe};
-use crate::contagion::conditions::{DEFAULT_FAMILY, DEFAULT_PERSONA, family, level, levels, own_claims};
-use crate::contagion::drawing::{canvases, describe_asking, quoted};
-use crate::contagion::planted::PlantedKernel;
-use crate::named::Named;
-use crate::{Cell, Context, Experiment, Outcome, Result, Section, Subject, TidyTable, row, table};
+use crate::contagion::asking::{Asking, cells, grid_cautions};
+use crate::contagion::conditions::{Phrase, all_personas, family, levels, whole};
+use crate::contagion::drawing::{canvases, quoted};
+use crate::contagion::elicitation::calibration_table;
+use crate::contagion::settings::belief_settings;
+use crate::{Cell, Context, Experiment, Named, Outcome, Result, Section, Subject, TidyTable, row, table};
 
-/// Measures adoption kernels across claims, sources, personas and priors, in one batch.
-///
-/// Every list runs from the level that should most favour belief in the first claim to the one that should least. A
-/// list that is not set takes the built-in levels, and an empty one skips the parts that need it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Coherence {
-    /// The built-in claims to use if you give none: `boston` or `commute`.
-    pub family: String,
-    /// Your own claim.
-    pub claim: String,
-    /// Several claims in place of one.
-    pub claims: Vec<Named<Level>>,
-    /// The persona used wherever personas are not compared.
-    pub persona: String,
-    /// The personas to compare.
-    pub personas: Option<Vec<Named<Level>>>,
-    /// The sources to compare.
-    pub sources: Option<Vec<Named<Level>>>,
-    /// Beliefs about the subject of the claims. Your own claims have none unless you list them.
-    pub claim_priors: Option<Vec<Named<Level>>>,
-    /// Beliefs about the peers' record.
-    pub source_priors: Option<Vec<Named<Level>>>,
-    /// Beliefs about whose judgement to trust.
-    pub disposition_priors: Option<Vec<Named<Level>>>,
-    /// The wordings, answer words and peer count.
-    pub prompts: Prompts,
-    /// Whether to average over every wording, and not use the first alone.
-    pub all_wordings: bool,
-    /// The agent of a planted run.
-    pub planted_kernel: PlantedKernel,
+belief_settings! {
+    /// Measures adoption kernels across claims, sources, personas and priors, in one batch.
+    ///
+    /// Every list runs from the level that should most favour belief in the first claim to the one that should least.
+    /// A list that is not set takes the built-in levels, and an empty one skips the parts that need it. `persona` and
+    /// `source` apply wherever those are not compared.
+    pub struct Coherence {
+        /// The claims to use if you give none, with their sources and priors: `boston` (unless given) or `commute`.
+        family: Option<Named<Family>> = None,
+        /// Your own claim.
+        claim: String = String::new(),
+        /// Several claims in place of one.
+        claims: Vec<Named<Phrase>> = Vec::new(),
+        /// The personas to compare.
+        personas: Option<Vec<Named<Phrase>>> = None,
+        /// The sources to compare.
+        sources: Option<Vec<Named<Phrase>>> = None,
+        /// Beliefs about the subject of the claims. Your own claims have none unless you list them.
+        claim_priors: Option<Vec<Named<Phrase>>> = None,
+        /// Beliefs about the peers' record.
+        source_priors: Option<Vec<Named<Phrase>>> = None,
+        /// Beliefs about whose judgement to trust.
+        disposition_priors: Option<Vec<Named<Phrase>>> = None,
+        /// Whether to ask in every wording, and not in the first alone.
+        all_wordings: bool = false,
+    }
 }
 
-impl Default for Coherence {
-    fn default() -> Self {
-        Self {
-            family: DEFAULT_FAMILY.into(),
-            claim: String::new(),
-            claims: Vec::new(),
-            persona: DEFAULT_PERSONA.into(),
-            personas: None,
-            sources: None,
-            claim_priors: None,
-            source_priors: None,
-            disposition_priors: None,
-            prompts: Prompts::default(),
-            all_wordings: false,
-            planted_kernel: PlantedKernel::default(),
-        }
+impl Coherence {
+    fn design(&self, asking: &Asking) -> Result<Design> {
+        let (built_in, family) = (Catalogue::built_in(), family(&self.claim, &self.claims, self.family.as_deref())?);
+        let list = |key, kind, given: &Option<Vec<_>>, usual: &[Level]| {
+            let known = if kind == "persona" { all_personas() } else { usual.to_vec() };
+            given.as_ref().map_or(Ok(usual.to_vec()), |given| levels(key, kind, given, &known))
+        };
+        let design = Design {
+            sources: list("sources", "source", &self.sources, &family.sources)?,
+            personas: list("personas", "persona", &self.personas, &built_in.personas)?,
+            priors: [
+                list("claim_priors", "prior", &self.claim_priors, &family.claim_priors)?,
+                list("source_priors", "prior", &self.source_priors, &built_in.source_priors)?,
+                list("disposition_priors", "prior", &self.disposition_priors, &built_in.disposition_priors)?,
+            ],
+            claims: family.claims,
+            persona: asking.persona.clone(),
+            source: None,
+        };
+        Ok(design.around(&asking.persona, asking.source.as_ref()))
     }
 }
 
 impl Experiment for Coherence {
     const KIND: &'static str = "coherence";
-    type Plan = (Design, Prompts, Seed);
+    type Plan = (Design, Asking, Seed);
     type Found = Grid;
     type Overall = ();
 
+    fn spelled_out(&self) -> Option<Self> {
+        let Design { claims, sources, personas, priors, .. } =
+            self.design(&self.questioning().check(Seed::default()).ok()?).ok()?;
+        let list = |levels: Vec<Level>| Some(levels.into_iter().map(whole).collect());
+        let [claim_priors, source_priors, disposition_priors] = priors.map(list);
+        let (claims, sources, personas) = (list(claims)?, list(sources), list(personas));
+        let lists =
+            Self { claims, sources, personas, claim_priors, source_priors, disposition_priors, ..Self::default() };
+        Some(Self { all_wordings: self.all_wordings, ..lists }.with_questioning(self.questioning().spelled_out()?))
+    }
+
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
-        let (built_in, family) = (Catalogue::built_in(), family(&self.family, own_claims(&self.claim, &self.claims)?)?);
-        let design = Design {
-            sources: levels("sources", self.sources.as_deref(), &family.sources)?,
-            personas: levels("personas", self.personas.as_deref(), &built_in.personas)?,
-            persona: level(&self.persona, &built_in.personas),
-            priors: [
-                levels("claim_priors", self.claim_priors.as_deref(), &family.claim_priors)?,
-                levels("source_priors", self.source_priors.as_deref(), &built_in.source_priors)?,
-                levels("disposition_priors", self.disposition_priors.as_deref(), &built_in.disposition_priors)?,
-            ],
-            claims: family.claims,
-        };
-        let prompts = grid_prompts(&self.prompts, self.all_wordings);
-        Probe::check(&prompts, &cells(design.settings().into_iter().map(Setting::condition), false))?;
-        Ok((design, prompts, context.seed()))
+        let asking = self.questioning().check(context.seed())?;
+        let design = self.design(&asking)?;
+        let grid = cells(design.settings().into_iter().map(Setting::condition), false);
+        Probe::check(&asking.prompts, &[])?;
+        Probe::check(&asking.grid_prompts(self.all_wordings), &grid)?;
+        Ok((design, asking, context.seed()))
     }
 
     fn planted(&self, (design, ..): &Self::Plan) -> Result<Vec<Subject>> {
@@ -102,10 +102,11 @@ impl Experiment for Coherence {
         agent.subjects()
     }
 
-    async fn measure(&self, (design, prompts, seed): &Self::Plan, subjects: &[Subject]) -> Result<Outcome<Grid>> {
+    async fn measure(&self, (design, asking, seed): &Self::Plan, subjects: &[Subject]) -> Result<Outcome<Grid>> {
         let mut each = Vec::new();
         for subject in subjects {
-            let grid = Grid::measure(design.clone(), &probe(subject, prompts, *seed)?, *seed).await?;
+            let (probe, asked) = asking.prepare(subject, &design.claims[0].text, self.all_wordings).await?;
+            let grid = Grid::measure(design, &probe, asked, *seed).await?;
             let mut cautions = grid_cautions(&grid.measured);
             let is_incomplete = design.tensor().is_some() && grid.thresholds.is_none();
             cautions.extend(is_incomplete.then_some(BeliefCaution::TensorIncomplete.into()));
@@ -144,13 +145,17 @@ impl Experiment for Coherence {
                 "paper_shift": shift.map(|it| it.paper),
                 "mean_p_change": curves.map(|(with, without)| with.mean_chance() - without.mean_chance()),
         });
-        vec![thresholds, kernels, shifts]
+        let ladders = calibration_table(Self::KIND, &outcome.subjects, |it| Some(&it.elicitation));
+        [thresholds, kernels, shifts].into_iter().chain(ladders).collect()
     }
 
-    fn present(&self, (design, prompts, _): &Self::Plan, outcome: &Outcome<Grid>) -> Section {
+    fn present(&self, (design, asking, _): &Self::Plan, outcome: &Outcome<Grid>) -> Section {
         let mut section = Section::new("What moves an agent's threshold?");
         section.method(format!("The claims, from the most plausible: {}", quoted(&design.claims)));
-        section.method(describe_asking(prompts));
+        asking.describe(&mut section, self.all_wordings);
+        if asking.grid_prompts(self.all_wordings).wordings.len() == 1 {
+            section.method("The results are those of one wording, and no interval here covers others.");
+        }
         RULES.into_iter().for_each(|rule| section.method(rule));
         canvases(&outcome.subjects).for_each(|(canvas, grid)| report(&mut section, canvas, grid));
         section

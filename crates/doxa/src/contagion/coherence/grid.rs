@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use belief_kernel::{Condition, Curve, Dimensions, FLAT_BELOW, MasterCurve, MeasuredKernel, Probe, Tensor};
 use serde::Serialize;
-use study_stats::Seed;
+use study_stats::{Estimate, Seed};
 
 use super::design::{Design, Setting};
 use crate::Result;
-use crate::contagion::asking::cells;
+use crate::contagion::asking::{Elicitation, cells};
 
 const PERMUTATIONS: usize = 999;
 
@@ -21,7 +21,9 @@ pub struct Grid {
     pub tensor: Option<Dimensions>,
     /// The same of their mean log-odds.
     pub logit_tensor: Option<Dimensions>,
-    /// Those thresholds, unless a factor has one level or a kernel failed.
+    /// How the subject was asked.
+    pub elicitation: Elicitation,
+    /// The tensor's thresholds, unless a factor has one level or a kernel failed.
     #[serde(skip)]
     pub thresholds: Option<Tensor>,
     /// Every condition's readings.
@@ -36,12 +38,19 @@ pub struct Grid {
 }
 
 impl Grid {
-    pub(super) async fn measure(design: Design, probe: &Probe<'_>, seed: Seed) -> Result<Self> {
+    pub(super) async fn measure(
+        design: &Design,
+        probe: &Probe<'_>,
+        elicitation: Elicitation,
+        seed: Seed,
+    ) -> Result<Self> {
+        let design = design.around(&elicitation.persona, elicitation.source.as_ref());
         let cells = cells(design.settings().into_iter().map(Setting::condition), false);
         let (measured, peers) = (probe.measure(&cells).await?, probe.prompts().peers);
         let curves = measured.iter().filter_map(|it| Some((it.condition().clone(), it.curve().ok()?))).collect();
         let (master_curve, tensor, logit_tensor, thresholds) = Default::default();
-        let mut grid = Self { master_curve, tensor, logit_tensor, thresholds, measured, design, peers, curves };
+        let mut grid =
+            Self { master_curve, tensor, logit_tensor, elicitation, thresholds, measured, design, peers, curves };
         grid.master_curve = MasterCurve::fit(grid.responsive());
         if let Some((shape, curves)) = grid.tensor_curves() {
             let (thresholds, logits) = (Tensor::of_thresholds(shape, &curves)?, Tensor::of_logits(shape, &curves)?);
@@ -66,6 +75,12 @@ impl Grid {
     pub(super) fn tensor_curves(&self) -> Option<([usize; 3], Vec<&Curve>)> {
         let (shape, settings) = self.design.tensor()?;
         Some((shape, settings.into_iter().map(|setting| self.curve(setting)).collect::<Option<_>>()?))
+    }
+
+    /// How much lower the log-odds of belief are in `harder` than in `easier`.
+    pub(crate) fn log_odds_drop(&self, harder: Setting<'_>, easier: Setting<'_>) -> Option<Estimate> {
+        let find = |condition: Condition| self.measured.iter().find(|it| *it.condition() == condition);
+        find(harder.condition())?.log_odds_below(find(easier.condition())?)
     }
 
     /// Whether `harder` needs more peers than `easier`, if that can be told.

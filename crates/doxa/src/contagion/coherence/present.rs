@@ -2,7 +2,7 @@
 
 use belief_kernel::{Crossing, Curve, Level};
 use study_report::in_order;
-use study_stats::PermutationTest;
+use study_stats::{Estimate, PermutationTest};
 
 use super::design::{About, Series, Setting};
 use super::grid::Grid;
@@ -46,6 +46,7 @@ pub(super) fn report(section: &mut Section, canvas: Canvas<'_>, grid: &Grid) {
         let curves = series.iter().filter_map(|&(level, setting)| Some((level, grid.curve(setting)?)));
         section.figure(curves.fold(figure, |figure, (level, curve)| figure.line(&level.name, points(curve))));
     }
+    grid.elicitation.describe(section, canvas.label);
     About::ALL.into_iter().for_each(|about| priors(section, canvas, grid, about));
     master_curve(section, canvas, grid);
     tensor(section, canvas, grid);
@@ -64,7 +65,19 @@ fn effect(grid: &Grid, series: &Series<'_>) -> (bool, &'static str) {
 
 fn finding(grid: &Grid, factor: &str, series: &Series<'_>) -> String {
     let ends = series.first().into_iter().chain(series[1..].last()).copied();
-    format!("{factor} {}. Peers needed for {}.", effect(grid, series).1, thresholds(grid, ends))
+    let drop = series[1..].last().and_then(|&(_, last)| grid.log_odds_drop(last, series[0].1));
+    let odds = drop.map(|drop| format!(" Between those, the log-odds of belief change by {}.", change(drop)));
+    format!(
+        "{factor} {}. Peers needed for {}.{}",
+        effect(grid, series).1,
+        thresholds(grid, ends),
+        odds.unwrap_or_default()
+    )
+}
+
+/// A drop in log-odds as a signed change, with an interval only if there are wordings for it to cover.
+pub(crate) fn change(drop: Estimate) -> String {
+    if drop.low < drop.high { drop.map(|drop| -drop).to_string() } else { format!("{:+.2}", -drop.estimate) }
 }
 
 /// Each level's name with its threshold.

@@ -11,7 +11,7 @@ use study_report::words::{p_value, percent};
 use study_stats::MannWhitney;
 
 use super::agents::{Basis, Population, populations};
-use super::outcomes::{by_name, kernels_table, outcome_tables, reported, shown_blocks};
+use super::outcomes::{basis_tables, by_name, outcome_tables, reported, shown_blocks};
 use super::settings::{population_settings, population_subjects, small_world};
 use super::society::Society;
 use crate::cascade::cast::check_cutoff;
@@ -24,8 +24,9 @@ use crate::{
 const RULES: &str = "Every claim and seed fraction is tried first. For each placement of the seeds, the one that \
     converts nearest to half of the other agents, on both kinds of network together, is then tested on fresh runs. It \
     is marginal if it converts 10% to 90%. The test is Mann-Whitney's, one-sided and corrected for ties; its effect, \
-    the rank-biserial, runs from -1 to 1. The control shuffles the edges and keeps every degree. Nothing is concluded \
-    about clustering unless the network's exceeds the control's by 0.05.";
+    the rank-biserial, runs from -1 to 1. Where wordings differ, the effect is measured in each, and tested over them \
+    by a t test. The control shuffles the edges and keeps every degree. Nothing is concluded about clustering unless \
+    the network's exceeds the control's by 0.05.";
 
 population_settings! {
     /// Compares cascades on a network with those on random networks, and on a control with the same degrees.
@@ -108,7 +109,8 @@ impl Experiment for Clustering {
 
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
         check_cutoff(self.cutoff)?;
-        let mut society = Society::new(self.into(), &self.graph, self.retention, |all| all.iter().collect(), context)?;
+        let mut society =
+            Society::new(self.common(), &self.graph, self.retention, |all| all.iter().collect(), context)?;
         if self.seed_fractions.is_empty() || self.seed_placements.is_empty() {
             return Err(Error::invalid("`seed_fractions` and `seed_placements` each need at least one entry"));
         }
@@ -158,13 +160,13 @@ impl Experiment for Clustering {
         });
         let outcomes = arms().map(|(keys, arm, _)| (keys, &arm.outcome)).collect();
         let outcomes = outcome_tables(Self::KIND, "model claim seed_fraction seed_placement network", outcomes);
-        [vec![tests, search], outcomes, vec![kernels_table(Self::KIND, subjects, |it| &it.basis)]].concat()
+        [vec![tests, search], outcomes, basis_tables(Self::KIND, subjects, |it| &it.basis)].concat()
     }
 
     fn present(&self, (society, ..): &Self::Plan, outcome: &OutcomeOf<Self>) -> Section {
         let mut section = society.section("Does clustering help the belief to spread?");
         section.method(format!("Each run lasts {} steps. {RULES}", self.steps));
-        for (canvas, found) in reported(&mut section, &outcome.subjects, |it| it.tests.is_empty()) {
+        for (canvas, found) in reported(&mut section, &outcome.subjects, |it| &it.basis) {
             let arms = found.tests[0].arms();
             let each = |of: fn(&Arm) -> f64| arms.map(|(name, arm, _)| format!("{name}: {:.2}", of(arm))).join("; ");
             section.headline(canvas.label, headline(&found.tests[0]));
@@ -210,6 +212,7 @@ fn headline(test: &ClusteringTest) -> String {
     let verdict = match test.effect {
         ClusteringEffect::NotClustered => "This network has no more clustering than chance gives",
         ClusteringEffect::NotMarginal => "No setting is marginal",
+        ClusteringEffect::Little => "Clustering makes no practical difference",
         ClusteringEffect::Helps => "Clustering helps",
         ClusteringEffect::HelpsTypicalRun => "Clustering helps a typical run, but not clearly the mean",
         ClusteringEffect::Hinders => "Clustering hinders",

@@ -8,7 +8,7 @@ use study_report::words::percent;
 use study_stats::Estimate;
 
 use super::agents::{ByClaim, by_claim};
-use super::outcomes::{by_name, groups, kernels_table, reported, shown_blocks};
+use super::outcomes::{basis_tables, by_name, groups, reported, shown_blocks};
 use super::settings::{population_settings, population_subjects, small_world};
 use super::society::Society;
 use crate::caution::BeliefCaution;
@@ -20,8 +20,8 @@ const RULES: &str = "Zealots are released last in, first out, and go on as ordin
     integral of the path down minus the path up. It shrinks as the dwell grows, so it describes the ramp as well as \
     the agents. In the control, a believer keeps the belief only as readily as anyone adopts it. A loop counts from an \
     area of 0.01. Time alone can open one, so other runs last as long with no zealots. A loop confirms nothing unless \
-    a tenth more of the non-zealots believe at the peak than at the end of those. A belief locks in if at most half \
-    hold it both before the pressure and without any, and over 90% after it.";
+    a tenth more of the non-zealots believe at the peak than at the end of those. A belief locks in if most \
+    hold it after the zealots have left, and a fifth of all agents more than if none had come.";
 
 population_settings! {
     /// Ramps a share of zealots up and back down, with agents who can abandon the belief.
@@ -67,7 +67,7 @@ impl Experiment for Hysteresis {
     population_subjects!();
 
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
-        let society = Society::new(self.into(), &self.graph, true, three_of, context)?;
+        let society = Society::new(self.common(), &self.graph, true, three_of, context)?;
         let ramp =
             Ramp::new(self.zealot_peak, self.increments)?.placement(society.check_placement(self.zealot_placement)?);
         let simulation = society.simulation(Self::KIND, self.dwell)?;
@@ -100,7 +100,7 @@ impl Experiment for Hysteresis {
                 "model": who.label, "claim": it.claim.name, "group": group,
                 "zealot_fraction": point.zealot_fraction, "path": way, "share±": share,
         });
-        vec![areas, paths, kernels_table(Self::KIND, subjects, |found| &found.basis)]
+        [vec![areas, paths], basis_tables(Self::KIND, subjects, |found| &found.basis)].concat()
     }
 
     fn present(&self, (society, ..): &Self::Plan, outcome: &OutcomeOf<Self>) -> Section {
@@ -110,7 +110,7 @@ impl Experiment for Hysteresis {
             "Zealots never abandon the belief. Their share rises to {zealot_peak} in {increments} increments and falls \
              back, with {dwell} steps at each level. Their placement is {zealot_placement}. {RULES}"
         ));
-        for (canvas, found) in reported(&mut section, &outcome.subjects, |it| it.claims.is_empty()) {
+        for (canvas, found) in reported(&mut section, &outcome.subjects, |it| &it.basis) {
             section.headline(canvas.label, headline(&found.claims));
             found.claims.iter().for_each(|it| report(&mut section, canvas, it));
         }
@@ -121,7 +121,7 @@ impl Experiment for Hysteresis {
 fn headline(claims: &[Loops]) -> String {
     let Loops { claim, loops, no_zealots } = &claims[claims.len() - 1];
     let LoopPoint { up, down, .. } = loops.everyone.points[0];
-    let verdict = match loops.locks_in(&loops.everyone) {
+    let verdict = match loops.locks_in() {
         Some(true) => "It locks in",
         _ if loops.needs_no_pressure() => "It needs no pressure",
         Some(false) => "It does not lock in",
@@ -142,9 +142,10 @@ fn report(section: &mut Section, canvas: Canvas<'_>, Loops { claim, loops, no_ze
          as long without any. The loop's area is {:.3}, and {:.3} when retention equals adoption.",
         everyone.area, control.area
     ));
-    if loops.locks_in(control) == Some(true) {
+    if loops.control_locks_in() {
         section.finding(label, format!("{claim} locks in even in that control, so lock-in needs no retention kernel."));
     }
+    section.measure(label, format!("Share that the zealots leave behind: {claim}"), loops.lasting_gain);
     section.measure(label, format!("Area that retention adds: {claim}"), format!("{retention_effect:.3}"));
 
     let up = |path: &Loop| path.points.iter().map(|it| (it.zealot_fraction, it.up)).collect::<Vec<_>>();

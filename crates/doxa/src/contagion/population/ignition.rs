@@ -8,7 +8,7 @@ use study_report::{in_order, words::percent};
 use study_stats::Estimate;
 
 use super::agents::{ByClaim, by_claim};
-use super::outcomes::{by_name, claims_axis, kernels_table, outcome_tables, reported, shown_blocks};
+use super::outcomes::{basis_tables, by_name, claims_axis, outcome_tables, reported, shown_blocks};
 use super::settings::{population_settings, population_subjects, small_world};
 use super::society::Society;
 use crate::cascade::cast::{Group, check_cutoff};
@@ -19,7 +19,7 @@ use crate::{Axis, Context, Experiment, Outcome, OutcomeOf, Result, Section, Subj
 const RULES: &str = "All claims share their networks, seeds and random draws. The transition is sharp if over 80% of \
     runs ignite for the first claim, at most 20% for the last, and at most half of the claims lie between. Outcomes \
     are bimodal if the lowest and the highest third of the scale each hold a tenth of the runs, and more than the \
-    middle third. Random seeding alone can do that, so it does not prove bistability.";
+    middle third, within one wording. Random seeding alone can do that, so it does not prove bistability.";
 
 population_settings! {
     /// Runs cascades for claims of falling plausibility, and gives the share that ignite and the spread of outcomes.
@@ -71,7 +71,8 @@ impl Experiment for Ignition {
 
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
         check_cutoff(self.cutoff)?;
-        let mut society = Society::new(self.into(), &self.graph, self.retention, |all| all.iter().collect(), context)?;
+        let mut society =
+            Society::new(self.common(), &self.graph, self.retention, |all| all.iter().collect(), context)?;
         let seeds = Group::new("seed", self.seed_fraction, self.seed_placement, &self.seed_nodes)?;
         let simulation = society.seeded(society.simulation(Self::KIND, self.steps)?, seeds, context)?;
         Ok((society, simulation))
@@ -93,14 +94,14 @@ impl Experiment for Ignition {
         let all =
             subjects.iter().flat_map(|who| who.claims.iter().map(|it| (row![who.label, it.claim.name], &it.outcome)));
         let mut tables = outcome_tables(Self::KIND, "model claim", all.collect());
-        tables.push(kernels_table(Self::KIND, subjects, |found| &found.basis));
+        tables.extend(basis_tables(Self::KIND, subjects, |found| &found.basis));
         tables
     }
 
     fn present(&self, (society, _): &Self::Plan, outcome: &OutcomeOf<Self>) -> Section {
         let (mut section, Self { steps, cutoff, .. }) = (society.section("Which claims take hold?"), self);
         section.method(format!("A run ignites if a share of {cutoff} or more believes after {steps} steps. {RULES}"));
-        for (canvas, found) in reported(&mut section, &outcome.subjects, |it| it.claims.is_empty()) {
+        for (canvas, found) in reported(&mut section, &outcome.subjects, |it| &it.basis) {
             section.about(from_to(found.claims.iter().map(|it| &it.claim)));
             report_ignition(&mut section, canvas, &found.claims);
             report_outcomes(&mut section, canvas, &found.claims, *cutoff);

@@ -4,6 +4,7 @@ mod agents;
 pub(crate) mod clustering;
 mod hysteresis;
 mod ignition;
+mod keys;
 mod outcomes;
 mod settings;
 pub(crate) mod society;

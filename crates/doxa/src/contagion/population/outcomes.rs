@@ -7,6 +7,7 @@ use study_report::columns;
 
 use super::agents::Basis;
 use crate::contagion::drawing::{Canvas, canvases};
+use crate::contagion::elicitation::calibration_table;
 use crate::{Axis, Cell, Measured, Section, TidyTable, row, table};
 
 /// The most blocks that a figure or a list of key numbers shows. The tables have them all.
@@ -29,26 +30,37 @@ pub(super) fn outcome_tables(kind: &str, keys: &str, outcomes: Vec<(Vec<Cell>, &
     vec![summaries, runs]
 }
 
-pub(super) fn kernels_table<T>(kind: &str, subjects: &[Measured<T>], basis: fn(&T) -> &Basis) -> TidyTable {
-    table!(format!("{kind}-kernels"), "The chance of each decision that the agents were given",
-        for who in subjects, for it in &basis(who).chances => {
+/// The chances that the agents were given: on average, in each wording, and in a calibration.
+pub(super) fn basis_tables<T>(kind: &str, subjects: &[Measured<T>], basis: impl Fn(&T) -> &Basis) -> Vec<TidyTable> {
+    let means = table!(format!("{kind}-kernels"), "The chance of each decision, on average over wordings",
+        for who in subjects, for it in basis(who).chances.iter().filter(|it| it.wording.is_none()) => {
             "model": who.label, "claim": it.claim, "block": it.block, "decision": it.asked.decision.as_str(),
             "believers": it.asked.believers, "peers": it.asked.peers,
             "p±": it.chance.interval(), "readout": it.chance.readout().as_str(),
-    })
+    });
+    let each = table!(format!("{kind}-wordings"), "The same in each wording, which the runs take in turn",
+        for who in subjects, for it in basis(who).chances.iter().filter(|it| it.wording.is_some()) => {
+            "model": who.label, "claim": it.claim, "wording": it.wording, "block": it.block,
+            "decision": it.asked.decision.as_str(), "believers": it.asked.believers, "peers": it.asked.peers,
+            "p±": it.chance.interval(), "readout": it.chance.readout().as_str(),
+    });
+    let ladders = calibration_table(kind, subjects, |found| basis(found).elicitation.as_ref());
+    [means].into_iter().chain(Some(each).filter(|table| !table.rows.is_empty())).chain(ladders).collect()
 }
 
-/// The subjects that have results. The section says so of one that has none.
+/// The subjects that have results, each with how it was asked. The section says so of one that has none.
 pub(super) fn reported<'a, T>(
     section: &mut Section,
     subjects: &'a [Measured<T>],
-    is_empty: fn(&T) -> bool,
+    basis: fn(&T) -> &Basis,
 ) -> Vec<(Canvas<'a>, &'a T)> {
-    let (empty, others): (Vec<_>, _) = canvases(subjects).partition(|(_, found)| is_empty(found));
-    empty
-        .iter()
-        .for_each(|it| section.headline(it.0.label, "The model gave no usable answers, so nothing was simulated."));
-    others
+    for (canvas, basis) in canvases(subjects).map(|(canvas, found)| (canvas, basis(found))) {
+        basis.elicitation.iter().for_each(|asked| asked.describe(section, canvas.label));
+        if basis.is_empty {
+            section.headline(canvas.label, "The model gave no usable answers, so nothing was simulated.");
+        }
+    }
+    canvases(subjects).filter(|(_, found)| !basis(found).is_empty).collect()
 }
 
 /// The result for everyone, and then each block's.

@@ -3,25 +3,19 @@
 use social_graph::{GraphSource, Topology};
 
 /// Declares an experiment's settings: its own keys with their defaults, followed by the [`Common`] ones.
-///
-/// serde's `flatten` would do the same, but it lets misspelt keys through.
 macro_rules! population_settings {
-    ($(#[$doc:meta])* $visibility:vis struct $name:ident { $($own:tt)* }) => {
-        population_settings! { @declare $(#[$doc])* $visibility $name { $($own)* } {
+    ($(#[$doc:meta])* pub struct $name:ident { $($own:tt)* }) => {
+        population_settings! { @declare $(#[$doc])* $name { $($own)* } {
             /// The statement that spreads.
             claim: String = String::new(),
             /// Several statements in place of one, from the most to the least plausible.
-            claims: Vec<$crate::Named<belief_kernel::Level>> = Vec::new(),
-            /// The built-in claims to use if you give none: `boston` or `commute`.
-            family: String = $crate::contagion::conditions::DEFAULT_FAMILY.into(),
+            claims: Vec<$crate::Named<$crate::contagion::conditions::Phrase>> = Vec::new(),
+            /// The claims to use if you give none: `boston` (unless given) or `commute`.
+            family: Option<$crate::Named<belief_kernel::Family>> = None,
             /// Saved kernels, one for each claim, in place of asking a model.
             kernel_files: Vec<std::path::PathBuf> = Vec::new(),
-            /// Who the agents are: a text, or the name of a built-in persona.
-            persona: String = $crate::contagion::conditions::DEFAULT_PERSONA.into(),
             /// A persona for each block of the network, in place of one for everyone.
-            block_personas: Vec<String> = Vec::new(),
-            /// Who the peers are: a text, the name of a built-in source, or nothing.
-            source: String = String::new(),
+            block_personas: Vec<$crate::Named<$crate::contagion::conditions::Phrase>> = Vec::new(),
             /// A belief that the agents already hold, or nothing.
             prior: String = String::new(),
             /// Whether each row of the network's file runs one way.
@@ -38,36 +32,29 @@ macro_rules! population_settings {
             live: bool = false,
             /// Whether agents are told their true counts, such as "2 of your 6 peers". This is always live.
             true_counts: bool = false,
-            /// Whether to average over every wording, and not use the first alone.
+            /// Whether to ask in every wording, and not in the first alone.
             all_wordings: bool = true,
-            /// The wordings, answer words and peer count.
-            prompts: belief_kernel::Prompts = Default::default(),
-            /// The agent of a planted run.
-            planted_kernel: $crate::contagion::PlantedKernel = Default::default(),
+            /// Whether every decision draws its wording afresh. Otherwise each run keeps one, and intervals cover them.
+            mix_wordings: bool = false,
         }}
     };
     (
-        @declare $(#[$doc:meta])* $visibility:vis $name:ident
-        { $($(#[$own_doc:meta])* $own:ident: $own_type:ty = $own_default:expr,)* }
+        @declare $(#[$doc:meta])* $name:ident { $($own:tt)* }
         { $($(#[$key_doc:meta])* $key:ident: $key_type:ty = $key_default:expr,)* }
     ) => {
-        $(#[$doc])*
-        #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-        #[serde(default, deny_unknown_fields)]
-        $visibility struct $name {
-            $($(#[$own_doc])* pub $own: $own_type,)*
-            $($(#[$key_doc])* pub $key: $key_type,)*
+        $crate::contagion::settings::belief_settings! {
+            $(#[$doc])* pub struct $name { $($own)* $($(#[$key_doc])* $key: $key_type = $key_default,)* }
         }
 
-        impl Default for $name {
-            fn default() -> Self {
-                Self { $($own: $own_default,)* $($key: $key_default,)* }
+        #[allow(dead_code, reason = "`Common` itself is declared this way too")]
+        impl $name {
+            pub(super) fn common(&self) -> $crate::contagion::population::settings::Common {
+                use $crate::contagion::population::settings::Common;
+                Common { $($key: Clone::clone(&self.$key),)* ..Default::default() }.with_questioning(self.questioning())
             }
-        }
 
-        impl From<&$name> for $crate::contagion::population::settings::Common {
-            fn from(settings: &$name) -> Self {
-                Self { $($key: Clone::clone(&settings.$key),)* }
+            pub(super) fn with_common(self, keys: &$crate::contagion::population::settings::Common) -> Self {
+                Self { $($key: Clone::clone(&keys.$key),)* ..self }.with_questioning(keys.questioning())
             }
         }
     };
@@ -78,6 +65,10 @@ macro_rules! population_subjects {
     () => {
         fn needs_model(&self) -> bool {
             self.kernel_files.is_empty()
+        }
+
+        fn spelled_out(&self) -> Option<Self> {
+            Some(self.clone().with_common(&self.common().spelled_out()?))
         }
 
         fn planted(&self, plan: &Self::Plan) -> $crate::Result<Vec<$crate::Subject>> {

@@ -1,15 +1,15 @@
 //! The claims, the network and the rules of a population experiment, checked before any model is asked.
 
-use belief_kernel::{Condition, Kernel, Level, Probe, Prompts};
+use belief_kernel::{Condition, Kernel, Level, Probe};
 use netsim::{Network, Placement, Simulation};
 use social_graph::{GraphSource, Topology};
 use study_stats::Seed;
 
 use super::settings::Common;
-use crate::cascade::cast::{Group, check_named_once, describe_rules, read_kernel};
-use crate::contagion::asking::{cells, grid_prompts};
-use crate::contagion::conditions::{condition, family, own_claims};
-use crate::contagion::drawing::{describe, describe_asking, quoted};
+use crate::cascade::cast::{Group, check_named_once, describe_intervals, describe_rules, read_kernel};
+use crate::contagion::asking::{Asking, Elicitation, cells, condition};
+use crate::contagion::conditions::family;
+use crate::contagion::drawing::{describe, quoted};
 use crate::{Context, Error, Result, Section, Subject};
 
 const SEED_FRACTION: f64 = 0.1;
@@ -21,11 +21,13 @@ pub struct Society {
     pub family: Vec<Level>,
     /// Those that are run: at least one. With kernel files, each file's name.
     pub claims: Vec<Level>,
+    /// One for each block, or none.
+    pub block_personas: Vec<Level>,
     /// One for each claim, or none.
     pub saved: Vec<Kernel>,
     pub network: crate::Network,
     pub retention: bool,
-    pub prompts: Prompts,
+    pub asking: Asking,
     pub seed: Seed,
     /// Paragraphs on the seeds and the random networks.
     methods: Vec<String>,
@@ -43,12 +45,17 @@ impl Society {
         if settings.replicates < 2 {
             return Err(Error::invalid("an interval needs at least 2 `replicates`"));
         }
-        let own = own_claims(&settings.claim, &settings.claims)?;
-        let family = family(&settings.family, own.clone())?.claims;
-        let claims = match (settings.kernel_files.is_empty(), own.is_empty()) {
-            (true, true) => choose(&family).into_iter().cloned().collect(),
-            (true, false) => own,
-            (false, _) => file_claims(&settings, &own)?,
+        settings.refuse_unused()?;
+        let (mut asking, block_personas) =
+            (settings.questioning().check(context.seed())?, settings.personas_of_blocks()?);
+        if !block_personas.is_empty() {
+            asking.persona = Level::of("");
+        }
+        let family = family(&settings.claim, &settings.claims, settings.family.as_deref())?.claims;
+        let claims = match &settings.kernel_files[..] {
+            [] if settings.has_own_claims() => family.clone(),
+            [] => choose(&family).into_iter().cloned().collect(),
+            files => files.iter().map(|path| Level::of(&path.display().to_string())).collect(),
         };
         let saved = settings.kernel_files.iter().map(|path| read_kernel(context, path, retention));
         let saved = saved.collect::<Result<_>>()?;
@@ -58,16 +65,25 @@ impl Society {
         if given > 0 && given != blocks {
             return Err(Error::invalid(format!("`block_personas` lists {given}, but {graph} has {blocks} blocks")));
         }
-        let (prompts, seed) = (grid_prompts(&settings.prompts, settings.all_wordings), context.seed());
-        let society = Self { settings, family, claims, saved, network, retention, prompts, seed, methods: Vec::new() };
-        Probe::check(&society.prompts, &cells(society.claims.iter().flat_map(|it| society.conditions(it)), retention))?;
+        let (seed, methods) = (context.seed(), Vec::new());
+        let society =
+            Self { settings, family, claims, block_personas, saved, network, retention, asking, seed, methods };
+        if society.saved.is_empty() {
+            let grid = cells(society.claims.iter().flat_map(|claim| society.conditions(claim, None)), retention);
+            Probe::check(&society.asking.prompts, &[])?;
+            Probe::check(&society.asking.grid_prompts(society.settings.all_wordings), &grid)?;
+        }
         Ok(society)
     }
 
     pub fn planted(&self) -> Result<Vec<Subject>> {
-        let personas = self.settings.block_personas.iter().map(|it| Level::of(&condition("", it, "", "").persona));
         let agent = self.settings.planted_kernel.agent(&self.family)?;
-        agent.shifted("block's persona", &personas.collect::<Vec<_>>(), 0.0, 1.0)?.subjects()
+        agent.shifted("block's persona", &self.block_personas, 0.0, 1.0)?.subjects()
+    }
+
+    /// The kernel as the runs use it.
+    pub fn mixed(&self, kernel: Kernel) -> Kernel {
+        if self.settings.mix_wordings { kernel.averaged() } else { kernel }
     }
 
     pub fn nodes(&self) -> usize {
@@ -142,24 +158,32 @@ impl Society {
         Ok(placement)
     }
 
-    /// The condition of everyone, or of each block.
-    pub fn conditions(&self, claim: &Level) -> Vec<Condition> {
-        let Common { persona, block_personas, source, prior, .. } = &self.settings;
-        let personas = if block_personas.is_empty() { std::slice::from_ref(persona) } else { block_personas };
-        personas.iter().map(|persona| condition(&claim.text, persona, source, prior)).collect()
+    /// The condition of everyone, or of each block: as a subject was `asked`, or else as the settings give it.
+    pub fn conditions(&self, claim: &Level, asked: Option<&Elicitation>) -> Vec<Condition> {
+        let (persona, source) =
+            asked.map_or((&self.asking.persona, &self.asking.source), |it| (&it.persona, &it.source));
+        let personas =
+            if self.block_personas.is_empty() { std::slice::from_ref(persona) } else { &self.block_personas };
+        personas.iter().map(|persona| condition(&claim.text, persona, source.as_ref(), &self.settings.prior)).collect()
     }
 
     /// A section with the methods that all population experiments share.
     pub fn section(&self, title: &str) -> Section {
-        let Common { schedule, chance, replicates, rounding, live, true_counts, .. } = self.settings;
+        let Common { schedule, chance, replicates, rounding, live, true_counts, all_wordings, ref prior, .. } =
+            self.settings;
         let (nodes, degree, source) = (self.nodes(), self.network.graph.mean_degree(), &self.network.source);
         let is_drawn = matches!(source, GraphSource::Generated(topology) if topology.is_random());
+        let has_wordings = match &self.saved[..] {
+            [] => self.asking.grid_prompts(all_wordings).wordings.len() > 1,
+            saved => saved.iter().all(|kernel| !kernel.wordings().is_empty()),
+        };
         let mut section = Section::new(title);
         section.method(format!(
             "The network is {source}{}: {nodes} agents with about {degree:.1} neighbours each. Weights play no part. \
-             {} Intervals have 95% confidence over {replicates} runs, and do not cover other wordings.",
+             {} {}",
             if is_drawn { ", drawn afresh for each run" } else { "" },
             describe_rules(schedule, chance, (!true_counts).then_some(rounding), self.retention),
+            describe_intervals(replicates, has_wordings && !self.settings.mix_wordings),
         ));
         self.methods.iter().for_each(|paragraph| section.method(paragraph));
         for (claim, record) in self.claims.iter().zip(&self.saved).filter_map(|(claim, it)| Some((claim, it.record()?)))
@@ -168,28 +192,17 @@ impl Society {
         }
         if self.saved.is_empty() {
             section.method(format!("The claims, from the most plausible: {}", quoted(&self.claims)));
-            self.conditions(&Level::of("")).iter().for_each(|condition| section.method(describe(condition)));
-            section.method(describe_asking(&self.prompts));
+            for (block, persona) in self.block_personas.iter().enumerate() {
+                section.method(format!("The persona in block {block}: “{}”", persona.text));
+            }
+            if !prior.is_empty() {
+                section.method(format!("The prior belief: “{prior}”"));
+            }
+            self.asking.describe(&mut section, all_wordings);
         }
         if live || true_counts {
             section.method("The run is live: each situation is put to the agent the first time that it arises.");
         }
         section
     }
-}
-
-fn file_claims(settings: &Common, own: &[Level]) -> Result<Vec<Level>> {
-    let needs_a_model = [
-        ("claims", !own.is_empty()),
-        ("live", settings.live),
-        ("true_counts", settings.true_counts),
-        ("block_personas", !settings.block_personas.is_empty()),
-        ("persona", settings.persona != Common::default().persona),
-        ("source", !settings.source.is_empty()),
-        ("prior", !settings.prior.is_empty()),
-    ];
-    if let Some((key, _)) = needs_a_model.into_iter().find(|(_, given)| *given) {
-        return Err(Error::invalid(format!("`kernel_files` are already measured; leave out either them or `{key}`")));
-    }
-    Ok(settings.kernel_files.iter().map(|path| Level::of(&path.display().to_string())).collect())
 }

@@ -9,7 +9,7 @@ use social_graph::{Graph, GraphSource, Summary, Topology};
 use study_report::{in_order, words::percent};
 
 use super::agents::{ByClaim, by_claim};
-use super::outcomes::{by_name, kernels_table, outcome_tables, reported, shown_blocks};
+use super::outcomes::{basis_tables, by_name, outcome_tables, reported, shown_blocks};
 use super::settings::{population_settings, population_subjects, small_world};
 use super::society::Society;
 use crate::cascade::cast::{Group, check_cutoff};
@@ -20,6 +20,9 @@ use crate::{Axis, Context, Experiment, Measured, Outcome, OutcomeOf, Result, Sec
 /// The clustering from which a Watts-Strogatz network is called clustered.
 const CLUSTERED: f64 = 0.3;
 
+const SHUFFLED: &str = "The random networks are the same network with its edges shuffled afresh for each run. Every \
+    agent keeps its degree, and the same agents are the seeds.";
+
 const CONTROL: &str = "The control runs the same networks, seeds and random draws, but every agent decides as if none \
     of its peers believed. What peers add is the difference from it, paired by run.";
 
@@ -28,8 +31,10 @@ population_settings! {
     pub struct Spread {
         /// The network: a file or a generator.
         graph: GraphSource = small_world(0.0),
-        /// The random networks to compare with. They have the same size and density unless this is given.
+        /// A generator of networks to compare with, in place of the same network with its edges shuffled.
         random_graph: Option<Topology> = None,
+        /// Whether the shuffled networks keep every agent's degree. Otherwise they keep only the size and density.
+        keep_degrees: bool = true,
         /// The number of steps.
         steps: usize = 10,
         /// The share of agents who believe at the start. It is 0.1 unless the seeds are named.
@@ -51,8 +56,8 @@ population_settings! {
 pub struct SpreadDesign {
     /// The network, or one draw of it.
     pub graph: Summary,
-    /// The random networks.
-    pub random_graph: Topology,
+    /// The generator of the random networks, or `same degrees`.
+    pub random_graph: String,
     /// The number of steps.
     pub steps: usize,
     #[serde(skip)]
@@ -88,7 +93,7 @@ pub struct Influences {
 
 impl Experiment for Spread {
     const KIND: &'static str = "spread";
-    type Plan = (Society, Simulation, Topology);
+    type Plan = (Society, Simulation, Option<Topology>);
     type Found = Spreading;
     type Overall = SpreadDesign;
 
@@ -96,8 +101,12 @@ impl Experiment for Spread {
 
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
         check_cutoff(self.cutoff)?;
-        let mut society = Society::new(self.into(), &self.graph, self.retention, |all| vec![&all[0]], context)?;
-        let random = society.random_counterpart(self.random_graph.as_ref())?;
+        let mut society = Society::new(self.common(), &self.graph, self.retention, |all| vec![&all[0]], context)?;
+        let is_generated = self.random_graph.is_some() || !self.keep_degrees;
+        let random = is_generated.then(|| society.random_counterpart(self.random_graph.as_ref())).transpose()?;
+        if is_generated && !self.seed_nodes.is_empty() {
+            context.caution(BeliefCaution::SeedsDiffer);
+        }
         let seeds = Group::new("seed", self.seed_fraction, self.seed_placement, &self.seed_nodes)?;
         let simulation = society.simulation(Self::KIND, self.steps)?.record_trajectories(true);
         let simulation = society.seeded(simulation, seeds, context)?;
@@ -110,14 +119,15 @@ impl Experiment for Spread {
         let is_followed =
             matches!(self.graph, GraphSource::File(_)) && society.nodes() * self.replicates <= MAX_RECORDED;
         let by_node = simulation.clone().record_adoption_times(is_followed);
-        // A node's number means nothing on the default random networks, but in another it may be a hub's.
+        // A node's number means nothing on other random networks, but in one of the user's choice it may be a hub's.
         let on_random = match (&self.random_graph, self.seed_nodes.len()) {
             (Some(_), count @ 1..) => simulation.clone().seeds(Selection::Count(count, Placement::Random)),
             _ => simulation.clone(),
         };
+        let elsewhere = random.as_ref().map_or(society.network().rewired_after_seeding(), Into::into);
         let both = |rule: &dyn Rule| {
             let given = PeerInfluence::measure(&by_node, society.network(), rule, self.cutoff)?;
-            Ok((given, PeerInfluence::measure(&on_random, random.into(), rule, self.cutoff)?))
+            Ok((given, PeerInfluence::measure(&on_random, elsewhere, rule, self.cutoff)?))
         };
         let keep = |claim, (given, random): (PeerInfluence, _)| Influences {
             claim,
@@ -135,11 +145,9 @@ impl Experiment for Spread {
             Measured { label: who.label, found, cautions: who.cautions }
         });
         let (nodes, graph) = (society.network.graph.clone(), society.network.graph.summary());
+        let random_graph = random.as_ref().map_or("same degrees".into(), Topology::to_string);
         let name = if society.is_small_world() && graph.clustering >= CLUSTERED { "clustered" } else { "given" };
-        Ok(Outcome::new(
-            SpreadDesign { graph, random_graph: random.clone(), steps: self.steps, nodes, name },
-            each.collect(),
-        ))
+        Ok(Outcome::new(SpreadDesign { graph, random_graph, steps: self.steps, nodes, name }, each.collect()))
     }
 
     fn tables(Outcome { overall, subjects, .. }: &OutcomeOf<Self>) -> Vec<TidyTable> {
@@ -165,17 +173,20 @@ impl Experiment for Spread {
                 "reached±": reached, "control±": it.given.without_peers.reached[node],
         });
         tables.extend(Some(nodes).filter(|nodes| !nodes.rows.is_empty()));
-        tables.push(kernels_table(Self::KIND, subjects, |found| &found.by_claim.basis));
+        tables.extend(basis_tables(Self::KIND, subjects, |found| &found.by_claim.basis));
         tables
     }
 
-    fn present(&self, (society, ..): &Self::Plan, outcome: &OutcomeOf<Self>) -> Section {
+    fn present(&self, (society, _, random): &Self::Plan, outcome: &OutcomeOf<Self>) -> Section {
         let mut section = society.section("Does the belief spread by contagion?");
         section.method(format!("Each run lasts {} steps. {CONTROL}", self.steps));
+        if random.is_none() {
+            section.method(SHUFFLED);
+        }
         if matches!(self.graph, GraphSource::File(_)) && society.nodes() * self.replicates > MAX_RECORDED {
             section.method(format!("There is no table of agents, as agents × replicates is over {MAX_RECORDED}."));
         }
-        for (canvas, found) in reported(&mut section, &outcome.subjects, |it| it.by_claim.claims.is_empty()) {
+        for (canvas, found) in reported(&mut section, &outcome.subjects, |it| &it.by_claim.basis) {
             let claims = &found.by_claim.claims;
             section.headline(canvas.label, headline(&claims[0], self.steps));
             claims.iter().for_each(|it| report(&mut section, canvas, &outcome.overall, it, claims.len() > 1));
@@ -188,7 +199,7 @@ fn headline(Influences { effect, given, .. }: &Influences, steps: usize) -> Stri
     let [with, without] = [&given.with_peers, &given.without_peers].map(|it| percent(it.outcome.mean_final.estimate));
     let verdict = match effect {
         PeerEffect::NotNeeded => "It needs no contagion",
-        PeerEffect::Little => "Peers make little difference",
+        PeerEffect::Little => "Peers make no practical difference",
         PeerEffect::Spread => "Peers spread it",
         PeerEffect::HoldBack => "Peers hold it back",
         PeerEffect::Unclear => "Peers make no clear difference",

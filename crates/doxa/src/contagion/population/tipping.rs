@@ -8,7 +8,7 @@ use study_report::in_order;
 use study_stats::{Estimate, all_hold};
 
 use super::agents::{ByClaim, by_claim};
-use super::outcomes::{by_name, claims_axis, kernels_table, reported};
+use super::outcomes::{basis_tables, by_name, claims_axis, reported};
 use super::settings::{population_settings, population_subjects, small_world};
 use super::society::Society;
 use crate::cascade::cast::check_cutoff;
@@ -17,6 +17,7 @@ use crate::{Axis, Context, Error, Experiment, Outcome, OutcomeOf, Result, Sectio
 
 const RULES: &str = "The mean field keeps the network's degrees, and lets each neighbour believe independently. It \
     leaves out clustering, chance and any horizon, and its seeds are random. Two stable fixed points mean bistability. \
+    Where wordings differ, that must hold in two thirds of them, and the fixed points are those of their mean kernel. \
     The simulated critical fraction is the fewest seeds that ignite half of the runs, found by bisection, which \
     assumes that more seeds never hurt.";
 
@@ -67,7 +68,7 @@ impl Experiment for Tipping {
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
         check_cutoff(self.cutoff)?;
         let (graph, retention) = (&self.graph, self.chance == Randomness::RepeatedTrials);
-        let society = Society::new(self.into(), graph, retention, |all| all.iter().collect(), context)?;
+        let society = Society::new(self.common(), graph, retention, |all| all.iter().collect(), context)?;
         if society.network.graph.edge_count() == 0 {
             return Err(Error::invalid(format!("a mean field needs a network with edges, and {graph} has none")));
         }
@@ -79,7 +80,7 @@ impl Experiment for Tipping {
     async fn measure(&self, (society, simulation): &Self::Plan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let mean_field = if society.retention { MeanField::with_retention } else { MeanField::with_thresholds };
         let both = |rule: &dyn Rule| {
-            let stability = mean_field(&society.network.graph, rule)?.stability(self.cutoff);
+            let stability = Stability::of(rule, self.cutoff, |rule| mean_field(&society.network.graph, rule))?;
             Ok((
                 stability,
                 simulation.critical_seed_fraction(society.network(), rule, self.seed_placement, self.cutoff)?,
@@ -100,7 +101,7 @@ impl Experiment for Tipping {
                 "model": who.label, "claim": it.claim.name,
                 "share": point.fraction, "exposure": point.exposure, "stable": point.stable,
         });
-        vec![seeds, fixed_points, kernels_table(Self::KIND, subjects, |found| &found.basis)]
+        [vec![seeds, fixed_points], basis_tables(Self::KIND, subjects, |found| &found.basis)].concat()
     }
 
     fn present(&self, (society, _): &Self::Plan, outcome: &OutcomeOf<Self>) -> Section {
@@ -110,7 +111,7 @@ impl Experiment for Tipping {
             "A run has {seed_placement} seeds, and ignites if a share of {cutoff} or more believes after {steps} \
              steps. {RULES}"
         ));
-        for (canvas, found) in reported(&mut section, &outcome.subjects, |it| it.claims.is_empty()) {
+        for (canvas, found) in reported(&mut section, &outcome.subjects, |it| &it.basis) {
             report(&mut section, canvas, found, society.nodes());
         }
         section
@@ -123,7 +124,7 @@ pub(crate) fn describe_states(found: &ByClaim<TippingPoint>) -> String {
     match found.any_bistable() {
         Some(true) => format!("has two stable states for {}", Level::list(bistable.map(|it| &it.claim))),
         Some(false) => "has one stable state for every claim".into(),
-        None => "may have one stable state or two, within the kernels' intervals".into(),
+        None => "may have one stable state or two, by wording or within the kernels' intervals".into(),
     }
 }
 

@@ -3,12 +3,12 @@
 use belief_kernel::Level;
 use netsim::{ClusteringEffect, LEAST_AREA, LoopPoint};
 use study_report::Section;
-use study_stats::{Estimate, all_hold};
+use study_stats::all_hold;
 
 use super::published::*;
 use crate::contagion::drawing::Canvas;
 use crate::contagion::population::{clustering::describe_test, tipping::describe_states};
-use crate::contagion::{ByClaim, ClusteringTest, Ignited, Loops, TippingPoint};
+use crate::contagion::{ByClaim, ClusteringTest, ClusteringTests, Ignited, Loops, TippingPoint};
 
 pub(super) fn ignition(section: &mut Section, who: Canvas<'_>, found: &ByClaim<Ignited>) {
     let (Some(transition), [first, .., last]) = (found.transition(), &found.claims[..]) else { return };
@@ -22,7 +22,7 @@ pub(super) fn ignition(section: &mut Section, who: Canvas<'_>, found: &ByClaim<I
     who.compare(section, BIMODAL, ours, transition.bimodal);
 }
 
-pub(super) fn clustering(section: &mut Section, who: Canvas<'_>, tests: &[ClusteringTest]) {
+pub(super) fn clustering(section: &mut Section, who: Canvas<'_>, ClusteringTests { tests, .. }: &ClusteringTests) {
     let Some(first) = tests.first() else { return };
     who.panel(section, &format!("clustering-{}-seeds", first.seed_placement), "2c");
     let (high, low) = (first.comparison.clustered.clustering, first.comparison.random.clustering);
@@ -39,26 +39,30 @@ pub(super) fn clustering(section: &mut Section, who: Canvas<'_>, tests: &[Cluste
     }
 }
 
-pub(super) fn hysteresis(section: &mut Section, who: Canvas<'_>, claims: &[Loops]) {
-    let [first, middle, last] = claims else { return };
+pub(super) fn hysteresis(section: &mut Section, who: Canvas<'_>, ByClaim { claims, basis }: &ByClaim<Loops>) {
+    let [first, middle, last] = &claims[..] else { return };
     let ends = claims.iter().map(|Loops { claim, loops, no_zealots }| {
         let LoopPoint { up, down, .. } = loops.everyone.points[0];
         let [before, after, idle] = [up, down, *no_zealots].map(|share| share.estimate);
         format!("{claim}: {before:.2} before, {after:.2} after, {idle:.2} with no zealots")
     });
-    let holds = all_hold(claims.iter().map(|it| it.loops.locks_in(&it.loops.everyone)));
+    // A claim at the floor or the ceiling has no say.
+    let is_free = |it: &Loops| !basis.is_pinned(Some(&it.claim.name));
+    let holds = all_hold(claims.iter().map(|it| it.loops.locks_in().filter(|_| is_free(it))));
     who.compare(section, LOCK_IN, ends.collect::<Vec<_>>().join("; "), holds);
 
     // A loop confirms nothing unless the zealots drove it.
-    let judge = |it: &Loops, verdict: Option<bool>| verdict.filter(|&holds| !holds || it.loops.is_driven());
+    let judge =
+        |it: &Loops, verdict: Option<bool>| verdict.filter(|&holds| is_free(it) && (!holds || it.loops.is_driven()));
     for ((it, finding), panel) in claims.iter().zip(LOOPS).zip(["2d", "2e", "2f"]) {
         let area = it.loops.everyone.area;
         who.panel(section, &format!("hysteresis-{}", it.claim.name), panel);
         who.compare(section, finding, format!("{area:.3}"), judge(it, area.is_above(LEAST_AREA)));
     }
     let [a, b, c] = [first, middle, last].map(|it| it.loops.everyone.area);
-    let wider = |a: Estimate, b: Estimate| Estimate::new(b.estimate - a.estimate, b.low - a.high, b.high - a.low);
-    let holds = all_hold([wider(a, b).is_above(0.0), wider(b, c).is_above(0.0), c.is_above(LEAST_AREA)]);
+    let wider =
+        |a: &Loops, b: &Loops| b.loops.wider_than(&a.loops).ok().filter(|_| is_free(a) && is_free(b))?.is_above(0.0);
+    let holds = all_hold([wider(first, middle), wider(middle, last), c.is_above(LEAST_AREA)]);
     who.compare(
         section,
         WIDENS,

@@ -6,6 +6,7 @@ use study_report::Section;
 
 use crate::contagion::drawing::Canvas;
 use crate::contagion::population::society::Society;
+use crate::contagion::{Basis, Elicitation};
 
 /// A finding, and the paper's value for it.
 pub(super) type Published = (&'static str, &'static str);
@@ -50,26 +51,33 @@ pub(super) const WIDENS: Published = ("The loop widens with implausibility", "0.
 pub(super) const RETENTION: Published =
     ("The retention kernel widens the implausible claim's loop", "yes, with no control");
 
-/// The built-in family that these claims come from, if they are put with the paper's stimulus to one of its personas.
-pub(super) fn papers_family(claims: &[Level], persona: &str, prompts: &Prompts) -> Option<&'static Family> {
-    let (Catalogue { families, personas, .. }, paper) = (Catalogue::built_in(), Prompts::default());
+/// The built-in family of these claims, if they were put with the paper's stimulus to one of its personas and sources.
+pub(super) fn papers_family(claims: &[Level], asked: &Elicitation, prompts: &Prompts) -> Option<&'static Family> {
+    let (Catalogue { families, personas, sources, .. }, paper) = (Catalogue::built_in(), Prompts::default());
+    let is_among = |level: &Level, all: &[Level]| all.iter().any(|it| it.text == level.text);
     let is_papers = (prompts.peers, &prompts.peers_sentence) == (paper.peers, &paper.peers_sentence)
-        && personas.iter().any(|level| level.text == persona);
+        && asked.method.temperature.is_one()
+        && is_among(&asked.persona, personas)
+        && asked.source.iter().all(|source| is_among(source, sources));
     families.iter().find(|family| is_papers && family.claims == claims)
 }
 
 /// Whether the agents, claims, rules and kind of network are the paper's.
-pub(super) fn is_papers_population(society: &Society) -> bool {
-    let (settings, condition) = (&society.settings, &society.conditions(&society.claims[0])[0]);
+pub(super) fn is_papers_population(society: &Society, basis: &Basis) -> bool {
+    let settings = &society.settings;
     let has_own_rules = settings.true_counts || settings.chance != Randomness::RepeatedTrials;
-    let is_source =
-        |sources: &[Level]| condition.source.is_empty() || sources.iter().any(|it| it.text == condition.source);
-    papers_family(&society.family, &condition.persona, &settings.prompts).is_some()
-        && is_source(&Catalogue::built_in().sources)
+    basis.elicitation.as_ref().and_then(|asked| papers_family(&society.family, asked, &settings.prompts)).is_some()
         && society.is_small_world()
-        && society.saved.is_empty()
-        && condition.prior.is_empty()
+        && settings.prior.is_empty()
         && !has_own_rules
+}
+
+/// Withdraws the verdicts from `first` on, where the agent is at the floor or the ceiling.
+pub(super) fn withhold(section: &mut Section, first: usize) {
+    for comparison in section.comparisons[first..].iter_mut().filter(|it| it.claim != REWIRING.0) {
+        comparison.holds = None;
+        comparison.ours += " (at the floor or ceiling)";
+    }
 }
 
 impl Canvas<'_> {

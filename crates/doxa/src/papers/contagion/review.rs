@@ -2,26 +2,45 @@
 
 use study_report::Section;
 
-use super::published::is_papers_population;
+use super::published::{is_papers_population, withhold};
 use super::{figure_1, figure_2};
-use crate::contagion::drawing::canvases;
-use crate::contagion::{Clustering, Coherence, Hysteresis, Ignition, Tipping};
+use crate::Measured;
+use crate::contagion::drawing::{Canvas, canvases};
+use crate::contagion::population::society::Society;
+use crate::contagion::{Basis, Clustering, Coherence, Hysteresis, Ignition, Tipping};
 use crate::papers::finished::Finished;
 
+/// One model can decide every finding of this paper.
 pub(crate) fn review(finished: &Finished<'_>, section: &mut Section) {
-    if let Some((_, (_, prompts, _), outcome)) = finished.of::<Coherence>() {
-        canvases(&outcome.subjects).for_each(|(who, grid)| figure_1::coherence(section, who, grid, prompts));
+    if let Some((_, (_, asking, _), outcome)) = finished.of::<Coherence>() {
+        canvases(&outcome.subjects).for_each(|(who, grid)| figure_1::coherence(section, who, grid, &asking.prompts));
     }
-    if let Some((.., outcome)) = finished.of::<Ignition>().filter(|it| is_papers_population(&it.1.0)) {
-        canvases(&outcome.subjects).for_each(|(who, found)| figure_2::ignition(section, who, found));
+    if let Some((_, plan, outcome)) = finished.of::<Ignition>() {
+        populations(section, &plan.0, &outcome.subjects, |it| &it.basis, figure_2::ignition);
     }
-    if let Some((.., outcome)) = finished.of::<Clustering>().filter(|it| is_papers_population(&it.1.0)) {
-        canvases(&outcome.subjects).for_each(|(who, found)| figure_2::clustering(section, who, &found.tests));
+    if let Some((_, plan, outcome)) = finished.of::<Clustering>() {
+        populations(section, &plan.0, &outcome.subjects, |it| &it.basis, figure_2::clustering);
     }
-    if let Some((.., outcome)) = finished.of::<Hysteresis>().filter(|it| is_papers_population(&it.1.0)) {
-        canvases(&outcome.subjects).for_each(|(who, found)| figure_2::hysteresis(section, who, &found.claims));
+    if let Some((_, plan, outcome)) = finished.of::<Hysteresis>() {
+        populations(section, &plan.0, &outcome.subjects, |it| &it.basis, figure_2::hysteresis);
     }
-    if let Some((.., outcome)) = finished.of::<Tipping>().filter(|it| is_papers_population(&it.1.0)) {
-        canvases(&outcome.subjects).for_each(|(who, found)| figure_2::tipping(section, who, found));
+    if let Some((_, plan, outcome)) = finished.of::<Tipping>() {
+        populations(section, &plan.0, &outcome.subjects, |it| &it.basis, figure_2::tipping);
+    }
+}
+
+fn populations<T>(
+    section: &mut Section,
+    society: &Society,
+    subjects: &[Measured<T>],
+    basis: fn(&T) -> &Basis,
+    judge: fn(&mut Section, Canvas<'_>, &T),
+) {
+    for (who, found) in canvases(subjects).filter(|(_, found)| is_papers_population(society, basis(found))) {
+        let first = section.comparisons.len();
+        judge(section, who, found);
+        if basis(found).is_pinned(None) {
+            withhold(section, first);
+        }
     }
 }

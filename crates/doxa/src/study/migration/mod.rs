@@ -1,5 +1,7 @@
 //! Reads study files of format 1, which left some of their wording and methods to the defaults of their day.
 
+mod beliefs;
+
 use toml::de::DeTable;
 
 use super::header::{FORMAT, Header};
@@ -34,6 +36,9 @@ pub(super) fn fill_in(format: u32, kind: &Kind, settings: &mut DeTable<'_>) {
                 merge(settings, keys);
             }
         }
+    }
+    if format == 1 {
+        beliefs::restate(kind.name, settings);
     }
 }
 
