@@ -77,7 +77,7 @@ fn the_first_json_format_loads_and_a_newer_one_is_refused() {
         |p| format!(r#"{{"format": 1, "record": null, "adopt": [{}, {}], "retain": null}}"#, point(0.1), point(p));
     assert_eq!(load(file(0.9)).unwrap().adopt().estimates(), [0.1, 0.9]);
     assert!(load(file(1.9)).unwrap_err().contains("not a probability"));
-    assert!(load(r#"{"format": 2, "curves": []}"#.into()).unwrap_err().contains("format 2"));
+    assert!(load(r#"{"format": 3, "curves": []}"#.into()).unwrap_err().contains("format 3"));
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn seeded(steps: usize, replicates: usize) -> Simulation {
 
 fn measured(model: &Scripted) -> Kernel {
     let (adopt, retain) = block_on(model.probe(Prompts::default()).measure_both(&claim())).unwrap();
-    Kernel::new(adopt.curve().unwrap(), Some(retain.curve().unwrap())).unwrap()
+    Kernel::measured(&adopt, Some(&retain)).unwrap()
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn a_live_run_has_the_distribution_of_one_call_for_each_decision() {
     // Pearson's statistic for two samples of one size.
     let distance = |counting| {
         let simulation = Simulation::new(STEPS).replicates(RUNS).retention(true).seeds(Selection::Listed(vec![1]));
-        let mut live = Live::new(probe.clone(), vec![claim()], counting);
+        let mut live = Live::new(probe.clone(), vec![claim()], counting).averaged(true);
         let outcome = block_on(live.run(|rule| simulation.ignition(&graph, rule, 0.5))).unwrap();
         let mut by_memory = vec![0.0; nodes + 1];
         outcome.final_fractions.iter().for_each(|share| by_memory[(share * nodes as f64).round() as usize] += 1.0);
@@ -78,7 +78,10 @@ fn a_live_run_has_the_distribution_of_one_call_for_each_decision() {
 
 #[test]
 fn rounded_live_runs_equal_runs_on_the_measured_kernel_and_ask_nothing_twice() {
-    let chance = |query: &ChoiceQuery| 0.02 + 0.6 * share(query) + if query.choices[0] == "ADOPT" { 0.0 } else { 0.3 };
+    let chance = |query: &ChoiceQuery| {
+        let slope = if text(query).starts_with("Claim") { 0.3 } else { 0.6 };
+        0.02 + slope * share(query) + if query.choices[0] == "ADOPT" { 0.0 } else { 0.3 }
+    };
     let kernel = measured(&Scripted::with_chance(chance));
     let ring = Topology::ring(30, 6).unwrap();
     for schedule in [Schedule::Synchronous, Schedule::RandomSequential] {
@@ -110,7 +113,7 @@ fn each_block_is_asked_in_its_own_persona() {
 #[test]
 fn bounds_widen_a_live_run_as_they_do_a_kernel() {
     let model = Scripted::new(|query| {
-        let p = 0.01 + 0.9 * share(query);
+        let p = 0.01 + if text(query).starts_with("Claim") { 0.8 } else { 0.9 } * share(query);
         Ok(vec![if p < 0.2 { Probability::AtMost { logprob: 0.2_f64.ln() } } else { exact(p) }, exact(1.0 - p)])
     });
     let (ring, simulation) = (Topology::ring(30, 6).unwrap(), seeded(5, 20));

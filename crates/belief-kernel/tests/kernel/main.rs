@@ -1,5 +1,6 @@
 //! Tests belief-kernel on scripted models and planted agents.
 
+mod asking;
 mod coherence;
 mod files;
 mod live;
@@ -7,3 +8,4 @@ mod measuring;
 mod scripted;
 mod simulating;
 mod thresholds;
+mod wordings;

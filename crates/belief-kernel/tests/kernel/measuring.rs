@@ -36,7 +36,7 @@ fn a_grid_is_one_batch_in_which_no_prompt_recurs() {
     let cell = |claim, decision| (Condition::new(claim), decision);
     let grid = [cell("rain", Decision::Adopt), cell("snow", Decision::Retain), cell("rain", Decision::Adopt)];
     let measured = block_on(model.probe(Prompts::default()).measure(&grid)).unwrap();
-    assert_eq!(model.batches().iter().map(Vec::len).collect::<Vec<_>>(), [2 * 11 * 3 * 2]);
+    assert_eq!(model.batches().iter().map(Vec::len).collect::<Vec<_>>(), [2 * 11 * 6 * 2]);
     for (cell, expected) in measured.iter().zip([0.9, 0.2, 0.9]) {
         assert_close(cell.curve().unwrap().mean_chance(), expected);
     }
@@ -129,7 +129,7 @@ fn an_unlisted_answer_bounds_the_curve_and_its_threshold() {
     }
     let threshold = curve.threshold().paper();
     assert!(threshold.contains(5.0) && threshold.low > 4.0 && threshold.high < 7.0, "{threshold}");
-    assert!(measured.caveats().contains(&Caveat::Bounded { bounded: 36, prompts: 66 }));
+    assert!(measured.caveats().contains(&Caveat::Bounded { bounded: 72, prompts: 132 }));
 }
 
 #[test]
@@ -166,7 +166,7 @@ fn a_failure_drops_its_sweep_and_is_counted() {
     }));
     assert_eq!((measured.sweeps()[0].order, measured.sweeps()[0].curve()), (Order::YesFirst, None));
     measured.curve().unwrap().estimates().into_iter().for_each(|p| assert_close(p, 0.3));
-    assert!(matches!(measured.caveats()[0], Caveat::Failed { failed: 1, dropped_sweeps: 1, sweeps: 6, .. }));
+    assert!(matches!(measured.caveats()[0], Caveat::Failed { failed: 1, dropped_sweeps: 1, sweeps: 12, .. }));
 }
 
 #[test]
@@ -177,7 +177,7 @@ fn answers_without_a_ratio_never_become_one_half() {
         let measured = adoption(&Scripted::new(move |_| Ok(vec![answer; 2])));
         assert!(matches!(measured.curve(), Err(KernelError::Unmeasured { .. })), "{answer:?}");
         assert_eq!(measured.answer_mass(), [None; 11]);
-        assert!(matches!(measured.caveats()[0], Caveat::NotAnswering { unreadable: 66, .. }));
+        assert!(matches!(measured.caveats()[0], Caveat::NotAnswering { unreadable: 132, .. }));
     }
 }
 

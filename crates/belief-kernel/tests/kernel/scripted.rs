@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use belief_kernel::{Probe, Prompts, Respondent};
-use llm_backend::{ChoiceQuery, Error, Identity, LogitModel, Model, Outcome, Probability, Sink, async_trait};
+use llm_backend::{ChoiceQuery, Error, Identity, LogitModel, Model, Outcome, Probability, Role, Sink, async_trait};
 use study_stats::Seed;
 
 type Script = dyn Fn(&ChoiceQuery) -> Outcome<Vec<Probability>> + Send + Sync;
@@ -12,11 +12,17 @@ pub struct Scripted {
     identity: Identity,
     script: Box<Script>,
     batches: Mutex<Vec<Vec<ChoiceQuery>>>,
+    pub continues: bool,
 }
 
 impl Scripted {
     pub fn new(script: impl Fn(&ChoiceQuery) -> Outcome<Vec<Probability>> + Send + Sync + 'static) -> Self {
-        Self { identity: Identity::named("scripted"), script: Box::new(script), batches: Mutex::default() }
+        Self {
+            identity: Identity::named("scripted"),
+            script: Box::new(script),
+            batches: Mutex::default(),
+            continues: false,
+        }
     }
 
     /// Says yes with the given chance, and puts 80% of its probability on the two answers.
@@ -37,6 +43,10 @@ impl Model for Scripted {
     fn identity(&self) -> &Identity {
         &self.identity
     }
+
+    fn continues_replies(&self) -> bool {
+        self.continues
+    }
 }
 
 #[async_trait]
@@ -52,7 +62,7 @@ pub fn exact(probability: f64) -> Probability {
 }
 
 pub fn text(query: &ChoiceQuery) -> &str {
-    &query.messages.last().unwrap().content
+    &query.messages.iter().find(|message| message.role == Role::User).unwrap().content
 }
 
 /// The believers and the peers that a prompt states.

@@ -1,5 +1,7 @@
 use belief_kernel::{Chance, Curve, Kernel, Planted, Readout, simulate};
-use netsim::{MeanField, PeerInfluence, Placement, Ramp, Rounding, Rule, Schedule, Selection, Simulation, Situation};
+use netsim::{
+    MeanField, PeerInfluence, Placement, Ramp, Rounding, Rule, Schedule, Selection, Simulation, Situation, Stability,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use social_graph::Topology;
@@ -81,7 +83,7 @@ fn intervals_cover_the_true_kernel_when_its_readings_are_only_bounds() {
 fn bistability_is_not_claimed_when_the_intervals_allow_otherwise() {
     let graph = Topology::ring(30, 4).unwrap().generate(0.into());
     let stability = |curve: Curve| {
-        let field = |rule: &dyn Rule| Ok(MeanField::with_retention(&graph, rule)?.stability(0.9));
+        let field = |rule: &dyn Rule| Stability::of(rule, 0.9, |rule| MeanField::with_retention(&graph, rule));
         simulate(&[Kernel::new(curve.clone(), Some(curve)).unwrap()], Rounding::default(), field).unwrap()
     };
     let majority = [0.0, 0.0, 0.5, 1.0, 1.0];

@@ -1,5 +1,6 @@
 //! Tests the contagion experiments on planted kernels and scripted models.
 
+mod asking;
 mod paper;
 mod populations;
 mod subjects;

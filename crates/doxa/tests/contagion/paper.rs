@@ -1,6 +1,6 @@
 use doxa::{Cell, Destination};
 
-use crate::support::{exact, headline, judged, model, number, run, summary, verdicts};
+use crate::support::{exact, headline, judged, model, number, reader, run, summary, verdicts};
 
 const FIGURE_TWO: &str = "experiment = [{ kind = 'ignition' }, { kind = 'clustering' }, { kind = 'hysteresis' }]";
 
@@ -140,4 +140,31 @@ fn no_finding_is_judged_outside_the_papers_conditions() {
         assert_eq!(count("ignition", &format!("replicates = 4\n{keys}"), ""), 0, "{keys}");
     }
     assert_eq!(verdicts(&run("experiment = [{ kind = 'ignition', replicates = 4 }]", &[]).unwrap(), ""), []);
+}
+
+#[test]
+fn at_the_floor_nothing_fails_and_log_odds_still_decide() {
+    let logit = |prompt: &str, believers: f64| {
+        let has = |words| f64::from(prompt.contains(words));
+        0.2 * believers - 6.0 - has("60°C") + has("hardened")
+    };
+    let study =
+        "experiment = [{ kind = 'coherence' }, { kind = 'ignition' }, { kind = 'hysteresis' }, { kind = 'tipping' }]";
+    let run = run(&format!("{study}\nshared.replicates = 12"), &reader(logit)).unwrap();
+    for finding in [
+        "Adoption needs",
+        "Less plausible",
+        "Enough peers",
+        "Credulous",
+        "Ignition drops",
+        "A consensus",
+        "The population is",
+    ] {
+        assert_eq!(verdicts(&run, finding), [None], "{finding}");
+    }
+    for (finding, holds) in
+        [("Less plausible", true), ("Unreliable", false), ("Hardened", false), ("Claim, source", true)]
+    {
+        assert_eq!(verdicts(&run, &format!("On log-odds: {finding}")), [Some(holds)], "{finding}");
+    }
 }

@@ -43,7 +43,7 @@ fn live_runs_and_saved_kernels_give_the_results_of_a_measured_kernel() {
         ("tipping", "/claims/0/simulated"),
     ] {
         let result = |keys: &str| {
-            let study = format!("[[experiment]]\nkind = '{kind}'\nreplicates = 10\nall_wordings = false\n{keys}");
+            let study = format!("[[experiment]]\nkind = '{kind}'\nreplicates = 10\n{keys}");
             run(&study, &[]).unwrap().json().pointer(pointer).unwrap().clone()
         };
         let measured = result("claim = 'x'");
@@ -96,13 +96,25 @@ fn mistakes_are_named_before_a_model_is_asked() {
         ("ignition", "cutoff = nan", "`cutoff` must be from 0 to 1"),
         ("ignition", "seed_fraction = 1.5", "seed fraction must be from 0 to 1"),
         ("ignition", "block_personas = ['trusting', 'hardened']", "has 0 blocks"),
-        ("ignition", "family = 'bostn'", "use boston or commute"),
+        ("ignition", "family = 'bostn'", "did you mean \"boston\""),
         ("clustering", "seed_fractions = []", "at least one entry"),
         ("clustering", "seed_fractions = [0.001]", "some but not all"),
         ("hysteresis", "zealot_placement = 'first-block'", "has no blocks"),
         ("hysteresis", "zealot_peak = 1", "between 0 and 1"),
         ("tipping", "graph = 'er:n=5,p=0'", "needs a network with edges"),
         ("tipping", "kernel_files = ['k.csv']\nlive = true", "already measured"),
+        ("tipping", "kernel_files = ['k.csv']\nreadout = 'first-token'", "or `readout`"),
+        ("tipping", "kernel_files = ['k.csv']\nprompts.peers = 4", "or `prompts`"),
+        ("spread", "claim = 'a'\nfamily = 'commute'", "`family` or your own claims"),
+        ("spread", "true_counts = true\nrounding = 'half-up'", "or `rounding`"),
+        ("spread", "block_personas = ['trusting']\npersona = 'hardened'", "or `persona`"),
+        ("spread", "calibration.claim = 'x'", "needs `persona = \"calibrated\"`"),
+        ("spread", "persona = 'calibrated'\ncalibration.sources = []", "one source"),
+        ("kernel", "persona = 'sceptical'", "did you mean \"skeptical\""),
+        ("kernel", "persona = 'calibrate'", "did you mean \"calibrated\""),
+        ("kernel", "source = 'expret'", "did you mean \"expert\""),
+        ("kernel", "temperature = -1", "zero or more"),
+        ("coherence", "personas = ['trusting', 'hardend']", "did you mean \"hardened\""),
     ] {
         let refusal =
             run(&format!("[[experiment]]\nkind = '{kind}'\n{keys}"), &untouched).err().map(|it| it.to_string());
@@ -124,7 +136,7 @@ fn a_trace_of_influence_is_not_called_contagion() {
     let faint = model("faint", |believers, _| exact(0.02 + 0.0005 * believers as f64, 0.98));
     let run = run("experiment = [{ kind = 'spread' }]", &[faint]).unwrap();
     assert!(number(&run, "/claims/0/given/final_gain/low") > 0.0);
-    assert!(headline(&run).starts_with("Peers make little difference"));
+    assert!(headline(&run).starts_with("Peers make no practical difference"));
 }
 
 #[test]
@@ -134,4 +146,50 @@ fn names_that_differ_only_in_case_are_pointed_out() {
     fs::write(&office, "from,to\nAna,Bo\nBo,Cy\nCy,ana\n").unwrap();
     let run = run(&format!("[[experiment]]\nkind = 'spread'\ngraph = '{}'", office.display()), &[]).unwrap();
     assert!(summary(&run).contains("“Ana” and “ana” were read as two nodes"));
+}
+
+#[test]
+fn only_the_edges_differ_on_the_random_networks() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("hubs.csv");
+    let spokes = (0..40).map(|leaf| format!("hub{},leaf{leaf}\n", leaf % 2)).collect::<String>();
+    let others = (0..20).map(|pair| format!("a{pair},b{pair}\n")).collect::<String>();
+    fs::write(&path, format!("from,to\n{spokes}{others}")).unwrap();
+    let finals = |keys: &str| {
+        let study = format!("[[experiment]]\nkind = 'spread'\ngraph = '{}'\nsteps = 1\n{keys}", path.display());
+        let run = run(&format!("{study}\nseed_nodes = ['hub0', 'hub1']"), &[]).unwrap();
+        let share = |on| number(&run, &format!("/claims/0/{on}/with_peers/outcome/mean_final/estimate"));
+        ([share("given"), share("random")], summary(&run).contains("named seeds are ordinary agents"))
+    };
+    // The hubs convert their 40 neighbours on any network with these degrees, or 38 if they are joined.
+    let ([given, random], is_cautioned) = finals("");
+    assert!((given - 42.0 / 82.0).abs() < 0.005 && (given - random).abs() < 0.03 && !is_cautioned, "{random}");
+    let ([_, random], is_cautioned) = finals("keep_degrees = false");
+    assert!(random < 0.1 && is_cautioned, "{random}");
+}
+
+#[test]
+fn the_shape_of_the_json_does_not_depend_on_which_model_fails() {
+    let keys = |value: &serde_json::Value| value.as_object().unwrap().keys().cloned().collect::<Vec<_>>();
+    let models = [model("absent", |_, _| exact(0.0, 0.0)), model("flat", |_, _| exact(0.6, 0.3))];
+    for kind in ["kernel", "spread", "ignition", "clustering", "hysteresis", "tipping"] {
+        let size = if kind == "kernel" { "" } else { "replicates = 2" };
+        let run = run(&format!("[[experiment]]\nkind = '{kind}'\nclaim = 'x'\n{size}"), &models).unwrap();
+        assert_eq!(keys(&run.json()["models"][0]), keys(&run.json()["models"][1]), "{kind}");
+    }
+}
+
+#[test]
+fn the_cautions_of_a_saved_kernel_travel_with_it() {
+    let (folder, silent) = (tempfile::tempdir().unwrap(), [model("silent", |_, _| exact(0.03, 0.01))]);
+    let measured = run("experiment = [{ kind = 'kernel' }]", &silent).unwrap();
+    let path = measured.save(&doxa::Destination::Inside(folder.path().into()), None).unwrap().join("kernel.json");
+    for keys in
+        ["kind = 'spread'\nkernel_files = ['@']", "kind = 'cascade'\ngraph = 'ring:n=9'\nsteps = 9\nkernel = '@'"]
+    {
+        let run = run(&format!("[[experiment]]\n{}", keys.replace('@', path.to_str().unwrap())), &[]).unwrap();
+        let cautions = run.json()["cautions"].to_string();
+        assert!(cautions.contains("\"flat\"") && cautions.contains("\"not_answering\""), "{cautions}");
+        assert!(headline(&run).contains("not answering"));
+    }
 }

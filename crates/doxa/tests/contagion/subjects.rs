@@ -35,7 +35,7 @@ fn a_rule_enters_every_population_experiment_at_true_degrees() {
 
     let ramped = on_rule(Hysteresis { graph: graph(), claim: claim(), replicates, ..Default::default() }).unwrap();
     let loops = &ramped.subjects[0].claims[0].loops;
-    assert_eq!(loops.locks_in(&loops.everyone), Some(true));
+    assert_eq!(loops.locks_in(), Some(true));
 
     let settings = Clustering { claim: claim(), seed_placements: vec![Placement::Clustered], ..Default::default() };
     assert_eq!(on_rule(settings).unwrap().subjects[0].tests[0].effect, ClusteringEffect::Helps);

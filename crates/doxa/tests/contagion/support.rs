@@ -7,9 +7,9 @@ use llm_backend::{
     async_trait,
 };
 
-type Script = fn(usize, usize) -> [Probability; 2];
+type Script = Box<dyn Fn(&str, usize, usize) -> [Probability; 2] + Send + Sync>;
 
-/// Answers by the believers and peers that a prompt states.
+/// Answers by a whole prompt, and the believers and peers that it states.
 struct Scripted(Identity, Script);
 
 impl Model for Scripted {
@@ -25,7 +25,8 @@ impl LogitModel for Scripted {
             let (before, after) = query.messages.last().unwrap().content.split_once(" of your ").unwrap();
             let counts = [before.split_whitespace().last(), after.split_whitespace().next()];
             let [believers, peers] = counts.map(|count| count.unwrap().parse().unwrap());
-            Ok(self.1(believers, peers).to_vec())
+            let prompt: String = query.messages.iter().map(|message| message.content.clone() + "\n").collect();
+            Ok(self.1(&prompt, believers, peers).to_vec())
         };
         sink(queries.iter().map(answer).enumerate().collect())
     }
@@ -38,8 +39,17 @@ impl ChatModel for Scripted {
     }
 }
 
-pub fn model(name: &str, script: Script) -> Arc<dyn LanguageModel> {
-    Arc::new(Scripted(Identity::named(name), script))
+pub fn model(name: &str, script: fn(usize, usize) -> [Probability; 2]) -> Arc<dyn LanguageModel> {
+    Arc::new(Scripted(Identity::named(name), Box::new(move |_, believers, peers| script(believers, peers))))
+}
+
+/// A model whose log-odds of belief depend on the prompt and the believers.
+pub fn reader(logit: impl Fn(&str, f64) -> f64 + Send + Sync + 'static) -> [Arc<dyn LanguageModel>; 1] {
+    let script = move |prompt: &str, believers, _| {
+        let odds = logit(prompt, believers as f64).exp();
+        exact(odds / (1.0 + odds), 1.0 / (1.0 + odds))
+    };
+    [Arc::new(Scripted(Identity::named("reader"), Box::new(script)))]
 }
 
 pub fn exact(yes: f64, no: f64) -> [Probability; 2] {

@@ -66,7 +66,7 @@ fn a_loop_is_traced_in_each_block() {
     assert_eq!(found.blocks[1].area.estimate, 0.0);
 }
 
-fn constant(chance: f64) -> TableRule {
+pub fn constant(chance: f64) -> TableRule {
     TableRule::new(vec![chance], None).unwrap()
 }
 
@@ -85,12 +85,12 @@ fn a_threshold_locks_in_and_the_passage_of_time_does_not() {
     let (simulation, complete) = (Simulation::new(5).replicates(50), graph("complete:n=20"));
     let ramped = |rule: &dyn netsim::Rule| simulation.hysteresis(&complete, rule, Ramp::new(0.5, 10).unwrap()).unwrap();
     let tipped = ramped(&AtLeast(5));
-    assert!(tipped.is_driven() && tipped.no_zealots.high == 0.0 && tipped.locks_in(&tipped.everyone) == Some(true));
+    assert!(tipped.is_driven() && tipped.no_zealots.high == 0.0 && tipped.locks_in() == Some(true));
 
     let slow = ramped(&constant(0.02));
     assert!((slow.no_zealots.estimate - (1.0 - 0.98_f64.powi(105))).abs() < 0.04);
     assert!(slow.everyone.area.low > 0.05 && !slow.is_driven() && slow.needs_no_pressure());
-    assert_eq!(slow.locks_in(&slow.everyone), Some(false));
+    assert_eq!(slow.locks_in(), Some(false));
 }
 
 #[test]
@@ -115,4 +115,46 @@ fn peers_are_credited_only_with_what_the_control_lacks() {
     assert_eq!(effect(&constant(0.3)), PeerEffect::NotNeeded);
     assert_eq!(effect(&constant(0.01)), PeerEffect::Little);
     assert_eq!(effect(&TableRule::new([&[0.04][..], &[0.0; 10]].concat(), None).unwrap()), PeerEffect::HoldBack);
+}
+
+#[test]
+fn one_point_is_no_practical_difference_but_a_small_share_that_multiplies_is() {
+    let effect = |nodes: &str, seeds, rule: &dyn netsim::Rule| {
+        let simulation = Simulation::new(5).replicates(100).seeds(Selection::Count(seeds, Placement::Random));
+        let found = PeerInfluence::measure(&simulation, (&graph(nodes)).into(), rule, 0.5).unwrap();
+        assert!(found.final_gain.is_outside(0.0, 0.0) && found.final_gain.is_within(-0.04, 0.04));
+        found.effect(0.5)
+    };
+    let shy = TableRule::new(vec![0.02, 0.0, 0.0], None).unwrap();
+    assert_eq!(effect("ring:n=200", 20, &shy), PeerEffect::Little);
+    assert_eq!(effect("ring:n=1000", 2, &AtLeast(1)), PeerEffect::Spread);
+}
+
+#[test]
+fn a_belief_locks_in_at_an_upper_state_that_is_far_from_everyone() {
+    // The stable states are near 0.1 and 0.85, whatever an agent believed before.
+    let chances: Vec<f64> = logistic(4.0, 2.0).into_iter().map(|chance| 0.1 + 0.75 * chance).collect();
+    let rule = TableRule::new(chances.clone(), Some(chances)).unwrap();
+    let ramp = Ramp::new(0.5, 5).unwrap();
+    let found = Simulation::new(5).replicates(40).hysteresis(&graph("complete:n=60"), &rule, ramp).unwrap();
+    assert!(found.everyone.points[0].down.is_within(0.8, 0.89) && found.no_zealots.high < 0.3);
+    assert_eq!((found.locks_in(), found.control_locks_in()), (Some(true), true));
+
+    // Released zealots who never abandon the belief are no lock-in.
+    let deaf =
+        Simulation::new(1).replicates(5).hysteresis(&graph("ring:n=50"), &constant(0.0), Ramp::new(0.8, 4).unwrap());
+    assert_eq!(deaf.unwrap().locks_in(), None);
+}
+
+#[test]
+fn a_network_that_is_rewired_after_seeding_keeps_its_seeds() {
+    let ring = graph("ring:n=30,degree=6");
+    let simulation = Simulation::new(0).replicates(5).seeds(Selection::Count(6, Placement::Clustered));
+    let seeds = |network: netsim::Network| {
+        let cascades = simulation.clone().record_adoption_times(true).run(network, &step(5)).unwrap();
+        (0..5).map(|replicate| believers_by(&cascades, replicate, 0)).collect::<Vec<_>>()
+    };
+    let network = netsim::Network::from(&ring);
+    assert_eq!(seeds(network.rewired_after_seeding()), seeds(network));
+    assert_ne!(seeds(network.rewired()), seeds(network));
 }

@@ -8,3 +8,4 @@ mod mean_field;
 mod selection;
 mod settings;
 mod support;
+mod variants;
