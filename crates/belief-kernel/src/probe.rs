@@ -20,7 +20,9 @@ pub struct Method {
 }
 
 /// The most prompts in one batch.
-pub const MAX_PROMPTS: usize = 2_000_000;
+pub const MAX_PROMPTS: usize = 500_000;
+/// The most bytes in all of them.
+const MAX_TEXT: usize = 300_000_000;
 
 /// Who answers a [`Probe`]'s questions.
 #[derive(Clone, Copy)]
@@ -87,7 +89,17 @@ impl<'a> Probe<'a> {
         probe.check_size(grid.len().saturating_mul(peers + 1))?;
         let scenarios =
             grid.iter().map(|&(ref condition, decision)| Scenario { condition, decision, believers: 0, peers });
-        scenarios.map(|scenario| probe.queries(scenario)).try_for_each(|queries| queries.map(drop))
+        let mut bytes = 0;
+        for scenario in scenarios {
+            let messages = probe.queries(scenario)?.into_iter().flat_map(|query| query.messages);
+            bytes += (peers + 1) * messages.map(|message| message.content.len()).sum::<usize>();
+        }
+        if bytes > MAX_TEXT {
+            let reason =
+                format!("they hold {bytes} bytes, and the limit is {MAX_TEXT}; use fewer peers or shorter texts");
+            return Err(KernelError::Prompt { part: "all together".into(), reason });
+        }
+        Ok(())
     }
 
     /// The prompts in use. They have no opening unless the respondent can continue a reply.

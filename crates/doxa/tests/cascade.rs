@@ -164,6 +164,8 @@ fn mistakes_are_refused_with_their_cause() {
         ("office.csv --trajectories", "--out"),
         ("office.csv --replicates 0", "replicates must be"),
         ("ring:n=10 --directed", "undirected"),
+        ("ring:n=3e7 --redraw --replicates 2", "differs between runs"),
+        ("ring:n=7 --replicates 5000000 --trajectories --adoption-times --out big", "65000000 rows"),
         ("ring:n=1e9", "too large"),
         ("ring:n=5e7 --replicates 10000000", "agent updates"),
     ];
@@ -172,4 +174,15 @@ fn mistakes_are_refused_with_their_cause() {
         let message = String::from_utf8_lossy(&output.stderr);
         assert!(!output.status.success() && output.stdout.is_empty() && message.contains(cause), "{flags}: {message}");
     }
+}
+
+#[test]
+fn the_default_share_of_seeds_is_never_nobody_except_in_format_1() {
+    let folder = Folder::new();
+    assert_eq!(folder.cascade("--graph office.csv --kernel half.csv --steps 0")["seeds"], 1);
+    folder.write(
+        "old.toml",
+        "format = 1\n[[experiment]]\nkind = 'cascade'\ngraph = 'office.csv'\nkernel = 'half.csv'\nsteps = 0",
+    );
+    assert_eq!(serde_json::from_str::<Value>(&folder.text("run old.toml --json")).unwrap()["seeds"], 0);
 }

@@ -56,7 +56,7 @@ pub use hysteresis::{Hysteresis, LEAST_AREA, Loop, LoopPoint, Ramp};
 pub use ignition::{CriticalSeeds, DEFAULT_CUTOFF, Ignition, Prevalence, Transition};
 pub use influence::{Course, PeerEffect, PeerInfluence};
 pub use mean_field::{FixedPoint, MeanField, Stability};
-pub use network::Network;
+pub use network::{MAX_VARYING, Network};
 pub use rule::{Decision, PerClass, Question, RetentionAsAdoption, Rule, Situation, WithoutPeers};
 pub use selection::{Placement, Selection};
 pub use simulation::{MAX_RECORDED, MAX_REPLICATES, MAX_STEPS, MAX_UPDATES, Randomness, Schedule, Simulation};

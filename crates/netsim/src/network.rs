@@ -3,6 +3,11 @@ use std::borrow::Cow;
 use social_graph::{Graph, Topology};
 use study_stats::Seed;
 
+use crate::{SimulationError, error::require};
+
+/// The most nodes and edges, together, of the networks that replicates hold at once where each has its own.
+pub const MAX_VARYING: usize = 40_000_000;
+
 /// Where replicates run: all on one `&Graph`, or each on its own draw from a `&Topology`.
 #[derive(Clone, Copy, Debug)]
 pub struct Network<'a> {
@@ -42,6 +47,24 @@ impl<'a> Network<'a> {
             Source::Given(graph) => graph.node_count(),
             Source::Drawn(topology) => topology.node_count(),
         }
+    }
+
+    /// The nodes and edges together, on average.
+    pub fn size(&self) -> usize {
+        match self.source {
+            Source::Given(graph) => graph.node_count() + graph.edge_count(),
+            Source::Drawn(topology) => topology.node_count() + topology.node_count(),
+        }
+    }
+
+    /// Refuses a network that is too large for each replicate to draw or rewire its own.
+    pub fn check_varying(&self) -> Result<(), SimulationError> {
+        require(self.size() <= MAX_VARYING, || {
+            format!(
+                "a network that differs between runs may have {MAX_VARYING} nodes and edges in all, not {}",
+                self.size()
+            )
+        })
     }
 
     /// Whether replicates run on different graphs.

@@ -18,6 +18,9 @@ pub(crate) const PER_BELIEVER: u32 = 4;
 pub(crate) const CERTAIN: u32 = 1 << 31;
 pub(crate) const UNMEASURED: u32 = u32::MAX;
 
+/// The most slots in the tables of one network, which then take a gigabyte.
+const MAX_TABLE: usize = 250_000_000;
+
 /// Agents are scanned this many at a time. The last group is filled up with slot 0, which never believes.
 pub(crate) const LANES: usize = 32;
 
@@ -56,6 +59,9 @@ impl<'a> Plan<'a> {
             if *slot == next_row {
                 let resting = Situation { class, degree, believers: 0 };
                 rows.push((next_row, resting));
+                require((next_row as usize + PER_BELIEVER as usize * degree) * variants.len() <= MAX_TABLE, || {
+                    "the agents differ in too many classes and degrees to tabulate the rule; use fewer blocks".into()
+                })?;
                 for (table, variant) in tables.iter_mut().zip(variants) {
                     tabulate(table, variant, resting, simulation.retention)?;
                 }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::{
-    Network, Rule, Simulation, SimulationError,
+    MAX_VARYING, Network, Rule, Simulation, SimulationError,
     engine::{Buffers, Population},
     error::pool,
     plan::Plan,
@@ -12,8 +12,6 @@ use crate::{
 
 /// The most agents simulated at once, so that many threads do not multiply the memory of a large population.
 const AGENTS_IN_FLIGHT: usize = 40_000_000;
-/// The same when each replicate holds a network of its own, which takes about ten times the memory.
-const AGENTS_IN_FLIGHT_WITH_NETWORKS: usize = 10_000_000;
 
 impl Simulation {
     /// How many variants of the rule the replicates take.
@@ -30,11 +28,15 @@ impl Simulation {
         run: impl Fn(&mut T, usize, Population) -> Result<(), SimulationError> + Sync,
     ) -> Result<Vec<T>, SimulationError> {
         self.check(network.node_count())?;
+        if network.varies() {
+            network.check_varying()?;
+        }
         let variants: Vec<_> = (0..self.variant_count(rule)).map(|at| variant_of(rule, at)).collect();
         let plan_for = |seed, variants| Plan::new(network.draw(seed), rule, variants, self);
         let shared = (!network.varies()).then(|| plan_for(self.seed, &variants[..])).transpose()?;
-        let in_flight = if network.varies() { AGENTS_IN_FLIGHT_WITH_NETWORKS } else { AGENTS_IN_FLIGHT };
-        let batches = (4 * rayon::current_num_threads()).min(in_flight / network.node_count());
+        let in_flight =
+            if network.varies() { MAX_VARYING / network.size() } else { AGENTS_IN_FLIGHT / network.node_count() };
+        let batches = (4 * rayon::current_num_threads()).min(in_flight);
         let batches = batches.clamp(1, self.replicates);
         let first_of = |batch: usize| (batch as u64 * self.replicates as u64 / batches as u64) as usize;
         let streams = self.seed.child("replicates");

@@ -14,7 +14,7 @@ pub const MAX_REPLICATES: usize = 10_000_000;
 /// The most agent updates in a simulation, which is agents × steps × replicates. So many take hours.
 pub const MAX_UPDATES: f64 = 1e13;
 /// The most values that a simulation keeps of one kind, such as adoption times, over all replicates.
-pub const MAX_RECORDED: usize = 100_000_000;
+pub const MAX_RECORDED: usize = 50_000_000;
 
 /// The order in which agents decide. Under both, each agent decides once in a step.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -15,7 +15,7 @@ fn adoption(model: &Scripted) -> MeasuredKernel {
 }
 
 fn names_yes_first(query: &ChoiceQuery) -> bool {
-    text(query).contains("ADOPT or DECLINE")
+    text(query).find("ADOPT") < text(query).find("DECLINE")
 }
 
 #[test]

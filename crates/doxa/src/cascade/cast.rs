@@ -127,6 +127,9 @@ impl<'a> Group<'a> {
         let selection = Selection::Fraction(fraction, self.placement.unwrap_or_default());
         let nodes = graph.node_count();
         if fraction > 0.0 && selection.count(nodes) == 0 {
+            if self.fraction.is_none() {
+                return Ok(Selection::Count(1, self.placement.unwrap_or_default()));
+            }
             context.caution(BeliefCaution::NobodyChosen { role, fraction, nodes });
         }
         Ok(selection)

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use belief_kernel::{Kernel, Readout, simulate};
-use netsim::{DEFAULT_CUTOFF, Network, PerClass, Placement, Randomness, Rounding, Schedule, Simulation};
+use netsim::{DEFAULT_CUTOFF, MAX_RECORDED, Network, PerClass, Placement, Randomness, Rounding, Schedule, Simulation};
 use serde::{Deserialize, Serialize};
-use social_graph::GraphSource;
+use social_graph::{Graph, GraphSource};
 
 use super::cast::{
     Group, check_cutoff, check_named_once, describe_intervals, describe_rules, is_not_answering, one_or_more,
@@ -113,6 +113,23 @@ pub struct CascadePlan {
     cast: [(usize, String); 2],
 }
 
+impl Cascade {
+    /// Refuses large tables that would not fit together. A node's name counts as one more row for every 20 bytes.
+    fn check_rows(&self, graph: &Graph) -> Result<()> {
+        let names = || (0..graph.node_count()).map(|node| 1 + graph.label(node).len() / 20).sum();
+        let of_run = graph.blocks().map_or(0, |_| graph.block_count())
+            + if self.trajectories { self.steps + 1 } else { 0 }
+            + if self.adoption_times { names() } else { 0 };
+        match of_run.saturating_mul(self.replicates) {
+            ..=MAX_RECORDED => Ok(()),
+            rows => Err(Error::invalid(format!(
+                "{rows} rows of trajectories, adoption times and blocks are past the limit of {MAX_RECORDED}; use \
+                 fewer replicates"
+            ))),
+        }
+    }
+}
+
 impl Experiment for Cascade {
     const KIND: &'static str = "cascade";
     type Plan = CascadePlan;
@@ -131,6 +148,9 @@ impl Experiment for Cascade {
         }
         if self.redraw && matches!(self.graph, GraphSource::File(_)) {
             return Err(Error::invalid("`redraw` needs a generator, and a file is one network; leave it out"));
+        }
+        if let (true, GraphSource::Generated(topology)) = (self.redraw, &self.graph) {
+            Network::from(topology).check_varying()?;
         }
         check_cutoff(self.cutoff)?;
         let simulation = Simulation::new(self.steps)
@@ -161,6 +181,7 @@ impl Experiment for Cascade {
                 "there are kernels for {given} classes or blocks, but the network has {blocks}"
             )));
         }
+        self.check_rows(graph)?;
         if kernels.iter().any(is_not_answering) {
             context.caution(Caution::NotAnswering);
         }

@@ -31,9 +31,9 @@ impl Asking {
         let (peers, wordings, orders) = (prompts.peers, prompts.wordings.len(), prompts.orders.len());
         let read = if self.method.readout == Readout::Reply { "as the whole reply" } else { "by its first token" };
         section.method(format!(
-            "The agent is told how many of its {peers} peers accept the claim, and answers with one word, which is read \
-             {read} at a temperature of {}. The chance of belief is the believing answer's share of the probability on \
-             the two answers, in {wordings} wording(s) of the question and {orders} order(s) of the answers. A kernel \
+            "The agent is told how many of its {peers} peers accept the claim, and answers with one word, which is \
+             read {read} at a temperature of {}. The chance of belief is the believing answer's share of the two \
+             answers' probability, in {wordings} wording(s) of the question and {orders} order(s) of the answers. A kernel \
              is that chance at each count of peers, and its threshold is the interpolated count at which it first \
              reaches one half.",
             self.method.temperature.value()

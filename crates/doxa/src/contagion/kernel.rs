@@ -108,7 +108,10 @@ impl Experiment for Kernels {
 
     fn check(&self, context: &mut Context) -> Result<Asking> {
         let asking = self.questioning().check(context.seed())?;
-        Probe::check(&self.prompts, &cells([Condition::new(&self.claim)], true))?;
+        Probe::check(
+            &self.prompts,
+            &cells([condition(&self.claim, &asking.persona, asking.source.as_ref(), &self.prior)], true),
+        )?;
         Ok(asking)
     }
 

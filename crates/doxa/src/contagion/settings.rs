@@ -8,7 +8,7 @@ macro_rules! belief_settings {
         $crate::contagion::settings::belief_settings! { @declare $(#[$doc])* $name { $($own)* } {
             /// Who the agent is: a text, the name of a built-in persona, or `calibrated`.
             persona: $crate::Named<$crate::contagion::conditions::Phrase> = "peer-sensitive".into(),
-            /// Who the peers are: a text, the name of a built-in source, or empty. A calibration sets it if it is unset.
+            /// Who the peers are: a text, a built-in name, or empty. If unset, a calibration may set it.
             source: Option<$crate::Named<$crate::contagion::conditions::Phrase>> = None,
             /// What the persona `calibrated` chooses from, in place of what is built in.
             calibration: Option<belief_kernel::Calibration> = None,

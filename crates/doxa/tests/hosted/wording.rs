@@ -44,6 +44,8 @@ fn built_in_wording_and_the_queries_made_from_it_are_as_released() {
             personas.truncate(3);
         } else if data.get("families").is_some() {
             data["personas"] = serde_json::to_value(&belief_kernel::Catalogue::built_in().personas).unwrap();
+            // Format 1 had no calibration.
+            data.as_object_mut().unwrap().remove("calibration_claim");
         }
         data.sort_all_objects();
         digests.insert(file.to_owned(), digest(&data.to_string()));

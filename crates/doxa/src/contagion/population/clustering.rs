@@ -125,6 +125,7 @@ impl Experiment for Clustering {
         let random = society.random_counterpart(self.random_graph.as_ref())?;
         let simulations =
             [society.simulation("clustering search", self.steps)?, society.simulation("clustering test", self.steps)?];
+        society.check_rows(3 * self.seed_placements.len(), self.replicates)?;
         Ok((society, simulations, random))
     }
 

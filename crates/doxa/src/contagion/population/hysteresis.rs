@@ -72,6 +72,8 @@ impl Experiment for Hysteresis {
             Ramp::new(self.zealot_peak, self.increments)?.placement(society.check_placement(self.zealot_placement)?);
         let simulation = society.simulation(Self::KIND, self.dwell)?;
         simulation.check_ramp(society.nodes(), ramp)?;
+        // Everyone has three loops. Each has an area for every run, and two rows, a figure and JSON for every level.
+        society.check_rows(3 * society.claims.len(), self.replicates + 6 * (self.increments + 1))?;
         Ok((society, simulation, ramp))
     }
 

@@ -75,6 +75,7 @@ impl Experiment for Ignition {
             Society::new(self.common(), &self.graph, self.retention, |all| all.iter().collect(), context)?;
         let seeds = Group::new("seed", self.seed_fraction, self.seed_placement, &self.seed_nodes)?;
         let simulation = society.seeded(society.simulation(Self::KIND, self.steps)?, seeds, context)?;
+        society.check_rows(society.claims.len(), self.replicates)?;
         Ok((society, simulation))
     }
 

@@ -7,12 +7,15 @@ use study_stats::Seed;
 
 use super::settings::Common;
 use crate::cascade::cast::{Group, check_named_once, describe_intervals, describe_rules, read_kernel};
+use crate::caution::BeliefCaution;
 use crate::contagion::asking::{Asking, Elicitation, cells, condition};
 use crate::contagion::conditions::family;
 use crate::contagion::drawing::{describe, quoted};
 use crate::{Context, Error, Result, Section, Subject};
 
 const SEED_FRACTION: f64 = 0.1;
+/// The most rows of tables for one subject.
+pub(super) const MAX_ROWS: usize = 3_000_000;
 
 /// What every population experiment checks.
 pub struct Society {
@@ -59,7 +62,14 @@ impl Society {
         };
         let saved = settings.kernel_files.iter().map(|path| read_kernel(context, path, retention));
         let saved = saved.collect::<Result<_>>()?;
+        if let GraphSource::Generated(topology) = graph {
+            Network::from(topology).check_varying()?;
+        }
         let network = context.network(graph, settings.directed)?;
+        Network::from(&*network.graph).check_varying()?;
+        if network.graph.is_weighted() {
+            context.caution(BeliefCaution::WeightsIgnored);
+        }
         let (blocks, given) =
             (network.graph.blocks().map_or(0, |_| network.graph.block_count()), settings.block_personas.len());
         if given > 0 && given != blocks {
@@ -90,6 +100,17 @@ impl Society {
         self.network.graph.node_count()
     }
 
+    /// Refuses results of `sets` sets of runs, each with `rows` rows for everyone and for every block, if too many.
+    pub fn check_rows(&self, sets: usize, rows: usize) -> Result<()> {
+        let groups = 1 + self.network.graph.blocks().map_or(0, |_| self.network.graph.block_count());
+        match sets.saturating_mul(rows).saturating_mul(groups) {
+            ..=MAX_ROWS => Ok(()),
+            rows => Err(Error::invalid(format!(
+                "the results would have {rows} rows, and the limit is {MAX_ROWS}; use fewer replicates, steps or claims"
+            ))),
+        }
+    }
+
     /// Where replicates run. Each draws its own network from a generator.
     pub fn network(&self) -> Network<'_> {
         match &self.network.source {
@@ -115,6 +136,7 @@ impl Society {
                 "Erdős-Rényi networks of the same size and density".into(),
             ),
         };
+        Network::from(&topology).check_varying()?;
         self.methods.push(format!("The random networks are {description}, drawn afresh for each run."));
         Ok(topology)
     }

@@ -11,7 +11,7 @@ use study_report::{in_order, words::percent};
 use super::agents::{ByClaim, by_claim};
 use super::outcomes::{basis_tables, by_name, outcome_tables, reported, shown_blocks};
 use super::settings::{population_settings, population_subjects, small_world};
-use super::society::Society;
+use super::society::{MAX_ROWS, Society};
 use crate::cascade::cast::{Group, check_cutoff};
 use crate::caution::BeliefCaution;
 use crate::contagion::drawing::{Canvas, quoted};
@@ -110,15 +110,13 @@ impl Experiment for Spread {
         let seeds = Group::new("seed", self.seed_fraction, self.seed_placement, &self.seed_nodes)?;
         let simulation = society.simulation(Self::KIND, self.steps)?.record_trajectories(true);
         let simulation = society.seeded(simulation, seeds, context)?;
+        society.check_rows(4 * society.claims.len(), self.replicates + self.steps)?;
         Ok((society, simulation, random))
     }
 
     async fn measure(&self, plan: &Self::Plan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let (society, simulation, random) = plan;
-        // The agents of a generator differ from run to run, so only those of a file are followed.
-        let is_followed =
-            matches!(self.graph, GraphSource::File(_)) && society.nodes() * self.replicates <= MAX_RECORDED;
-        let by_node = simulation.clone().record_adoption_times(is_followed);
+        let by_node = simulation.clone().record_adoption_times(self.follows_agents(society));
         // A node's number means nothing on other random networks, but in one of the user's choice it may be a hub's.
         let on_random = match (&self.random_graph, self.seed_nodes.len()) {
             (Some(_), count @ 1..) => simulation.clone().seeds(Selection::Count(count, Placement::Random)),
@@ -183,8 +181,8 @@ impl Experiment for Spread {
         if random.is_none() {
             section.method(SHUFFLED);
         }
-        if matches!(self.graph, GraphSource::File(_)) && society.nodes() * self.replicates > MAX_RECORDED {
-            section.method(format!("There is no table of agents, as agents × replicates is over {MAX_RECORDED}."));
+        if matches!(self.graph, GraphSource::File(_)) && !self.follows_agents(society) {
+            section.method("There is no table of agents, as there are too many agents, claims or replicates.");
         }
         for (canvas, found) in reported(&mut section, &outcome.subjects, |it| &it.by_claim.basis) {
             let claims = &found.by_claim.claims;
@@ -192,6 +190,14 @@ impl Experiment for Spread {
             claims.iter().for_each(|it| report(&mut section, canvas, &outcome.overall, it, claims.len() > 1));
         }
         section
+    }
+}
+
+impl Spread {
+    /// Whether there are results for each agent. Those of a generator differ from run to run.
+    fn follows_agents(&self, society: &Society) -> bool {
+        let (is_file, nodes) = (matches!(self.graph, GraphSource::File(_)), society.nodes());
+        is_file && nodes * self.replicates <= MAX_RECORDED && nodes * society.claims.len() <= MAX_ROWS / 2
     }
 }
 
@@ -216,7 +222,7 @@ fn report(section: &mut Section, canvas: Canvas<'_>, design: &SpreadDesign, foun
         label,
         format!(
             "After {steps} steps, the share who believe “{}” is {here} on the {name} network and {elsewhere} on random \
-         ones. With no peer influence it is {alone}, so peers add {:.3} at the end, and {:.3} along the way.",
+             ones. With no peer influence it is {alone}, so peers add {:.3} at the end, and {:.3} along the way.",
             claim.text, given.final_gain, given.mean_gain,
         ),
     );

@@ -8,6 +8,12 @@ const KINDS: [&str; 7] = ["kernel", "coherence", "spread", "ignition", "clusteri
 
 /// Says in today's keys what `settings` meant in format 1.
 pub(super) fn restate(kind: &str, settings: &mut DeTable<'_>) {
+    // The default share of seeds could round to nobody, as a given one still does.
+    let has_cast =
+        ["seed_fraction", "seed_nodes", "zealot_fraction", "zealot_nodes"].iter().any(|key| is_set(settings, key));
+    if ["cascade", "spread", "ignition"].contains(&kind) && !has_cast {
+        settings.extend(DeTable::parse("seed_fraction = 0.1").expect("that is TOML").into_inner());
+    }
     if !KINDS.contains(&kind) {
         return;
     }
@@ -30,13 +36,18 @@ pub(super) fn restate(kind: &str, settings: &mut DeTable<'_>) {
     }
 }
 
-/// Format 1 ignored these keys beside the others. They are refused now.
-fn drop_ignored(kind: &str, settings: &mut DeTable<'_>) {
-    let is_set = |key: &str| match settings.get(key).map(Spanned::get_ref) {
+fn is_set(settings: &DeTable<'_>, key: &str) -> bool {
+    match settings.get(key).map(Spanned::get_ref) {
+        None | Some(DeValue::Boolean(false)) => false,
         Some(DeValue::String(text)) => !text.is_empty(),
         Some(DeValue::Array(all)) => !all.is_empty(),
-        other => other.and_then(DeValue::as_bool) == Some(true),
-    };
+        Some(_) => true,
+    }
+}
+
+/// Format 1 ignored these keys beside the others. They are refused now.
+fn drop_ignored(kind: &str, settings: &mut DeTable<'_>) {
+    let is_set = |key| is_set(settings, key);
     let has_true_counts = is_set("true_counts");
     let ignored = [
         (is_set("claim") || is_set("claims"), &["family"][..]),
