@@ -33,9 +33,9 @@ impl Asking {
         section.method(format!(
             "The agent is told how many of its {peers} peers accept the claim, and answers with one word, which is \
              read {read} at a temperature of {}. The chance of belief is the believing answer's share of the two \
-             answers' probability, in {wordings} wording(s) of the question and {orders} order(s) of the answers. A kernel \
-             is that chance at each count of peers, and its threshold is the interpolated count at which it first \
-             reaches one half.",
+             answers' probability, in {wordings} wording(s) of the question and {orders} order(s) of the answers. A \
+             kernel is that chance at each count of peers, and its threshold is the interpolated count at which it \
+             first reaches one half.",
             self.method.temperature.value()
         ));
         if let Some(calibration) = &self.calibration {
