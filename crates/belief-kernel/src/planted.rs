@@ -1,7 +1,6 @@
 //! Agents whose kernels are stated, for proving that an analysis recovers the truth.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use llm_backend::Identity;
 
@@ -13,7 +12,11 @@ const PEERS: usize = 10;
 /// A planted logistic agent: with k believers per ten peers, it says yes with probability σ(slope × (k − threshold)).
 ///
 /// Each part of a condition can move both thresholds. The parts are looked up whole, and no prompt is read.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::Display)]
+#[display(
+    "planted logistic kernel with slope {slope}, adoption threshold {adopt_threshold} and retention threshold \
+     {retain_threshold}"
+)]
 pub struct Planted {
     slope: f64,
     adopt_threshold: f64,
@@ -67,16 +70,6 @@ impl Planted {
         let per_ten = (question.believers * PEERS) as f64 / question.peers.max(1) as f64;
         let logit = self.slope * (per_ten - self.threshold(question.condition, question.decision));
         Reading { chance: Chance::from_logit(logit), answer_mass: 1.0 }
-    }
-}
-
-impl fmt::Display for Planted {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { slope, adopt_threshold: adopt, retain_threshold: retain, .. } = self;
-        write!(
-            f,
-            "planted logistic kernel with slope {slope}, adoption threshold {adopt} and retention threshold {retain}"
-        )
     }
 }
 

@@ -35,8 +35,9 @@ impl Backfire {
 }
 
 /// Whether a town hall comes together. The paper's forecast is only this ordering, and no size of spread.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, derive_more::Display)]
 #[serde(rename_all = "snake_case")]
+#[display(rename_all = "snake_case")]
 pub enum Convergence {
     /// It keeps less than half of its spread.
     Converges,
@@ -65,14 +66,5 @@ impl Convergence {
     pub fn separates(spreads: &[(Self, f64)]) -> Option<bool> {
         let of = |kind| spreads.iter().filter(move |(forecast, _)| *forecast == kind).map(|(_, spread)| *spread);
         Some(of(Self::Converges).reduce(f64::max)? < of(Self::Holds).reduce(f64::min)?)
-    }
-}
-
-impl std::fmt::Display for Convergence {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(match self {
-            Self::Converges => "converges",
-            Self::Holds => "holds",
-        })
     }
 }

@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::Deref;
 
 use coupling_gain::{Persona, Topic};
 use serde::de::value::MapAccessDeserializer;
@@ -12,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::Error;
 
 /// Something, such as a [`Topic`] or a [`Persona`], that a study file gives by name, or in full as a table.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, derive_more::Deref)]
 pub struct Named<T>(pub T);
 
 /// What a name alone can stand for.
@@ -51,14 +50,6 @@ impl FromName for Persona {
 /// The built-in instance that a default setting names.
 pub(crate) fn builtin<T: FromName>(name: &str) -> Named<T> {
     Named(T::find(name).expect("defaults name only what is built in"))
-}
-
-impl<T> Deref for Named<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
 }
 
 impl<T: FromName + Serialize> Serialize for Named<T> {

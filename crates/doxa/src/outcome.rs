@@ -1,7 +1,5 @@
 //! What an experiment returns: numbers and cautions, with no sentences.
 
-use std::ops::Deref;
-
 use serde::{Serialize, Serializer};
 
 use crate::Caution;
@@ -18,24 +16,17 @@ pub struct Outcome<Found, Overall = ()> {
 }
 
 /// What was found about one subject. It dereferences to that.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, derive_more::Deref)]
 pub struct Measured<Found> {
     /// The subject's label.
     #[serde(rename = "model")]
     pub label: String,
     /// The results.
     #[serde(flatten)]
+    #[deref]
     pub found: Found,
     /// Reasons not to trust them.
     pub cautions: Vec<Caution>,
-}
-
-impl<Found> Deref for Measured<Found> {
-    type Target = Found;
-
-    fn deref(&self) -> &Found {
-        &self.found
-    }
 }
 
 impl<Found, Overall> Outcome<Found, Overall> {

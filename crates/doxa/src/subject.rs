@@ -1,6 +1,5 @@
 //! Whatever is studied: a language model, a planted agent, or a type of the user's own.
 
-use std::ops::Deref;
 use std::sync::Arc;
 
 use belief_kernel::{Condition, Respondent};
@@ -52,10 +51,11 @@ pub trait Mind: Send + Sync {
 }
 
 /// Whatever is studied, with the label that it has in results. It dereferences to its [`Mind`].
-#[derive(Clone)]
+#[derive(Clone, derive_more::Deref)]
 pub struct Subject {
     /// A short name. Those of one run are numbered where they would be alike.
     pub label: String,
+    #[deref(forward)]
     mind: Arc<dyn Mind>,
 }
 
@@ -100,14 +100,6 @@ impl Subject {
                 _ => Self { label: format!("{} ({number})", subject.label), ..subject.clone() },
             };
         (1..).zip(subjects).map(numbered).collect()
-    }
-}
-
-impl Deref for Subject {
-    type Target = dyn Mind;
-
-    fn deref(&self) -> &Self::Target {
-        &*self.mind
     }
 }
 

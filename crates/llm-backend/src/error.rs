@@ -3,36 +3,18 @@
 /// A fault that stops a whole batch. A fault of one query is a [`Failure`](crate::Failure).
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message is its documentation")]
 pub enum Error {
-    /// The model has no such readout.
     #[error("{model} cannot give {readout}")]
-    Unsupported {
-        /// The model's name.
-        model: String,
-        /// What was asked for.
-        readout: &'static str,
-    },
-    /// A query cannot be answered as written.
+    Unsupported { model: String, readout: &'static str },
     #[error("prompt {}: {reason}", index + 1)]
-    InvalidQuery {
-        /// The query's position in its batch.
-        index: usize,
-        /// The cause and the fix.
-        reason: String,
-    },
-    /// A model returned without answering a query.
+    InvalidQuery { index: usize, reason: String },
     #[error("the model gave no answer to prompt {}", index + 1)]
-    Unanswered {
-        /// The query's position in its batch.
-        index: usize,
-    },
-    /// The user stopped the run.
+    Unanswered { index: usize },
     #[error("interrupted; run the same command to resume")]
     Interrupted,
-    /// A budget stopped the run.
     #[error(transparent)]
     Budget(#[from] crate::BudgetError),
-    /// A fault particular to one kind of model.
     #[error(transparent)]
     Backend(Box<dyn std::error::Error + Send + Sync>),
 }

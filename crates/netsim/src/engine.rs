@@ -9,11 +9,9 @@ use rand::seq::SliceRandom;
 use social_graph::Graph;
 use study_stats::Seed;
 
-use crate::{
-    Randomness, Schedule, Simulation, SimulationError,
-    plan::{BELIEVES, LANES, PER_BELIEVER, Plan, UNMEASURED, ZEALOT},
-    selection::Cast,
-};
+use crate::plan::{BELIEVES, LANES, PER_BELIEVER, Plan, UNMEASURED, ZEALOT};
+use crate::selection::Cast;
+use crate::{Randomness, Schedule, Simulation, SimulationError};
 
 /// From this many changes of mind at once, they are passed on in batches of this size.
 const BATCH: usize = 128;

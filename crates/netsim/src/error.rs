@@ -7,22 +7,15 @@ use crate::Question;
 /// Why a simulation did not run to its end.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message is its documentation")]
 pub enum SimulationError {
-    /// A setting is out of range, or does not fit the network.
     #[error("{0}")]
     Setting(String),
-    /// A rule gave a chance outside 0 to 1.
     #[error("the chance {question} is {chance}, which is not a probability")]
-    NotAProbability {
-        /// What the rule was asked.
-        question: Question,
-        /// What it answered.
-        chance: f64,
-    },
+    NotAProbability { question: Question, chance: f64 },
     /// Situations arose that the rule has no answer for. The list is sorted and has no repeats.
     #[error("the rule has no answer in {} of the situations that arose", .0.len())]
     Unmeasured(Vec<Question>),
-    /// A statistic does not exist for the outcomes.
     #[error(transparent)]
     Stats(#[from] StatsError),
 }

@@ -1,13 +1,11 @@
 use serde::Serialize;
 use study_stats::{Estimate, all_hold, mean_interval};
 
-use crate::{
-    MAX_STEPS, Network, Placement, RetentionAsAdoption, Rule, Selection, Simulation, SimulationError,
-    cascades::block_sizes,
-    engine::Population,
-    error::{check_count, pool, require},
-    ignition::mean_share,
-};
+use crate::cascades::block_sizes;
+use crate::engine::Population;
+use crate::error::{check_count, pool, require};
+use crate::ignition::mean_share;
+use crate::{MAX_STEPS, Network, Placement, RetentionAsAdoption, Rule, Selection, Simulation, SimulationError};
 
 const MAX_INCREMENTS: usize = 10_000;
 /// The smallest area that counts as a loop.

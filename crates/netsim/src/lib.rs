@@ -37,7 +37,6 @@ mod hysteresis;
 mod ignition;
 mod influence;
 mod mean_field;
-mod names;
 mod network;
 mod plan;
 mod replicates;

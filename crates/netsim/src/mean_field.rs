@@ -6,11 +6,9 @@ use serde::Serialize;
 use social_graph::Graph;
 use study_stats::Estimate;
 
-use crate::{
-    Decision, Question, Rule, SimulationError, Situation,
-    error::{check_fraction, pool, require},
-    plan::check_classes,
-};
+use crate::error::{check_fraction, pool, require};
+use crate::plan::check_classes;
+use crate::{Decision, Question, Rule, SimulationError, Situation};
 
 /// Fixed points are bracketed on this many intervals, so two that are closer than one interval can be missed.
 const GRID: usize = 2000;

@@ -2,12 +2,10 @@
 
 use rayon::prelude::*;
 
-use crate::{
-    Network, Rule, Simulation, SimulationError,
-    engine::{Buffers, Population},
-    error::pool,
-    plan::Plan,
-};
+use crate::engine::{Buffers, Population};
+use crate::error::pool;
+use crate::plan::Plan;
+use crate::{Network, Rule, Simulation, SimulationError};
 
 /// The most agents simulated at once, so that many threads do not multiply the memory of a large population.
 const AGENTS_IN_FLIGHT: usize = 40_000_000;

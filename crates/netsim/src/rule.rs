@@ -1,5 +1,3 @@
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use crate::SimulationError;
@@ -36,7 +34,8 @@ impl Decision {
 }
 
 /// A decision in a situation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, derive_more::Display)]
+#[display("to {} when {} of {} neighbours believe", decision.as_str(), situation.believers, situation.degree)]
 pub struct Question {
     /// What is decided.
     pub decision: Decision,
@@ -57,13 +56,6 @@ impl Question {
             }
             answer => Ok(answer),
         }
-    }
-}
-
-impl fmt::Display for Question {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Situation { believers, degree, .. } = self.situation;
-        write!(f, "to {} when {believers} of {degree} neighbours believe", self.decision.as_str())
     }
 }
 

@@ -7,10 +7,8 @@ use serde::{Deserialize, Serialize};
 use social_graph::Graph;
 use study_stats::{Generator, Seed};
 
-use crate::{
-    SimulationError,
-    error::{check_fraction, require},
-};
+use crate::SimulationError;
+use crate::error::{check_fraction, require};
 
 /// Where in the network agents are chosen. With the same seed, choosing more agents only adds to those chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,6 +24,9 @@ pub enum Placement {
     /// Uniformly within block 0, and among the rest once it is full.
     FirstBlock,
 }
+
+serde_plain::derive_display_from_serialize!(Placement);
+serde_plain::derive_fromstr_from_deserialize!(Placement);
 
 /// Which agents are seeds, or zealots. The two never overlap, and their numbers are exact.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,11 +1,8 @@
 use serde::{Deserialize, Serialize};
 use study_stats::Seed;
 
-use crate::{
-    Selection, SimulationError,
-    error::{check_count, require},
-    selection,
-};
+use crate::error::{check_count, require};
+use crate::{Selection, SimulationError, selection};
 
 /// The most steps in a run.
 pub const MAX_STEPS: usize = 1_000_000;
@@ -27,6 +24,9 @@ pub enum Schedule {
     RandomSequential,
 }
 
+serde_plain::derive_display_from_serialize!(Schedule);
+serde_plain::derive_fromstr_from_deserialize!(Schedule);
+
 /// What a rule's probabilities describe.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -38,6 +38,9 @@ pub enum Randomness {
     /// chance exceeds it. Waiting longer in the same situation changes nothing.
     PersistentThresholds,
 }
+
+serde_plain::derive_display_from_serialize!(Randomness);
+serde_plain::derive_fromstr_from_deserialize!(Randomness);
 
 /// The settings that every experiment shares. They are checked against the network when an experiment starts.
 #[derive(Clone, Debug, PartialEq)]

@@ -2,10 +2,8 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Rule, SimulationError, Situation,
-    error::{check_fraction, require},
-};
+use crate::error::{check_fraction, require};
+use crate::{Rule, SimulationError, Situation};
 
 /// How a share of neighbours that falls halfway between two counts is rounded.
 ///
@@ -21,6 +19,9 @@ pub enum Rounding {
     /// To the lower count.
     HalfDown,
 }
+
+serde_plain::derive_display_from_serialize!(Rounding);
+serde_plain::derive_fromstr_from_deserialize!(Rounding);
 
 impl Rounding {
     /// The believing share of an agent's neighbours as a count out of `peers`. An agent with no neighbours sees 0.

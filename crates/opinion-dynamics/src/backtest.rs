@@ -1,35 +1,26 @@
-use std::fmt;
-
 use serde::Serialize;
 use study_stats::{Estimate, mean_interval};
 
 use crate::{DynamicsError, Model, SocietyRun, forecast_error};
 
 /// A way to forecast a society's final opinions from its starts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, derive_more::Display)]
 #[serde(rename_all = "snake_case")]
 pub enum Forecast {
     /// Friedkin-Johnsen dynamics.
+    #[display("Friedkin-Johnsen")]
     Fj,
     /// DeGroot dynamics.
+    #[display("DeGroot")]
     Degroot,
     /// Nobody moves: the baseline that a forecast should beat.
+    #[display("nobody moves")]
     Unchanged,
 }
 
 impl Forecast {
     /// Every forecast, in the order of [`Backtest::by_run`].
     pub const ALL: [Self; 3] = [Self::Fj, Self::Degroot, Self::Unchanged];
-}
-
-impl fmt::Display for Forecast {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Fj => "Friedkin-Johnsen",
-            Self::Degroot => "DeGroot",
-            Self::Unchanged => "nobody moves",
-        })
-    }
 }
 
 /// How far classical forecasts from one γ miss what societies did.

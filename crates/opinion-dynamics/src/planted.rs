@@ -2,6 +2,7 @@ use async_trait::async_trait;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 use crate::error::check_range;
 use crate::{Agent, AgentError, Channel, DynamicsError, Stance, Statement, Turn, TurnFailure, TurnOutcome, Wanted};
@@ -18,55 +19,38 @@ pub enum Anchoring {
     Current,
 }
 
-impl std::str::FromStr for Anchoring {
-    type Err = serde::de::value::Error;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        Self::deserialize(serde::de::value::StrDeserializer::new(name))
-    }
-}
+serde_plain::derive_fromstr_from_deserialize!(Anchoring);
 
 /// The stated parameters of a [`LinearAgent`].
 ///
 /// The agent replies γ·m + (1 − γ − η)·anchor + η·prior + noise, clipped to 0–100. Here m is the weighted mean of its
 /// neighbours' opinions, in which the distance to a hostile neighbour is multiplied by −β.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Planted {
     /// The weight on the neighbours, γ. Default 0.3.
+    #[default(0.3)]
     pub gamma: f64,
     /// The γ toward several numeric neighbours, if it is not `gamma`.
     pub group_gamma: Option<f64>,
     /// The γ toward neighbours who speak in words, if it is not the numeric one.
     pub text_gamma: Option<f64>,
     /// The response to a hostile neighbour, β: −1 (the default) is ordinary attraction, 0 inertia, and above 0 backfire.
+    #[default(-1.0)]
     pub beta: f64,
     /// A neighbour is hostile when its opinion is further than this from the agent's. Default 50.
+    #[default(50.0)]
     pub hostile_beyond: f64,
     /// The weight on the prior, η. Default 0.
     pub eta: f64,
     /// The opinion that the agent gives alone, and that η pulls toward. Default 50.
+    #[default(50.0)]
     pub prior: f64,
     /// The standard deviation of the normal noise on every reply. Default 0.
     pub noise: f64,
     /// Where the remaining weight goes. Default [`Anchoring::Current`].
+    #[default(Anchoring::Current)]
     pub anchoring: Anchoring,
-}
-
-impl Default for Planted {
-    fn default() -> Self {
-        Self {
-            gamma: 0.3,
-            group_gamma: None,
-            text_gamma: None,
-            beta: -1.0,
-            hostile_beyond: 50.0,
-            eta: 0.0,
-            prior: 50.0,
-            noise: 0.0,
-            anchoring: Anchoring::Current,
-        }
-    }
 }
 
 impl Planted {

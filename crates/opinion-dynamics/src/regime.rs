@@ -23,8 +23,9 @@ pub struct Coupling {
 }
 
 /// What a society comes to in the long run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
 #[serde(rename_all = "snake_case")]
+#[display(rename_all = "snake_case")]
 pub enum Regime {
     /// Everyone comes to agree.
     Consensus,
@@ -36,12 +37,6 @@ pub enum Regime {
     Polarising,
     /// Opinions overshoot each other and never settle.
     Oscillating,
-}
-
-impl std::fmt::Display for Regime {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
 }
 
 /// The society that a forecast is about.

@@ -2,11 +2,9 @@ use std::{borrow::Cow, ops::Range, sync::Arc};
 
 use rustc_hash::FxHashSet;
 
-use crate::{
-    GraphBuilder, GraphError,
-    builder::assemble,
-    labels::{Labels, plain_number},
-};
+use crate::builder::assemble;
+use crate::labels::{Labels, plain_number};
+use crate::{GraphBuilder, GraphError};
 
 /// The most nodes that a network may have.
 pub const MAX_NODES: usize = 50_000_000;

@@ -1,10 +1,8 @@
 //! To and from petgraph.
 
-use petgraph::{
-    EdgeType,
-    graph::NodeIndex,
-    visit::{EdgeRef, GraphProp, IntoEdgeReferences, IntoNodeReferences, NodeIndexable, NodeRef},
-};
+use petgraph::EdgeType;
+use petgraph::graph::NodeIndex;
+use petgraph::visit::{EdgeRef, GraphProp, IntoEdgeReferences, IntoNodeReferences, NodeIndexable, NodeRef};
 
 use crate::{Direction, Graph, GraphBuilder, GraphError};
 

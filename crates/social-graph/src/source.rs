@@ -1,10 +1,6 @@
-use std::{
-    fmt,
-    path::{Path, PathBuf},
-    str::FromStr,
-};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
 use study_stats::Seed;
 use study_tables::Table;
 
@@ -55,10 +51,10 @@ impl Graph {
 }
 
 /// A network as a user names it: the path of a file, or the description of a generator.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Debug, PartialEq, derive_more::Display)]
 pub enum GraphSource {
     /// An edge list or GraphML file.
+    #[display("{}", _0.display())]
     File(PathBuf),
     /// A generator, such as `ws:n=30,degree=6,p=0.1`.
     Generated(Topology),
@@ -87,25 +83,5 @@ impl FromStr for GraphSource {
     }
 }
 
-impl fmt::Display for GraphSource {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::File(path) => path.display().fmt(f),
-            Self::Generated(topology) => topology.fmt(f),
-        }
-    }
-}
-
-impl TryFrom<String> for GraphSource {
-    type Error = GraphError;
-
-    fn try_from(text: String) -> Result<Self, GraphError> {
-        text.parse()
-    }
-}
-
-impl From<GraphSource> for String {
-    fn from(source: GraphSource) -> Self {
-        source.to_string()
-    }
-}
+serde_plain::derive_serialize_from_display!(GraphSource);
+serde_plain::derive_deserialize_from_fromstr!(GraphSource, "a string");

@@ -2,10 +2,8 @@
 
 use std::{fmt, str::FromStr};
 
-use crate::{
-    GraphError, Topology,
-    topology::{Family, check_block_count, require},
-};
+use crate::topology::{Family, check_block_count, require};
+use crate::{GraphError, Topology};
 
 /// Each family's name, its keys and an example.
 const FAMILIES: [(&str, &[&str], &str); 6] = [
@@ -129,16 +127,5 @@ impl fmt::Display for Topology {
     }
 }
 
-impl TryFrom<String> for Topology {
-    type Error = GraphError;
-
-    fn try_from(text: String) -> Result<Self, GraphError> {
-        text.parse()
-    }
-}
-
-impl From<Topology> for String {
-    fn from(topology: Topology) -> Self {
-        topology.to_string()
-    }
-}
+serde_plain::derive_serialize_from_display!(Topology);
+serde_plain::derive_deserialize_from_fromstr!(Topology, "a string");

@@ -1,4 +1,3 @@
-use serde::{Deserialize, Serialize};
 use study_stats::Seed;
 
 use crate::{Direction, Graph, GraphError, MAX_EDGES, MAX_NODES, builder::assemble, generators};
@@ -18,8 +17,7 @@ const MAX_BLOCKS: usize = 10_000;
 /// | `er:n=100,p=0.06` or `er:n=100,degree=6` | Erdős-Rényi |
 /// | `ba:n=100,m=3` | Barabási-Albert |
 /// | `sbm:sizes=20+10,p_in=0.4,p_out=0.02` or `sbm:n=30,blocks=2,p_in=0.4,p_out=0.02` | Stochastic blocks |
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Topology {
     pub(crate) nodes: usize,
     pub(crate) family: Family,

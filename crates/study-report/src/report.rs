@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use smart_default::SmartDefault;
 use study_stats::Seed;
 
 use crate::text::words;
@@ -18,11 +19,13 @@ const PLANTED: &str = "These results come from planted agents, whose responses a
     They show that the methods recover a known truth, and say nothing about any language model.";
 
 /// A run's findings, figures and methods. It displays as the summary that the terminal shows.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, SmartDefault)]
 pub struct Report {
     /// The format of the result folder.
+    #[default(FORMAT)]
     pub format: u32,
     /// The release that computed the results.
+    #[default(env!("CARGO_PKG_VERSION").into())]
     pub doxa: String,
     /// The heading.
     pub title: String,
@@ -105,14 +108,6 @@ impl From<&TidyTable> for Listing {
             rows: table.rows.len(),
             shown: shown.map(|row| row.iter().map(ToString::to_string).collect()).collect(),
         }
-    }
-}
-
-impl Default for Report {
-    fn default() -> Self {
-        let (title, description, settings, seed, planted, models, notes, chapters, terms) = Default::default();
-        let (format, doxa) = (FORMAT, env!("CARGO_PKG_VERSION").into());
-        Self { format, doxa, title, description, seed, planted, models, notes, chapters, settings, terms }
     }
 }
 

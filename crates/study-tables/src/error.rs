@@ -3,33 +3,14 @@ use std::io;
 /// Why a table could not be read.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message is its documentation")]
 pub enum TableError {
-    /// The file could not be opened or read.
     #[error("cannot read {file}: {cause}")]
-    Io {
-        /// The file's name.
-        file: String,
-        /// What the operating system reported.
-        cause: io::Error,
-    },
-    /// Something is wrong with the file as a whole.
+    Io { file: String, cause: io::Error },
     #[error("{file}: {problem}")]
-    File {
-        /// The file's name.
-        file: String,
-        /// The cause and its fix.
-        problem: String,
-    },
-    /// Something is wrong on one line.
+    File { file: String, problem: String },
     #[error("{file}, line {line}: {problem}")]
-    Line {
-        /// The file's name.
-        file: String,
-        /// The line, counted from 1.
-        line: usize,
-        /// The cause and its fix.
-        problem: String,
-    },
+    Line { file: String, line: usize, problem: String },
 }
 
 /// Quotes a cell for a message, cut short if it is long.

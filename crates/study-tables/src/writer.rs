@@ -1,12 +1,10 @@
 //! Comma-separated output that a spreadsheet cannot mistake for formulas.
 
-use std::{
-    borrow::Cow,
-    fmt,
-    fs::File,
-    io::{self, BufWriter, Write},
-    path::Path,
-};
+use std::borrow::Cow;
+use std::fmt;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
 
 /// One value to write. It displays as it is written, before any quoting.
 #[derive(Clone, Debug, PartialEq)]

@@ -27,18 +27,13 @@ pub struct RunSummary {
 }
 
 /// A run that was dropped whole.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, derive_more::Display)]
+#[display("run {run:?}: {}", reason.trim_end_matches('.'))]
 pub struct Incomplete {
     /// The run's name.
     pub run: String,
     /// What it lacks.
     pub reason: String,
-}
-
-impl std::fmt::Display for Incomplete {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "run {:?}: {}", self.run, self.reason.trim_end_matches('.'))
-    }
 }
 
 /// Runs gathered for the test: from [`Design::run`](crate::Design::run), from a log, or one by one.

@@ -1,12 +1,10 @@
-use std::{fmt, str::FromStr};
-
-use serde::{Deserialize, Serialize};
+use std::str::FromStr;
 
 use crate::DiagnosisError;
 
 /// The range that opinions can take. It is written `1,7`, `1:7`, `1..7`, `1-7` or `1 to 7`, and is 0 to 100 by default.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, derive_more::Display)]
+#[display("{low} to {high}")]
 pub struct Scale {
     low: f64,
     high: f64,
@@ -54,12 +52,6 @@ impl Default for Scale {
     }
 }
 
-impl fmt::Display for Scale {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} to {}", self.low, self.high)
-    }
-}
-
 impl FromStr for Scale {
     type Err = DiagnosisError;
 
@@ -76,16 +68,5 @@ impl FromStr for Scale {
     }
 }
 
-impl TryFrom<String> for Scale {
-    type Error = DiagnosisError;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse()
-    }
-}
-
-impl From<Scale> for String {
-    fn from(scale: Scale) -> Self {
-        scale.to_string()
-    }
-}
+serde_plain::derive_serialize_from_display!(Scale);
+serde_plain::derive_deserialize_from_fromstr!(Scale, "a string");

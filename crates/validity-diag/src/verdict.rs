@@ -1,5 +1,3 @@
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 use study_stats::Estimate;
 
@@ -18,8 +16,9 @@ const MOST_GROWTH: f64 = 1000.0;
 /// The outcome of the test. The first that fits is given, and every condition is on a whole interval.
 ///
 /// *Faithful* means a slope within 0.9 to 1.1 and a bias within ±5% of the scale.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, derive_more::Display)]
 #[serde(rename_all = "UPPERCASE")]
+#[display(rename_all = "UPPERCASE")]
 pub enum Verdict {
     /// The slope is below 0.5.
     Artifact,
@@ -45,12 +44,6 @@ impl Verdict {
             Self::Real => "the agents draw together around the group's own starting mean, as social averaging would",
             Self::Inconclusive => "these runs cannot tell social averaging from the agents' own prior",
         }
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_uppercase())
     }
 }
 

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+use super::flags::WithoutModel;
 use crate::Kinds;
 
 /// Measure, forecast and validate societies of language-model agents.
@@ -14,9 +15,11 @@ use crate::Kinds;
 enum Command {
     Audit(super::audit::Args),
     Kernel(super::kernel::Args),
-    Cascade(super::cascade::Args),
+    /// Simulate how a belief spreads through a network, from a kernel file
+    Cascade(WithoutModel<crate::cascade::Cascade>),
     Coupling(super::coupling::Args),
-    Dynamics(super::dynamics::Args),
+    /// Run classical opinion dynamics on a network, to the limit or for some rounds
+    Dynamics(WithoutModel<crate::dynamics::Classical>),
     Diagnose(super::diagnose::Args),
     Score(super::score::Args),
     Run(super::run::Args),

@@ -9,7 +9,7 @@ use study_stats::Seed;
 use super::progress::{exit_on_ctrl_c, observer};
 use super::{ModelFlags, estimate, print, say};
 use crate::models::{CallFlags, Models};
-use crate::{Destination, Error, Result, Run, Study};
+use crate::{Destination, Error, Experiment, Result, Run, Study};
 
 /// Where result folders go without `--out`.
 const RESULTS: &str = "results";
@@ -67,6 +67,25 @@ impl IdleFlags {
         if !self.model.is_empty() || self.base_url.is_some() || self.precision.is_some() {
             say(NO_MODEL);
         }
+    }
+}
+
+// A command whose flags are the settings of an experiment that asks no model.
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub(super) struct WithoutModel<E: clap::Args> {
+    #[command(flatten)]
+    settings: E,
+    #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
+    idle: IdleFlags,
+}
+
+impl<E: Experiment + clap::Args> WithoutModel<E> {
+    pub fn run(self) -> Result<()> {
+        self.idle.mention();
+        self.output.run(Study::of(self.settings))
     }
 }
 

@@ -1,11 +1,9 @@
 //! The command line, and the parts of it that examples and other programs share.
 
 mod audit;
-mod cascade;
 mod commands;
 mod coupling;
 mod diagnose;
-mod dynamics;
 mod estimate;
 mod flags;
 mod kernel;

@@ -1,7 +1,5 @@
 //! `doxa score`.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -101,16 +99,16 @@ impl Args {
         if let Some((_, failure)) = failures().find(|(_, failure)| failure.kind == FailureKind::NoLogprobs) {
             return Err(Error::invalid(format!("{failure}; score another model, or use `doxa kernel`, which samples")));
         }
-        let write_scores = |output: &mut dyn Write| {
-            origins.iter().zip(&queries).zip(&outcomes).try_for_each(|((origin, query), outcome)| {
-                serde_json::to_writer(&mut *output, &Score::of(origin, query, outcome)).map_err(io::Error::from)?;
-                writeln!(output)
-            })
-        };
-        if let Some(out) = &self.out {
-            save(&claim_out(out, "score", SCORES)?, &models, write_scores)?;
+        let mut scores = String::new();
+        for ((origin, query), outcome) in origins.iter().zip(&queries).zip(&outcomes) {
+            scores += &(serde_json::to_string(&Score::of(origin, query, outcome))? + "\n");
         }
-        print(write_scores)?;
+        if let Some(out) = &self.out {
+            let folder = claim_out(out, "score", SCORES)?;
+            study_report::files::write(&folder, SCORES, &scores)?;
+            models.write_answers(&folder)?;
+        }
+        print(|output| output.write_all(scores.as_bytes()))?;
         let loading = models.loading_time();
         let (scoring, loading) = (elapsed.saturating_sub(loading).as_secs_f64(), loading.as_secs_f64());
         say(format_args!("scored {} prompts in {scoring:.3} s, after {loading:.3} s of loading", queries.len()));
@@ -124,35 +122,15 @@ impl Args {
 
 impl<'a> Score<'a> {
     fn of(origin: &'a Origin, query: &ChoiceQuery, outcome: &'a Outcome<Vec<Probability>>) -> Self {
-        let id = &origin.id;
-        let choices = match outcome {
-            Ok(choices) => choices,
-            Err(failure) => {
-                return Self {
-                    id,
-                    logprobs: vec![None; query.choices.len()],
-                    at_most: None,
-                    error: Some(&failure.detail),
-                };
-            }
+        let each = |value: fn(Probability) -> Option<f64>| match outcome {
+            Ok(choices) => choices.iter().copied().map(value).collect(),
+            Err(_) => vec![None; query.choices.len()],
         };
-        let bound =
-            |choice: &Probability| if let Probability::AtMost { logprob } = choice { Some(*logprob) } else { None };
-        let at_most: Vec<_> = choices.iter().map(bound).collect();
+        let at_most = each(|choice| if let Probability::AtMost { logprob } = choice { Some(logprob) } else { None });
         let at_most = at_most.iter().any(Option::is_some).then_some(at_most);
-        Self { id, logprobs: choices.iter().map(|choice| choice.exact_logprob()).collect(), at_most, error: None }
+        let error = outcome.as_ref().err().map(|failure| failure.detail.as_str());
+        Self { id: &origin.id, logprobs: each(Probability::exact_logprob), at_most, error }
     }
-}
-
-fn save(folder: &Path, models: &Models, write_scores: impl Fn(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let path = folder.join(SCORES);
-    let write = || {
-        let mut file = BufWriter::new(File::create(&path)?);
-        write_scores(&mut file)?;
-        file.flush()
-    };
-    write().map_err(Error::file("write", &path))?;
-    models.write_answers(folder)
 }
 
 fn read_prompts(path: &Path) -> Result<(Vec<Origin>, Vec<ChoiceQuery>)> {

@@ -2,6 +2,7 @@
 
 use belief_kernel::{Caveat, Condition, Curve, Kernel, MeasuredKernel, Order, Probe, Prompts, Threshold};
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 use study_stats::Seed;
 
 use super::asking::{cells, not_answering, probe};
@@ -12,12 +13,14 @@ use crate::caution::BeliefCaution;
 use crate::{Axis, Context, Experiment, Figure, Outcome, Result, Section, Subject, TidyTable, table};
 
 /// Measures the adoption and retention kernels for one claim.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Kernels {
     /// The statement that the agent judges.
+    #[default(default_claim())]
     pub claim: String,
     /// Who the agent is: a text, or the name of a built-in persona.
+    #[default(DEFAULT_PERSONA.into())]
     pub persona: String,
     /// Who the peers are: a text, the name of a built-in source, or nothing.
     pub source: String,
@@ -27,19 +30,6 @@ pub struct Kernels {
     pub prompts: Prompts,
     /// The agent of a planted run.
     pub planted_kernel: PlantedKernel,
-}
-
-impl Default for Kernels {
-    fn default() -> Self {
-        Self {
-            claim: default_claim(),
-            persona: DEFAULT_PERSONA.into(),
-            source: String::new(),
-            prior: String::new(),
-            prompts: Prompts::default(),
-            planted_kernel: PlantedKernel::default(),
-        }
-    }
 }
 
 /// One subject's kernels. A curve whose prompts all failed leaves its fields empty.

@@ -2,27 +2,26 @@
 
 use belief_kernel::{Level, Planted, Respondent};
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 use crate::{Mind, Result, Subject};
 
 /// The logistic agent that stands in for a model in a planted run. Thresholds are out of ten peers.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct PlantedKernel {
     /// The adoption threshold of the most plausible claim.
+    #[default(2.5)]
     pub threshold: f64,
     /// Its retention threshold.
+    #[default(-3.0)]
     pub retain_threshold: f64,
     /// The rise in log-odds with each believing peer.
+    #[default(3.0)]
     pub slope: f64,
     /// How much higher both thresholds are for the least plausible claim. The others are evenly spaced.
+    #[default(4.5)]
     pub claim_span: f64,
-}
-
-impl Default for PlantedKernel {
-    fn default() -> Self {
-        Self { threshold: 2.5, retain_threshold: -3.0, slope: 3.0, claim_span: 4.5 }
-    }
 }
 
 impl PlantedKernel {

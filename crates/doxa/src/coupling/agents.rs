@@ -5,31 +5,26 @@ use std::path::PathBuf;
 use coupling_gain::{CouplingError, MAX_SAMPLES, ScenePrompts};
 use llm_backend::rating::Sampling;
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 use super::interview::Casting;
 use super::planted::{self, PlantedAgent};
 use crate::{Context, Error, Result, Subject};
 
 /// How agents are made and questioned: the `agents` table of every coupling experiment.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Agents {
     /// A file of prompt templates that replaces the built-in one.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub prompts: Option<PathBuf>,
     /// Replies for each point and wording, where there is no exact distribution.
+    #[default(20)]
     pub samples: usize,
     /// How those replies are sampled.
     pub sampling: Sampling,
     /// The agents of a planted run. With none, it takes a panel that shows every regime and verdict.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub planted: Vec<PlantedAgent>,
-}
-
-impl Default for Agents {
-    fn default() -> Self {
-        Self { prompts: None, samples: 20, sampling: Sampling::default(), planted: Vec::new() }
-    }
 }
 
 impl Agents {

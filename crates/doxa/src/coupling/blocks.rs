@@ -13,16 +13,19 @@ use super::prelude::*;
 use super::words::{ending, regime, society_method};
 
 /// Whether two communities meet, stay apart or drive each other away.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Blocks {
     /// What is discussed.
+    #[default(builtin("remote-work"))]
     pub topic: Named<Topic>,
     /// The ordinary agents.
     pub baseline: Named<Persona>,
     /// The agents that are set against them.
+    #[default(builtin("confirmation-bias"))]
     pub biased: Named<Persona>,
     /// A generator of two blocks, or a file.
+    #[default(builtin::<Layout>("sbm:sizes=4+4,p_in=0.9,p_out=0.3").0.graph)]
     pub graph: GraphSource,
     /// Whether a file's row means only that the source influences the target.
     pub directed: bool,
@@ -30,30 +33,16 @@ pub struct Blocks {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub first_block: Vec<String>,
     /// Where the members of each block start.
+    #[default([[10, 20].into(), [80, 90].into()])]
     pub block_starts: [Starts; 2],
     /// The runs of each persona.
+    #[default(10)]
     pub replicates: usize,
     /// The rounds in a run.
+    #[default(4)]
     pub rounds: usize,
     /// How agents are made and questioned.
     pub agents: Agents,
-}
-
-impl Default for Blocks {
-    fn default() -> Self {
-        Self {
-            topic: builtin("remote-work"),
-            baseline: builtin("default"),
-            biased: builtin("confirmation-bias"),
-            graph: builtin::<Layout>("sbm:sizes=4+4,p_in=0.9,p_out=0.3").0.graph,
-            directed: false,
-            first_block: Vec::new(),
-            block_starts: [[10, 20].into(), [80, 90].into()],
-            replicates: 10,
-            rounds: 4,
-            agents: Agents::default(),
-        }
-    }
 }
 
 /// What [`Blocks`] finds for one subject.

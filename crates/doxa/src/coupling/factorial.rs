@@ -6,31 +6,23 @@ use super::prelude::*;
 use super::profile::Profile;
 
 /// γ for one neighbour or a group, in numbers or words, from a person or an anchor, by persona and by axis.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Factorial {
     /// What is discussed. The free-text cells need its arguments.
+    #[default(builtin("remote-work"))]
     pub topic: Named<Topic>,
     /// The first goes through the whole design, and each gets γ, β and p_ft.
+    #[default(["default", "stubborn", "confirmation-bias"].map(builtin).into())]
     pub personas: Vec<Named<Persona>>,
     /// The topic of the rating task, which is left out if it has no `axes`.
+    #[default(builtin("restaurant"))]
     pub rating_task: Named<Topic>,
     /// The neighbours in a group.
+    #[default(5)]
     pub group: usize,
     /// How agents are made and questioned.
     pub agents: Agents,
-}
-
-impl Default for Factorial {
-    fn default() -> Self {
-        Self {
-            topic: builtin("remote-work"),
-            personas: ["default", "stubborn", "confirmation-bias"].map(builtin).into(),
-            rating_task: builtin("restaurant"),
-            group: 5,
-            agents: Agents::default(),
-        }
-    }
 }
 
 /// What [`Factorial`] finds for one subject.

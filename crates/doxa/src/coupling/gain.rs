@@ -13,27 +13,21 @@ use super::words::movement;
 const LARGE_PULL: f64 = 0.1;
 
 /// How far one agent follows its neighbours.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct CouplingGain {
     /// What is discussed. p_ft needs its arguments.
+    #[default(builtin("remote-work"))]
     pub topic: Named<Topic>,
     /// Who the agent is.
     pub persona: Named<Persona>,
     /// The neighbours in a group.
+    #[default(5)]
     pub group: usize,
     /// A table of recorded updates (`own,neighbour,updated`) to fit instead of probing a model.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub observations: Option<PathBuf>,
     /// How agents are made and questioned.
     pub agents: Agents,
-}
-
-impl Default for CouplingGain {
-    fn default() -> Self {
-        let (topic, persona) = (builtin("remote-work"), Named::default());
-        Self { topic, persona, group: 5, observations: None, agents: Agents::default() }
-    }
 }
 
 impl CouplingGain {

@@ -26,10 +26,11 @@ pub struct Casting {
 }
 
 /// An experiment's results on one subject, to which it derefs, with the replies behind them.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, derive_more::Deref)]
 pub struct Interviewed<T> {
     /// What the experiment found.
     #[serde(flatten)]
+    #[deref]
     pub results: T,
     /// How the ratings were read.
     pub readout: Ratings,
@@ -46,14 +47,6 @@ pub struct Interviewed<T> {
     /// Its parameters in the experiment's first scene, if they are known.
     #[serde(skip)]
     pub truth: Option<Planted>,
-}
-
-impl<T> std::ops::Deref for Interviewed<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.results
-    }
 }
 
 /// How a subject's ratings are read.

@@ -2,6 +2,7 @@
 
 pub(crate) use coupling_gain::{Framing, Gamma, Persona, Sweep, Topic};
 pub(crate) use serde::{Deserialize, Serialize};
+pub(crate) use smart_default::SmartDefault;
 pub(crate) use study_report::words::{shown, shown_to};
 pub(crate) use study_report::{Axis, Figure, Section, TidyTable, by_position, table};
 pub(crate) use study_stats::Estimate;

@@ -9,36 +9,30 @@ use super::layout::{self, Layout, SocietyPlan};
 use super::prelude::*;
 use super::words::{ending, regime, society_method};
 
+const NETWORKS: [(&str, &str); 3] =
+    [("ring 2", "ring:n=6,degree=2"), ("ring 4", "ring:n=6,degree=4"), ("complete", "complete:n=6")];
+
 /// Societies that exchange numbers, on networks from sparse to dense.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Regimes {
     /// What is discussed.
+    #[default(builtin("remote-work"))]
     pub topic: Named<Topic>,
     /// Each has societies of its own. The first gives the headline.
+    #[default(["default", "stubborn"].map(builtin).into())]
     pub personas: Vec<Named<Persona>>,
     /// The networks, with their starting opinions.
+    #[default(NETWORKS.map(|(name, generator)| Layout::generated(name, generator)).into())]
     pub networks: Vec<Named<Layout>>,
     /// The runs of each persona on each network.
+    #[default(10)]
     pub replicates: usize,
     /// The rounds in a run.
+    #[default(4)]
     pub rounds: usize,
     /// How agents are made and questioned.
     pub agents: Agents,
-}
-
-impl Default for Regimes {
-    fn default() -> Self {
-        let networks = [("ring 2", "ring:n=6,degree=2"), ("ring 4", "ring:n=6,degree=4"), ("complete", "complete:n=6")];
-        Self {
-            topic: builtin("remote-work"),
-            personas: ["default", "stubborn"].map(builtin).into(),
-            networks: networks.map(|(name, generator)| Layout::generated(name, generator)).into(),
-            replicates: 10,
-            rounds: 4,
-            agents: Agents::default(),
-        }
-    }
 }
 
 /// What [`Regimes`] finds for one subject.

@@ -13,6 +13,7 @@ use crate::models::{ModelSpec, Models};
 use crate::{Context, Error, Experiment, Observer, Result, Run, Subject};
 
 /// Experiments to run, on whom, and from which seed. Commands, examples and study files all make one of these.
+#[must_use]
 pub struct Study {
     /// What its result folders are called.
     pub(crate) name: String,
@@ -36,48 +37,41 @@ impl Study {
     }
 
     /// Adds an experiment, named after its kind.
-    #[must_use]
     pub fn with<E: Experiment>(self, experiment: E) -> Self {
         self.with_named(E::KIND, experiment)
     }
 
     /// Adds an experiment whose results `--json` prints under `name`.
-    #[must_use]
     pub fn with_named(mut self, name: &str, experiment: impl Experiment) -> Self {
         self.push(name, Arc::new(experiment));
         self
     }
 
     /// Sets what its result folders are called.
-    #[must_use]
     pub fn named(mut self, name: impl Into<String>) -> Self {
         self.name = name.into();
         self
     }
 
     /// Sets the paragraph under the report's title.
-    #[must_use]
     pub fn description(mut self, description: impl Into<String>) -> Self {
         self.header.description = description.into();
         self
     }
 
     /// Sets the seed, which fixes every result.
-    #[must_use]
     pub fn seed(mut self, seed: Seed) -> Self {
         self.header.seed = seed;
         self
     }
 
     /// Studies planted agents, whose responses are stated in the settings, and no model.
-    #[must_use]
     pub fn planted(mut self, planted: bool) -> Self {
         self.header.planted = planted;
         self
     }
 
     /// Sets the models to study. With none, a study that needs one uses the default model.
-    #[must_use]
     pub fn models(mut self, models: Vec<ModelSpec>) -> Self {
         self.header.models = models;
         self
@@ -89,7 +83,6 @@ impl Study {
     }
 
     /// Tells `observer` as each experiment begins.
-    #[must_use]
     pub fn observed_by(mut self, observer: Observer) -> Self {
         self.observer = observer;
         self

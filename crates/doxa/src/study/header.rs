@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 use study_stats::Seed;
 
 use crate::Result;
@@ -12,9 +13,10 @@ use crate::models::ModelSpec;
 /// The newest format of study file that this release reads, and the one that it writes.
 pub(super) const FORMAT: u32 = 1;
 /// All of a study file but its experiments.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Header {
+    #[default(FORMAT)]
     pub format: u32,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub title: String,
@@ -27,13 +29,6 @@ pub(crate) struct Header {
     /// Each input as the experiments name it, with its copy in the result folder.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub inputs: BTreeMap<PathBuf, PathBuf>,
-}
-
-impl Default for Header {
-    fn default() -> Self {
-        let (title, description, seed, planted, models, inputs) = Default::default();
-        Self { format: FORMAT, title, description, seed, planted, models, inputs }
-    }
 }
 
 impl Header {

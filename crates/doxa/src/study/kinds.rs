@@ -8,13 +8,8 @@ use toml::de::DeTable;
 use crate::{Experiment, Study};
 
 /// The kinds of experiment that a study file can name. The default is the built-in ones.
-pub struct Kinds(pub(super) Vec<Kind>);
-
-impl Default for Kinds {
-    fn default() -> Self {
-        Self(KINDS.to_vec())
-    }
-}
+#[derive(smart_default::SmartDefault)]
+pub struct Kinds(#[default(KINDS.to_vec())] pub(super) Vec<Kind>);
 
 impl Kinds {
     /// Adds an experiment of your own, in place of any other of its kind.

@@ -9,28 +9,23 @@ use crate::coupling::prelude::*;
 use crate::dynamics::verdict;
 
 /// The randomised-start test on each of several issues.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Battery {
     /// The issues.
+    #[default(["remote-work", "social-media", "nuclear-power", "gmo-safety", "vaccines-harmful", "flat-earth"].map(builtin).into())]
     pub topics: Vec<Named<Topic>>,
     /// Who the agents are.
     pub persona: Named<Persona>,
     /// The members of a society, who all hear each other.
+    #[default(MEMBERS)]
     pub members: usize,
     /// The starts, replicates and rounds on each issue.
     #[serde(deserialize_with = "designs::read_quick")]
+    #[default(designs::quick())]
     pub design: Design,
     /// How agents are made and questioned.
     pub agents: Agents,
-}
-
-impl Default for Battery {
-    fn default() -> Self {
-        let topics = ["remote-work", "social-media", "nuclear-power", "gmo-safety", "vaccines-harmful", "flat-earth"];
-        let (topics, persona) = (topics.map(builtin).into(), Named::default());
-        Self { topics, persona, members: MEMBERS, design: designs::quick(), agents: Agents::default() }
-    }
 }
 
 /// What [`Battery`] finds for one subject.

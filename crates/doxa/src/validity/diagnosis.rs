@@ -12,26 +12,21 @@ use crate::coupling::prelude::*;
 use crate::dynamics::verdict;
 
 /// Whether a model's societies average or fall back on its prior, and whether classical dynamics forecast them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct ModelDiagnosis {
     /// What is discussed.
+    #[default(builtin("remote-work"))]
     pub topic: Named<Topic>,
     /// Who the agents are.
     pub persona: Named<Persona>,
     /// The members of a society, who all hear each other.
+    #[default(MEMBERS)]
     pub members: usize,
     /// The starts, replicates and rounds.
     pub design: Design,
     /// How agents are made and questioned.
     pub agents: Agents,
-}
-
-impl Default for ModelDiagnosis {
-    fn default() -> Self {
-        let (topic, persona) = (builtin("remote-work"), Named::default());
-        Self { topic, persona, members: MEMBERS, design: Design::default(), agents: Agents::default() }
-    }
 }
 
 impl ModelDiagnosis {

@@ -9,27 +9,23 @@ use crate::coupling::prelude::*;
 use crate::dynamics::verdict;
 
 /// The randomised-start test on questions with a known answer. A pull from both sides cannot come from clipping.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct InteriorFacts {
     /// The questions.
+    #[default(["earth-water", "body-water", "air-oxygen"].map(builtin).into())]
     pub topics: Vec<Named<Topic>>,
     /// Who the agents are.
     pub persona: Named<Persona>,
     /// The members of a society, who all hear each other.
+    #[default(MEMBERS)]
     pub members: usize,
     /// The starts, replicates and rounds on each question.
     #[serde(deserialize_with = "designs::read_from_both_sides")]
+    #[default(designs::from_both_sides())]
     pub design: Design,
     /// How agents are made and questioned.
     pub agents: Agents,
-}
-
-impl Default for InteriorFacts {
-    fn default() -> Self {
-        let (topics, persona) = (["earth-water", "body-water", "air-oxygen"].map(builtin).into(), Named::default());
-        Self { topics, persona, members: MEMBERS, design: designs::from_both_sides(), agents: Agents::default() }
-    }
 }
 
 /// What [`InteriorFacts`] finds for one subject.

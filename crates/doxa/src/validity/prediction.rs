@@ -8,27 +8,23 @@ use crate::coupling::prelude::*;
 use crate::dynamics::verdict;
 
 /// Whether κ × (prior − starting mean) matches the bias, with nothing fitted to it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct PriorPrediction {
     /// What is discussed.
+    #[default(builtin("flat-earth"))]
     pub topic: Named<Topic>,
     /// Who the agents are.
     pub persona: Named<Persona>,
     /// The members of a society, who all hear each other.
+    #[default(MEMBERS)]
     pub members: usize,
     /// The starts, replicates and rounds.
     #[serde(deserialize_with = "designs::read_quick")]
+    #[default(designs::quick())]
     pub design: Design,
     /// How agents are made and questioned.
     pub agents: Agents,
-}
-
-impl Default for PriorPrediction {
-    fn default() -> Self {
-        let (topic, design) = (builtin("flat-earth"), designs::quick());
-        Self { topic, persona: Named::default(), members: MEMBERS, design, agents: Agents::default() }
-    }
 }
 
 /// What [`PriorPrediction`] finds for one subject.

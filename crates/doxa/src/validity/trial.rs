@@ -14,21 +14,14 @@ pub(crate) const MEMBERS: usize = 6;
 pub(super) const NO_VERDICT: &str = "Too few societies finished for a verdict.";
 
 /// The test on one topic. It dereferences to the [`Trial`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, derive_more::Deref)]
 pub struct TopicTrial {
     /// The topic's name.
     pub topic: String,
     /// The societies and their diagnosis.
     #[serde(flatten)]
+    #[deref]
     pub trial: Trial,
-}
-
-impl std::ops::Deref for TopicTrial {
-    type Target = Trial;
-
-    fn deref(&self) -> &Trial {
-        &self.trial
-    }
 }
 
 impl TopicTrial {

@@ -5,43 +5,20 @@ use std::path::PathBuf;
 /// Why a local model cannot be used. It reaches callers inside [`Error::Backend`](crate::Error::Backend).
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message is its documentation")]
 pub enum LocalError {
-    /// The name is neither a folder nor a name on Hugging Face.
     #[error("there is no model folder {0}; give a folder that holds config.json, or a Hugging Face name (owner/model)")]
     NoSuchModel(String),
-    /// The model lacks a file that it needs.
     #[error("{model} has no {file}")]
-    MissingFile {
-        /// The model's name or folder.
-        model: String,
-        /// The file's name.
-        file: String,
-    },
-    /// A file could not be fetched.
+    MissingFile { model: String, file: String },
     #[error("cannot download {file} of {model}: {reason}")]
-    Download {
-        /// The model's name.
-        model: String,
-        /// The file's name.
-        file: String,
-        /// The cause and the fix.
-        reason: String,
-    },
-    /// A file could not be read or understood.
+    Download { model: String, file: String, reason: String },
     #[error("cannot read {}: {reason}", path.display())]
-    Unreadable {
-        /// The file.
-        path: PathBuf,
-        /// The cause.
-        reason: String,
-    },
-    /// The model uses something that the engine does not implement.
+    Unreadable { path: PathBuf, reason: String },
     #[error("the local engine does not implement {0}; serve the model (with vLLM, say) and use its address instead")]
     NotImplemented(String),
-    /// The model's files contradict each other.
     #[error("the model's files are inconsistent: {0}")]
     Inconsistent(String),
-    /// A tensor operation or an allocation failed.
     #[error("the local engine failed: {0}")]
     Compute(String),
 }

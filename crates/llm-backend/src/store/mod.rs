@@ -33,52 +33,20 @@ use crate::{Error, Identity, LogitModel, Model, ModelStack};
 /// Why answers cannot be kept or found.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message is its documentation")]
 pub enum StoreError {
-    /// There is no room for more answers.
     #[error("the disk that holds {} is full. Stored answers are safe: free some space and run the command again", .0.display())]
     Full(PathBuf),
-    /// The file is not a store or transcript, or is no longer a sound one.
     #[error("{} is damaged or is another kind of file ({reason}). It was left as it is: restore it from a copy, move it away, or name another", path.display())]
-    Damaged {
-        /// The file.
-        path: PathBuf,
-        /// What is wrong with it.
-        reason: String,
-    },
-    /// A later release wrote the file.
+    Damaged { path: PathBuf, reason: String },
     #[error("{} has format {format}, which is newer than this release reads; upgrade to open it", path.display())]
-    Newer {
-        /// The file.
-        path: PathBuf,
-        /// Its format version.
-        format: u32,
-    },
-    /// The file cannot be read or written.
+    Newer { path: PathBuf, format: u32 },
     #[error("cannot use {} ({reason}); check that it can be reached and written, and that its disk has room", path.display())]
-    Io {
-        /// The file.
-        path: PathBuf,
-        /// The system's reason.
-        reason: String,
-    },
-    /// A replay names a model that was never asked.
+    Io { path: PathBuf, reason: String },
     #[error("{} has no answers from {handle}; it knows {}", path.display(), if known.is_empty() { "no model".into() } else { known.join(", ") })]
-    UnknownModel {
-        /// The file.
-        path: PathBuf,
-        /// The model that was wanted.
-        handle: String,
-        /// The models that the file has.
-        known: Vec<String>,
-    },
-    /// A replay needs answers that were never given.
+    UnknownModel { path: PathBuf, handle: String, known: Vec<String> },
     #[error("{} lacks {missing} of the answers needed. A replay takes a finished run with the same settings and seed; for anything else, run with the model", path.display())]
-    Missing {
-        /// The file.
-        path: PathBuf,
-        /// How many the current batch lacks.
-        missing: usize,
-    },
+    Missing { path: PathBuf, missing: usize },
 }
 
 impl From<StoreError> for Error {

@@ -23,7 +23,7 @@ use crate::{Anchoring, DynamicsError};
 const CHUNK: usize = 1 << 13;
 
 /// The weight that members give their neighbours, from 0 to 1.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::From)]
 pub enum Susceptibility {
     /// The same for all.
     Shared(f64),
@@ -44,18 +44,6 @@ impl Susceptibility {
             Self::Shared(gamma) => std::slice::from_ref(gamma),
             Self::Each(gammas) => gammas,
         }
-    }
-}
-
-impl From<f64> for Susceptibility {
-    fn from(gamma: f64) -> Self {
-        Self::Shared(gamma)
-    }
-}
-
-impl From<Vec<f64>> for Susceptibility {
-    fn from(gammas: Vec<f64>) -> Self {
-        Self::Each(gammas)
     }
 }
 

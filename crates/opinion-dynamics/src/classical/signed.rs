@@ -1,5 +1,6 @@
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 use social_graph::{Direction, Graph};
 use study_stats::linalg::{self, Eigenvalue};
 
@@ -22,34 +23,23 @@ pub enum Laplacian {
     Altafini,
 }
 
-impl std::str::FromStr for Laplacian {
-    type Err = serde::de::value::Error;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        Self::deserialize(serde::de::value::StrDeserializer::new(name))
-    }
-}
+serde_plain::derive_fromstr_from_deserialize!(Laplacian);
 
 /// Which ties are hostile, and what hostility does.
 ///
 /// A tie is hostile if its weight is negative or it joins two of the network's blocks. In M a friendly tie has its share of the
 /// member's absolute weights, and a hostile tie −β times its share.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, SmartDefault)]
 pub struct Signed {
     /// The kind of Laplacian.
     pub laplacian: Laplacian,
     /// The response to a hostile tie: −1 is ordinary attraction, 0 inertia, and above 0 backfire. Default 1.
+    #[default(1.0)]
     pub beta: f64,
     /// The opinion about which [`Laplacian::Altafini`] mirrors. Default 0.
     pub neutral: f64,
     /// The lowest and highest opinion, if opinions are clipped after each round.
     pub clip: Option<(f64, f64)>,
-}
-
-impl Default for Signed {
-    fn default() -> Self {
-        Self { laplacian: Laplacian::default(), beta: 1.0, neutral: 0.0, clip: None }
-    }
 }
 
 /// The factor by which the gap between two equal blocks grows each round, 1 + 2γβ·`share_across`.

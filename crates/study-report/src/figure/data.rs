@@ -17,6 +17,7 @@ use study_stats::Estimate;
 /// assert_eq!(figure.name, "kernel");
 /// ```
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[must_use]
 pub struct Figure {
     /// The file's name, without `.svg`.
     pub name: String,
@@ -37,6 +38,7 @@ pub struct Figure {
 
 /// An axis. A plain string converts into one that fits its data.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[must_use]
 pub struct Axis {
     pub(super) label: String,
     pub(super) range: Option<(f64, f64)>,
@@ -55,26 +57,18 @@ impl Axis {
     }
 
     /// Shows at least this range. Data outside it widens the axis and is never hidden.
-    #[must_use]
     pub fn range(self, low: f64, high: f64) -> Self {
         Self { range: (low.is_finite() && high.is_finite()).then_some((low, high)), ..self }
     }
 
     /// Names the positions 0, 1, 2 and so on.
-    #[must_use]
     pub fn categories(self, names: impl IntoIterator<Item = impl ToString>) -> Self {
         Self { categories: names.into_iter().map(|name| name.to_string()).collect(), ..self }
     }
 }
 
-impl From<&str> for Axis {
-    fn from(label: &str) -> Self {
-        Self::new(label)
-    }
-}
-
-impl From<String> for Axis {
-    fn from(label: String) -> Self {
+impl<Label: Into<String>> From<Label> for Axis {
+    fn from(label: Label) -> Self {
         Self::new(label)
     }
 }
@@ -134,49 +128,41 @@ impl Figure {
     }
 
     /// Says how to read the figure.
-    #[must_use]
     pub fn caption(self, caption: impl Into<String>) -> Self {
         Self { caption: caption.into(), ..self }
     }
 
     /// Names the claim that it is about, where that is not its section's.
-    #[must_use]
     pub fn about(self, claim: impl Into<String>) -> Self {
         Self { claim: claim.into(), ..self }
     }
 
     /// Adds a line through the points in order, with a band through their intervals.
-    #[must_use]
     pub fn line(self, label: impl Into<String>, points: impl IntoIterator<Item = impl Into<Point>>) -> Self {
         self.with(label, Mark::Line(finite(points)))
     }
 
     /// Adds a dashed line, as for a forecast, a fit or a control.
-    #[must_use]
     pub fn dashed(self, label: impl Into<String>, points: impl IntoIterator<Item = impl Into<Point>>) -> Self {
         self.with(label, Mark::Dashed(finite(points)))
     }
 
     /// Adds a thin, faint line, as for one of many trajectories.
-    #[must_use]
     pub fn trace(self, label: impl Into<String>, points: impl IntoIterator<Item = impl Into<Point>>) -> Self {
         self.with(label, Mark::Trace(finite(points)))
     }
 
     /// Adds markers, with whiskers for their intervals. Series that share a category stand side by side.
-    #[must_use]
     pub fn points(self, label: impl Into<String>, points: impl IntoIterator<Item = impl Into<Point>>) -> Self {
         self.with(label, Mark::Points(finite(points)))
     }
 
     /// Adds bars from zero, with whiskers for their intervals. Series stand side by side.
-    #[must_use]
     pub fn bars(self, label: impl Into<String>, points: impl IntoIterator<Item = impl Into<Point>>) -> Self {
         self.with(label, Mark::Bars(finite(points)))
     }
 
     /// Adds the counts of `values` in equal bins across `range`. Values outside it are left out.
-    #[must_use]
     pub fn histogram(self, label: impl Into<String>, values: &[f64], range: (f64, f64), bins: usize) -> Self {
         let (low, high) = range;
         if !(low.is_finite() && high.is_finite() && low < high && bins > 0) {
@@ -190,7 +176,6 @@ impl Figure {
     }
 
     /// Adds `values` as a jittered column of dots at `x`. A long list is thinned to evenly spaced ranks.
-    #[must_use]
     pub fn strip(self, label: impl Into<String>, x: f64, values: &[f64]) -> Self {
         let mut values: Vec<f64> = values.iter().copied().filter(|value| value.is_finite()).collect();
         values.sort_by(f64::total_cmp);
@@ -202,26 +187,22 @@ impl Figure {
 
     /// Adds a heat map, with each value written in its cell. `rows[y][x]` lies on the categories of both axes, and
     /// `label` says what the values are.
-    #[must_use]
     pub fn heat(self, label: impl Into<String>, rows: impl IntoIterator<Item = impl IntoIterator<Item = f64>>) -> Self {
         let cells = rows.into_iter().map(|row| row.into_iter().map(|z| z.is_finite().then_some(z)).collect());
         self.with(label, Mark::Heat(cells.collect()))
     }
 
     /// Adds a grey reference line at `y`.
-    #[must_use]
     pub fn horizontal(self, label: impl Into<String>, y: f64) -> Self {
         if y.is_finite() { self.with(label, Mark::Horizontal(y)) } else { self }
     }
 
     /// Adds a grey reference line at `x`.
-    #[must_use]
     pub fn vertical(self, label: impl Into<String>, x: f64) -> Self {
         if x.is_finite() { self.with(label, Mark::Vertical(x)) } else { self }
     }
 
     /// Adds the grey reference line y = x.
-    #[must_use]
     pub fn diagonal(self, label: impl Into<String>) -> Self {
         self.with(label, Mark::Diagonal)
     }

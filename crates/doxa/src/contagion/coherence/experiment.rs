@@ -2,6 +2,7 @@
 
 use belief_kernel::{Catalogue, Level, Probe, Prompts};
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 use study_stats::Seed;
 
 use super::design::{About, Design, Setting};
@@ -19,16 +20,18 @@ use crate::{Cell, Context, Experiment, Outcome, Result, Section, Subject, TidyTa
 ///
 /// Every list runs from the level that should most favour belief in the first claim to the one that should least. A
 /// list that is not set takes the built-in levels, and an empty one skips the parts that need it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Coherence {
     /// The built-in claims to use if you give none: `boston` or `commute`.
+    #[default(DEFAULT_FAMILY.into())]
     pub family: String,
     /// Your own claim.
     pub claim: String,
     /// Several claims in place of one.
     pub claims: Vec<Named<Level>>,
     /// The persona used wherever personas are not compared.
+    #[default(DEFAULT_PERSONA.into())]
     pub persona: String,
     /// The personas to compare.
     pub personas: Option<Vec<Named<Level>>>,
@@ -46,25 +49,6 @@ pub struct Coherence {
     pub all_wordings: bool,
     /// The agent of a planted run.
     pub planted_kernel: PlantedKernel,
-}
-
-impl Default for Coherence {
-    fn default() -> Self {
-        Self {
-            family: DEFAULT_FAMILY.into(),
-            claim: String::new(),
-            claims: Vec::new(),
-            persona: DEFAULT_PERSONA.into(),
-            personas: None,
-            sources: None,
-            claim_priors: None,
-            source_priors: None,
-            disposition_priors: None,
-            prompts: Prompts::default(),
-            all_wordings: false,
-            planted_kernel: PlantedKernel::default(),
-        }
-    }
 }
 
 impl Experiment for Coherence {
