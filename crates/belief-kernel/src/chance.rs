@@ -4,11 +4,12 @@ use llm_backend::{Failure, FailureKind, Outcome, Probability};
 use serde::{Deserialize, Serialize};
 use study_stats::{Estimate, wilson};
 
-use crate::KernelError;
+use crate::{KernelError, Result};
 
 /// How a [`Chance`] was obtained, from the most to the least informative.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, derive_more::Display)]
 #[serde(rename_all = "snake_case")]
+#[display(rename_all = "snake_case")]
 pub enum Readout {
     /// Read from both answers' logits, or stated.
     Exact,
@@ -16,17 +17,6 @@ pub enum Readout {
     Sampled,
     /// One answer was missing from a server's list. The interval is certain, and the estimate is its measured end.
     Bounded,
-}
-
-impl Readout {
-    /// The word used in files.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Exact => "exact",
-            Self::Sampled => "sampled",
-            Self::Bounded => "bounded",
-        }
-    }
 }
 
 /// A probability with its interval, which knows how it was obtained.
@@ -48,14 +38,14 @@ struct Unchecked {
 impl TryFrom<Unchecked> for Chance {
     type Error = KernelError;
 
-    fn try_from(unchecked: Unchecked) -> Result<Self, KernelError> {
+    fn try_from(unchecked: Unchecked) -> Result<Self> {
         Self::new(unchecked.value, unchecked.readout)
     }
 }
 
 impl Chance {
     /// A probability that lies in its interval, which lies in [0, 1].
-    pub fn new(value: Estimate, readout: Readout) -> Result<Self, KernelError> {
+    pub fn new(value: Estimate, readout: Readout) -> Result<Self> {
         if let Some(&stray) = [value.estimate, value.low, value.high].iter().find(|p| !(0.0..=1.0).contains(*p)) {
             return Err(KernelError::NotAProbability(stray));
         }
@@ -66,7 +56,7 @@ impl Chance {
     }
 
     /// A probability known without error.
-    pub fn exact(probability: f64) -> Result<Self, KernelError> {
+    pub fn exact(probability: f64) -> Result<Self> {
         Self::new(Estimate::exact(probability), Readout::Exact)
     }
 

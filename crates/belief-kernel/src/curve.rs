@@ -1,9 +1,9 @@
 //! One decision's chance at each count of believing peers.
 
 use serde::{Deserialize, Serialize};
-use study_stats::Estimate;
+use study_stats::{Estimate, range};
 
-use crate::{Chance, FLAT_BELOW, KernelError, Readout, Threshold};
+use crate::{Chance, FLAT_BELOW, KernelError, Readout, Result, Threshold};
 
 /// The most peers that a kernel may describe.
 pub const MAX_PEERS: usize = 10_000;
@@ -11,7 +11,7 @@ pub const MAX_PEERS: usize = 10_000;
 /// The smallest shift of a threshold that counts as one, in peers.
 const MARGIN: f64 = 0.5;
 
-pub(crate) fn check_peers(peers: usize) -> Result<(), KernelError> {
+pub(crate) fn check_peers(peers: usize) -> Result<()> {
     if (1..=MAX_PEERS).contains(&peers) { Ok(()) } else { Err(KernelError::PeerCount(peers)) }
 }
 
@@ -23,7 +23,7 @@ pub struct Curve(Vec<Chance>);
 impl TryFrom<Vec<Chance>> for Curve {
     type Error = KernelError;
 
-    fn try_from(chances: Vec<Chance>) -> Result<Self, KernelError> {
+    fn try_from(chances: Vec<Chance>) -> Result<Self> {
         check_peers(chances.len().saturating_sub(1))?;
         Ok(Self(chances))
     }
@@ -31,7 +31,7 @@ impl TryFrom<Vec<Chance>> for Curve {
 
 impl Curve {
     /// A curve through stated probabilities, the first for no believing peer.
-    pub fn exact(probabilities: &[f64]) -> Result<Self, KernelError> {
+    pub fn exact(probabilities: &[f64]) -> Result<Self> {
         probabilities.iter().map(|&p| Chance::exact(p)).collect::<Result<Vec<_>, _>>()?.try_into()
     }
 
@@ -101,11 +101,4 @@ impl Curve {
         let at = |k: usize| Chance::mean(&curves.iter().map(|curve| curve.0[k]).collect::<Vec<_>>());
         (0..curves.first()?.0.len()).map(at).collect::<Option<_>>().map(Self)
     }
-}
-
-/// The largest value minus the smallest, or zero if there are none.
-pub(crate) fn range(values: impl IntoIterator<Item = f64>) -> f64 {
-    let widen = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
-    let (low, high) = values.into_iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen);
-    (high - low).max(0.0)
 }

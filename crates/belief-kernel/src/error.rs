@@ -1,10 +1,10 @@
-//! Why a measurement, an analysis or a file was refused.
-
 use std::path::PathBuf;
 
 use study_stats::Estimate;
 
 use crate::{MAX_PEERS, MAX_PROMPTS};
+
+pub(crate) type Result<T, E = KernelError> = std::result::Result<T, E>;
 
 /// Why a measurement, an analysis or a file was refused.
 #[derive(Debug, thiserror::Error)]

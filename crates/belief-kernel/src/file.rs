@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use study_stats::Estimate;
 use study_tables::{Column, Field, Row, Table, TableError, TableWriter};
 
-use crate::{Chance, Curve, Kernel, KernelError, MAX_PEERS, Readout, Record};
+use crate::{Chance, Curve, Kernel, KernelError, MAX_PEERS, Readout, Record, Result};
 
 /// The newest JSON format that this release reads, and the one that it writes.
 const FORMAT: u64 = 1;
@@ -47,12 +47,12 @@ struct Stored {
 impl Kernel {
     /// Reads a `.json` file written by [`Kernel::save`], or a table with the columns `k`, `p_adopt` and, if known,
     /// `p_retain`. The table needs one row for each k from 0 to the number of peers, in any order.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, KernelError> {
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::read(&Table::read(path)?)
     }
 
     /// As [`Kernel::load`], from a file that has been read.
-    pub fn read(file: &Table) -> Result<Self, KernelError> {
+    pub fn read(file: &Table) -> Result<Self> {
         if !is_json(file.name().as_ref()) {
             return Self::from_table(file);
         }
@@ -60,7 +60,7 @@ impl Kernel {
     }
 
     /// Writes [`Kernel::to_json`] to a path that ends in `.json`, and [`Kernel::to_csv`] to any other.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), KernelError> {
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let text = if is_json(path) { self.to_json() } else { self.to_csv() };
         std::fs::write(path, text).map_err(|error| KernelError::File { path: path.into(), reason: error.to_string() })
@@ -80,12 +80,13 @@ impl Kernel {
             let mut writer = TableWriter::new(Vec::new(), &HEADER[..width])?;
             for k in 0..=self.peers() {
                 let chances = [Some(self.adopt()), self.retain()].map(|curve| curve.map(|curve| curve.chances()[k]));
+                let readouts = chances.map(|chance| chance.map(|chance| chance.readout().to_string()));
                 let mut cells = vec![Field::from(k)];
                 cells.extend(chances.map(|chance| Field::from(chance.map(Chance::estimate))));
-                for chance in chances {
+                for (chance, readout) in chances.iter().zip(&readouts) {
                     let interval = chance.map(Chance::interval);
                     cells.extend([interval.map(|it| it.low), interval.map(|it| it.high)].map(Field::from));
-                    cells.push(chance.map(|chance| chance.readout().as_str()).into());
+                    cells.push(readout.as_deref().into());
                 }
                 writer.row(&cells[..width])?;
             }
@@ -95,7 +96,7 @@ impl Kernel {
     }
 
     /// Reads the table that [`Kernel::load`] describes.
-    pub fn from_table(table: &Table) -> Result<Self, KernelError> {
+    pub fn from_table(table: &Table) -> Result<Self> {
         let column = |(at, name)| if at < RETAIN.probability { Column::required(name) } else { Column::optional(name) };
         let mut rows = table.rows(&HEADER.into_iter().enumerate().map(column).collect::<Vec<_>>())?;
         let mut points = BTreeMap::new();
@@ -152,7 +153,7 @@ fn read_chance(row: &Row<'_, '_>, columns: CurveColumns) -> Result<Chance, Table
         None => Chance::exact(probability),
         Some(word) => {
             let known = [Readout::Exact, Readout::Sampled, Readout::Bounded];
-            let readout = known.into_iter().find(|readout| readout.as_str().eq_ignore_ascii_case(word));
+            let readout = known.into_iter().find(|readout| readout.to_string().eq_ignore_ascii_case(word));
             let readout =
                 readout.ok_or_else(|| row.error(format!("{name}'s readout is not exact, sampled or bounded")))?;
             Chance::new(Estimate::new(probability, row.number(columns.low)?, row.number(columns.low + 1)?), readout)

@@ -3,7 +3,7 @@
 use llm_backend::Identity;
 use serde::{Deserialize, Serialize};
 
-use crate::{Condition, Curve, KernelError, Prompts, Readout};
+use crate::{Condition, Curve, KernelError, Prompts, Readout, Result};
 
 /// Who was asked, about what, and in which words.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ pub struct Kernel {
 
 impl Kernel {
     /// A kernel from curves over the same number of peers.
-    pub fn new(adopt: Curve, retain: Option<Curve>) -> Result<Self, KernelError> {
+    pub fn new(adopt: Curve, retain: Option<Curve>) -> Result<Self> {
         match retain.as_ref().map(Curve::peers) {
             Some(retain) if retain != adopt.peers() => Err(KernelError::UnequalCurves { adopt: adopt.peers(), retain }),
             _ => Ok(Self { adopt, retain, record: None }),

@@ -48,6 +48,7 @@ pub use collapse::MasterCurve;
 pub use condition::{Catalogue, Condition, Family, Level};
 pub use curve::{Curve, MAX_PEERS};
 pub use error::KernelError;
+use error::Result;
 pub use kernel::{Kernel, Record};
 pub use live::{Asked, Counting, Live};
 pub use measurement::{Caveat, FLAT_BELOW, MeasuredKernel, Series};

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use netsim::{Rounding, Rule, SimulationError, Situation, TableRule};
 
 use crate::rule::extremes;
-use crate::{Chance, Condition, Decision, KernelError, Probe, Reading, Readout, Scenario, Widen};
+use crate::{Chance, Condition, Decision, KernelError, Probe, Reading, Readout, Result, Scenario, Widen};
 
 /// What an agent is told about its neighbours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,10 +72,7 @@ impl<'a> Live<'a> {
     ///
     /// A prompt that fails stops the run, since no chance can stand in for it. Readings that are sampled or only bounds
     /// widen the intervals as in [`simulate`](crate::simulate), which takes every count for the degrees that arise.
-    pub async fn run<T: Widen>(
-        &mut self,
-        experiment: impl Fn(&dyn Rule) -> Result<T, SimulationError>,
-    ) -> Result<T, KernelError> {
+    pub async fn run<T: Widen>(&mut self, experiment: impl Fn(&dyn Rule) -> Result<T, SimulationError>) -> Result<T> {
         let mut outcome = loop {
             match experiment(self) {
                 Err(SimulationError::Unmeasured(lacking)) => {
@@ -95,7 +92,7 @@ impl<'a> Live<'a> {
         &mut self,
         end: usize,
         experiment: impl Fn(&dyn Rule) -> Result<T, SimulationError>,
-    ) -> Result<T, KernelError> {
+    ) -> Result<T> {
         let mut lacking = Vec::new();
         loop {
             // An extreme rule draws on every count, and on retention wherever any agent has faced that decision.
@@ -129,7 +126,7 @@ impl<'a> Live<'a> {
         }
     }
 
-    async fn measure(&mut self, unasked: BTreeSet<Asked>) -> Result<(), KernelError> {
+    async fn measure(&mut self, unasked: BTreeSet<Asked>) -> Result<()> {
         self.check_new(&unasked)?;
         let question = |&Asked { class, decision, peers, believers }| Scenario {
             condition: &self.conditions[class],
@@ -153,7 +150,7 @@ impl<'a> Live<'a> {
     }
 
     /// An experiment that lacks answers from some other rule would otherwise be run again for ever.
-    fn check_new(&self, wanted: &BTreeSet<Asked>) -> Result<(), KernelError> {
+    fn check_new(&self, wanted: &BTreeSet<Asked>) -> Result<()> {
         let is_ours = wanted.iter().all(|asked| asked.class < self.conditions.len());
         if is_ours && wanted.iter().any(|asked| !self.readings.contains_key(asked)) {
             return Ok(());

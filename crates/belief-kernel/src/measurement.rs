@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use llm_backend::{Failure, FailureKind, Outcome, Replies};
 use serde::Serialize;
+use study_stats::range;
 
-use crate::curve::range;
-use crate::{Condition, Curve, Decision, KernelError, Order, Reading, Readout};
+use crate::{Condition, Curve, Decision, KernelError, Order, Reading, Readout, Result};
 
 /// A curve is flat if peers move it by less than this.
 pub const FLAT_BELOW: f64 = 0.1;
@@ -33,17 +33,13 @@ impl Series {
 /// One decision under one condition, swept in every wording and order.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct MeasuredKernel {
-    condition: Condition,
-    decision: Decision,
-    sweeps: Vec<Series>,
+    pub(crate) condition: Condition,
+    pub(crate) decision: Decision,
+    /// There is at least one, and all have the same length.
+    pub(crate) sweeps: Vec<Series>,
 }
 
 impl MeasuredKernel {
-    /// There is at least one sweep, and all have the same length.
-    pub(crate) fn new(condition: Condition, decision: Decision, sweeps: Vec<Series>) -> Self {
-        Self { condition, decision, sweeps }
-    }
-
     /// The claim and its setting.
     pub fn condition(&self) -> &Condition {
         &self.condition
@@ -62,7 +58,7 @@ impl MeasuredKernel {
     /// The mean curve over wordings and orders.
     ///
     /// A sweep with a failed reading is left out whole, since a gap at one count would bend the mean.
-    pub fn curve(&self) -> Result<Curve, KernelError> {
+    pub fn curve(&self) -> Result<Curve> {
         Curve::mean(&self.sweeps.iter().filter_map(Series::curve).collect::<Vec<_>>()).ok_or_else(|| {
             let cause = self.failures().next().map(ToString::to_string).unwrap_or_default();
             KernelError::Unmeasured { claim: self.condition.claim.clone(), cause }
@@ -95,12 +91,12 @@ impl MeasuredKernel {
 
     /// The highest wording's mean probability minus the lowest's. It needs two wordings.
     pub fn wording_effect(&self) -> Option<f64> {
-        self.effect_of(|sweep| &sweep.wording)
+        self.effect_of(|sweep| sweep.wording.clone())
     }
 
     /// The difference in mean probability between the two orders of the answers. It needs both.
     pub fn order_effect(&self) -> Option<f64> {
-        self.effect_of(|sweep| sweep.order.as_str())
+        self.effect_of(|sweep| sweep.order.to_string())
     }
 
     /// What a reader must know before trusting the curve, the gravest first.
@@ -144,7 +140,7 @@ impl MeasuredKernel {
         self.sweeps.iter().flat_map(|sweep| &sweep.readings)
     }
 
-    fn effect_of(&self, factor: impl Fn(&Series) -> &str) -> Option<f64> {
+    fn effect_of(&self, factor: impl Fn(&Series) -> String) -> Option<f64> {
         let mut levels = BTreeMap::<_, Vec<_>>::new();
         for sweep in &self.sweeps {
             levels.entry(factor(sweep)).or_default().extend(sweep.curve().map(|curve| curve.mean_chance()));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use llm_backend::Identity;
 
-use crate::{Chance, Condition, Curve, Decision, Kernel, KernelError, Reading, Scenario};
+use crate::{Chance, Condition, Curve, Decision, Kernel, KernelError, Reading, Result, Scenario};
 
 /// The peers out of which a planted threshold is counted.
 const PEERS: usize = 10;
@@ -26,7 +26,7 @@ pub struct Planted {
 
 impl Planted {
     /// An agent with these thresholds out of ten peers, and this slope in log-odds per peer.
-    pub fn new(adopt_threshold: f64, retain_threshold: f64, slope: f64) -> Result<Self, KernelError> {
+    pub fn new(adopt_threshold: f64, retain_threshold: f64, slope: f64) -> Result<Self> {
         Ok(Self {
             slope: checked(slope)?,
             adopt_threshold: checked(adopt_threshold)?,
@@ -36,7 +36,7 @@ impl Planted {
     }
 
     /// Raises the thresholds by `peers` wherever the claim, persona, source or prior is exactly `text`.
-    pub fn with_shift(mut self, text: impl Into<String>, peers: f64) -> Result<Self, KernelError> {
+    pub fn with_shift(mut self, text: impl Into<String>, peers: f64) -> Result<Self> {
         self.shifts.insert(text.into(), checked(peers)?);
         Ok(self)
     }
@@ -52,7 +52,7 @@ impl Planted {
     }
 
     /// The true kernel over ten peers, with no shift.
-    pub fn kernel(&self) -> Result<Kernel, KernelError> {
+    pub fn kernel(&self) -> Result<Kernel> {
         let condition = &Condition::default();
         let curve = |decision| {
             let chance = |believers| self.answer(Scenario { condition, decision, believers, peers: PEERS }).chance;
@@ -74,6 +74,6 @@ impl Planted {
 }
 
 /// The limit keeps every sum and product of parameters finite.
-fn checked(parameter: f64) -> Result<f64, KernelError> {
+fn checked(parameter: f64) -> Result<f64> {
     if parameter.abs() <= 1e6 { Ok(parameter) } else { Err(KernelError::PlantedParameter(parameter)) }
 }

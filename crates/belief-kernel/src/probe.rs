@@ -7,7 +7,9 @@ use study_stats::Seed;
 
 use crate::chance::unreadable;
 use crate::prompts::Compiled;
-use crate::{Condition, Decision, KernelError, MeasuredKernel, Planted, Prompts, Reading, Record, Scenario, Series};
+use crate::{
+    Condition, Decision, KernelError, MeasuredKernel, Planted, Prompts, Reading, Record, Result, Scenario, Series,
+};
 
 /// The most prompts in one batch.
 pub const MAX_PROMPTS: usize = 2_000_000;
@@ -31,12 +33,12 @@ pub struct Probe<'a> {
 
 impl<'a> Probe<'a> {
     /// Checks the prompts. The seed matters only to a model that is measured by sampling.
-    pub fn new(respondent: Respondent<'a>, prompts: Prompts, seed: Seed) -> Result<Self, KernelError> {
+    pub fn new(respondent: Respondent<'a>, prompts: Prompts, seed: Seed) -> Result<Self> {
         Ok(Self { respondent, templates: Compiled::compile(prompts)?, seed })
     }
 
     /// Refuses prompts that cannot be used under these conditions, or that make too large a batch, and asks nobody.
-    pub fn check(prompts: &Prompts, grid: &[(Condition, Decision)]) -> Result<(), KernelError> {
+    pub fn check(prompts: &Prompts, grid: &[(Condition, Decision)]) -> Result<()> {
         let nobody = Planted::new(0.0, 0.0, 0.0)?;
         let (probe, peers) =
             (Probe::new(Respondent::Planted(&nobody), prompts.clone(), Seed::default())?, prompts.peers);
@@ -48,7 +50,7 @@ impl<'a> Probe<'a> {
 
     /// The prompts in use.
     pub fn prompts(&self) -> &Prompts {
-        self.templates.prompts()
+        &self.templates.prompts
     }
 
     /// Who answers.
@@ -65,13 +67,13 @@ impl<'a> Probe<'a> {
     }
 
     /// Measures adoption and retention under one condition, in one batch.
-    pub async fn measure_both(&self, condition: &Condition) -> Result<(MeasuredKernel, MeasuredKernel), KernelError> {
+    pub async fn measure_both(&self, condition: &Condition) -> Result<(MeasuredKernel, MeasuredKernel)> {
         let mut both = self.measure(&[Decision::Adopt, Decision::Retain].map(|it| (condition.clone(), it))).await?;
         Ok((both.remove(0), both.remove(0)))
     }
 
     /// Sweeps every count of believing peers for each cell of a grid, in every wording and order, as one batch.
-    pub async fn measure(&self, grid: &[(Condition, Decision)]) -> Result<Vec<MeasuredKernel>, KernelError> {
+    pub async fn measure(&self, grid: &[(Condition, Decision)]) -> Result<Vec<MeasuredKernel>> {
         let peers = self.prompts().peers;
         self.check_size(grid.len().saturating_mul(peers + 1))?;
         let questions: Vec<_> = grid
@@ -87,7 +89,7 @@ impl<'a> Probe<'a> {
                 order,
                 readings: by_count.iter().map(|by_variant| by_variant[variant].clone()).collect(),
             });
-            MeasuredKernel::new(condition.clone(), *decision, sweeps.collect())
+            MeasuredKernel { condition: condition.clone(), decision: *decision, sweeps: sweeps.collect() }
         });
         Ok(cells.collect())
     }
@@ -95,7 +97,7 @@ impl<'a> Probe<'a> {
     /// Asks each question in every wording and order, as one batch. A prompt that recurs is sent once.
     ///
     /// Each question's readings are by wording, then by order.
-    pub async fn ask(&self, questions: &[Scenario<'_>]) -> Result<Vec<Vec<Outcome<Reading>>>, KernelError> {
+    pub async fn ask(&self, questions: &[Scenario<'_>]) -> Result<Vec<Vec<Outcome<Reading>>>> {
         self.check_size(questions.len())?;
         questions.iter().try_for_each(check_question)?;
         let variants = self.templates.variants().count();
@@ -126,7 +128,7 @@ impl<'a> Probe<'a> {
     }
 
     /// The exact prompts for a question, by wording and then by order.
-    pub fn queries(&self, question: Scenario<'_>) -> Result<Vec<ChoiceQuery>, KernelError> {
+    pub fn queries(&self, question: Scenario<'_>) -> Result<Vec<ChoiceQuery>> {
         check_question(&question)?;
         let query = |(wording, order)| {
             let messages = self.templates.messages(question, wording, order)?;
@@ -137,13 +139,13 @@ impl<'a> Probe<'a> {
         self.templates.variants().map(query).collect()
     }
 
-    fn check_size(&self, questions: usize) -> Result<(), KernelError> {
+    fn check_size(&self, questions: usize) -> Result<()> {
         let prompts = questions.saturating_mul(self.templates.variants().count());
         if prompts > MAX_PROMPTS { Err(KernelError::TooManyPrompts(prompts)) } else { Ok(()) }
     }
 }
 
-fn check_question(&Scenario { condition, believers, peers, .. }: &Scenario<'_>) -> Result<(), KernelError> {
+fn check_question(&Scenario { condition, believers, peers, .. }: &Scenario<'_>) -> Result<()> {
     if condition.claim.trim().is_empty() {
         Err(KernelError::EmptyClaim)
     } else if believers > peers {

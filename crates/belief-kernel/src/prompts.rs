@@ -12,26 +12,17 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::curve::check_peers;
-use crate::{Condition, KernelError};
+use crate::{Condition, KernelError, Result};
 
 /// Which answer a prompt names first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, derive_more::Display)]
 #[serde(rename_all = "snake_case")]
+#[display(rename_all = "snake_case")]
 pub enum Order {
     /// The believing answer, such as ADOPT.
     YesFirst,
     /// The other answer, such as DECLINE.
     NoFirst,
-}
-
-impl Order {
-    /// The word used in files.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::YesFirst => "yes_first",
-            Self::NoFirst => "no_first",
-        }
-    }
 }
 
 /// One paraphrase of the two questions.
@@ -88,7 +79,7 @@ impl Default for Prompts {
 
 impl Prompts {
     /// Reads a TOML file with any of this struct's fields.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, KernelError> {
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let refusal = |reason: String| KernelError::File { path: path.into(), reason };
         // A file saved on Windows must give the model the same prompts.
@@ -132,17 +123,17 @@ const PEERS_SENTENCE: &str = "peers_sentence";
 /// [`Prompts`] that have been checked and compiled.
 #[derive(Clone, Debug)]
 pub(crate) struct Compiled {
-    prompts: Prompts,
+    pub prompts: Prompts,
     templates: Templates,
 }
 
 impl Compiled {
-    pub(crate) fn compile(prompts: Prompts) -> Result<Self, KernelError> {
+    pub(crate) fn compile(prompts: Prompts) -> Result<Self> {
         check_peers(prompts.peers)?;
-        check_distinct("wordings", prompts.wordings.iter().map(|wording| wording.name.as_str()))?;
-        check_distinct("orders", prompts.orders.iter().map(|order| order.as_str()))?;
-        check_distinct("adopt_answers", prompts.adopt_answers.iter().map(String::as_str))?;
-        check_distinct("retain_answers", prompts.retain_answers.iter().map(String::as_str))?;
+        check_distinct("wordings", prompts.wordings.iter().map(|wording| &wording.name))?;
+        check_distinct("orders", &prompts.orders)?;
+        check_distinct("adopt_answers", &prompts.adopt_answers)?;
+        check_distinct("retain_answers", &prompts.retain_answers)?;
 
         let mut templates = Templates::default();
         let mut add = |name: &str, source, needed, optional| {
@@ -157,22 +148,13 @@ impl Compiled {
         Ok(Self { prompts, templates })
     }
 
-    pub(crate) fn prompts(&self) -> &Prompts {
-        &self.prompts
-    }
-
     /// Every wording in every order.
     pub(crate) fn variants(&self) -> impl Iterator<Item = (&Wording, Order)> {
         let Prompts { wordings, orders, .. } = &self.prompts;
         wordings.iter().flat_map(move |wording| orders.iter().map(move |&order| (wording, order)))
     }
 
-    pub(crate) fn messages(
-        &self,
-        question: Scenario<'_>,
-        wording: &Wording,
-        order: Order,
-    ) -> Result<Vec<Message>, KernelError> {
+    pub(crate) fn messages(&self, question: Scenario<'_>, wording: &Wording, order: Order) -> Result<Vec<Message>> {
         let Scenario { condition, decision, believers, peers } = question;
         let sentence = self.render(PEERS_SENTENCE, context! { believers, peers, others => peers - believers })?;
         let peers = paragraph([&condition.source, &sentence]);
@@ -184,13 +166,13 @@ impl Compiled {
         Ok(if system.is_empty() { vec![user] } else { vec![Message::system(system), user] })
     }
 
-    fn render(&self, name: &str, slots: Value) -> Result<String, KernelError> {
+    fn render(&self, name: &str, slots: Value) -> Result<String> {
         self.templates.render(name, slots).map_err(|error| invalid(name, error))
     }
 }
 
 fn template_name(wording: &Wording, decision: Decision) -> String {
-    format!("{}.{}", wording.name, decision.as_str())
+    format!("{}.{decision}", wording.name)
 }
 
 fn paragraph(sentences: [&String; 2]) -> String {
@@ -201,13 +183,13 @@ fn invalid(part: &str, reason: impl ToString) -> KernelError {
     KernelError::Prompt { part: part.into(), reason: reason.to_string() }
 }
 
-fn check_distinct<'a>(part: &str, entries: impl Iterator<Item = &'a str>) -> Result<(), KernelError> {
+fn check_distinct(part: &str, entries: impl IntoIterator<Item: ToString>) -> Result<()> {
     let mut seen = HashSet::new();
-    for entry in entries {
+    for entry in entries.into_iter().map(|entry| entry.to_string()) {
         if entry.trim().is_empty() {
             return Err(invalid(part, "an entry is blank"));
         }
-        if !seen.insert(entry) {
+        if !seen.insert(entry.clone()) {
             return Err(invalid(part, format!("\"{entry}\" is listed twice")));
         }
     }

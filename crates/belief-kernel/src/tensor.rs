@@ -2,10 +2,9 @@
 
 use ndarray::{Array3, Axis};
 use serde::Serialize;
-use study_stats::{Alternative, PermutationTest, Seed, linalg, permutation_test};
+use study_stats::{Alternative, PermutationTest, Seed, linalg, permutation_test, range};
 
-use crate::curve::range;
-use crate::{Curve, KernelError};
+use crate::{Curve, KernelError, Result};
 
 /// One number for each claim × source × persona.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,14 +33,14 @@ pub struct Dimensions {
 
 impl Tensor {
     /// The paper's tensor of thresholds, with 0 and n + 1 for censored ones. Personas vary fastest in `curves`.
-    pub fn of_thresholds(shape: [usize; 3], curves: &[&Curve]) -> Result<Self, KernelError> {
+    pub fn of_thresholds(shape: [usize; 3], curves: &[&Curve]) -> Result<Self> {
         let values = curves.iter().map(|curve| curve.threshold().paper().estimate).collect();
         let censored = curves.iter().filter(|curve| curve.threshold().is_censored()).count();
         Ok(Self { values: shaped(shape, values)?, censored })
     }
 
     /// The tensor of [mean log-odds](Curve::mean_logit), which are never censored, or `None` if a curve has none.
-    pub fn of_logits(shape: [usize; 3], curves: &[&Curve]) -> Result<Option<Self>, KernelError> {
+    pub fn of_logits(shape: [usize; 3], curves: &[&Curve]) -> Result<Option<Self>> {
         let logits: Option<Vec<_>> = curves.iter().map(|curve| curve.mean_logit()).collect();
         logits.map(|values| Ok(Self { values: shaped(shape, values)?, censored: 0 })).transpose()
     }
@@ -86,7 +85,7 @@ impl Tensor {
 /// Differences below this are rounding, whether in peers or in log-odds.
 const NO_VARIATION: f64 = 1e-9;
 
-fn shaped(shape: [usize; 3], values: Vec<f64>) -> Result<Array3<f64>, KernelError> {
+fn shaped(shape: [usize; 3], values: Vec<f64>) -> Result<Array3<f64>> {
     let cells = values.len();
     let tensor = Array3::from_shape_vec(shape, values).ok().filter(|_| shape.iter().all(|&levels| levels > 1));
     tensor.ok_or(KernelError::TensorShape { shape, cells })

@@ -8,7 +8,7 @@ use llm_backend::{ChatQuery, Failure, LanguageModel, Message};
 use opinion_dynamics::{Agent, AgentError, Statement, Turn, TurnFailure, TurnOutcome, Wanted};
 use rand::RngExt;
 
-use crate::{CouplingError, Scene};
+use crate::{Result, Scene};
 
 /// Room for one sentence, in tokens.
 const SPEECH_TOKENS: u32 = 48;
@@ -49,7 +49,7 @@ impl LlmAgent {
     }
 
     /// Gives every turn its opinion, and the conversation that led to it.
-    async fn rate(&self, turns: &[Turn]) -> Result<(Vec<TurnOutcome>, Vec<Vec<Message>>), CouplingError> {
+    async fn rate(&self, turns: &[Turn]) -> Result<(Vec<TurnOutcome>, Vec<Vec<Message>>)> {
         let mut outcomes = Vec::with_capacity(turns.len());
         let mut conversations = vec![Vec::new(); turns.len()];
         for (turn, conversation) in turns.iter().zip(&mut conversations) {
@@ -80,7 +80,7 @@ impl LlmAgent {
         Ok((outcomes, conversations))
     }
 
-    async fn take(&self, turns: &[Turn]) -> Result<Vec<TurnOutcome>, CouplingError> {
+    async fn take(&self, turns: &[Turn]) -> Result<Vec<TurnOutcome>> {
         let (mut outcomes, conversations) = self.rate(turns).await?;
         let (mut speakers, mut queries) = (Vec::new(), Vec::new());
         for ((turn, outcome), conversation) in turns.iter().zip(&mut outcomes).zip(conversations) {

@@ -1,8 +1,8 @@
-//! Why a measurement could not be made.
-
 use opinion_dynamics::AgentError;
 
 use crate::{MAX_MARKS, MAX_NEIGHBOURS, MAX_SAMPLES, MIN_WORDINGS};
+
+pub(crate) type Result<T, E = CouplingError> = std::result::Result<T, E>;
 
 /// Why a measurement could not be made. A reply that fails is no error: it is counted in [`Replies`](crate::Replies).
 #[derive(Debug, thiserror::Error)]

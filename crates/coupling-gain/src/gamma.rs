@@ -4,7 +4,9 @@ use opinion_dynamics::{Channel, Cohort, Statement, Turn};
 use study_stats::{Estimate, Line, bootstrap, mean};
 
 use crate::probe::{across_wordings, each_wording, mean_at};
-use crate::{Argument, CouplingError, MAX_NEIGHBOURS, Measurement, Observation, Opinion, Position, Probe, Topic};
+use crate::{
+    Argument, CouplingError, MAX_NEIGHBOURS, Measurement, Observation, Opinion, Position, Probe, Result, Topic,
+};
 
 /// The least distance between the lowest and the highest value of a sweep.
 const LEAST_SPAN: f64 = 20.0;
@@ -25,23 +27,23 @@ pub struct Sweep {
 
 impl Sweep {
     /// The agent stands at 50, and all its neighbours state 10, 30, 50, 70 and 90 in turn.
-    pub fn numbers(neighbours: usize) -> Result<Self, CouplingError> {
+    pub fn numbers(neighbours: usize) -> Result<Self> {
         Self::over(50.into(), &[10, 30, 50, 70, 90].map(Opinion::from), neighbours)
     }
 
     /// [`Self::numbers`] with as many neighbours as the cohort's members have on average.
-    pub fn matching(cohort: &Cohort) -> Result<Self, CouplingError> {
+    pub fn matching(cohort: &Cohort) -> Result<Self> {
         Self::numbers((cohort.mean_degree().round() as usize).clamp(1, MAX_NEIGHBOURS))
     }
 
     /// The agent stands at `own`, and all its neighbours state each value of `grid` in turn.
-    pub fn over(own: Opinion, grid: &[Opinion], neighbours: usize) -> Result<Self, CouplingError> {
+    pub fn over(own: Opinion, grid: &[Opinion], neighbours: usize) -> Result<Self> {
         let pools = grid.iter().map(|value| vec![Statement::opinion(value.get())]).collect();
         Self { own: own.get(), neighbours, channel: Channel::Numbers, pools }.checked()
     }
 
     /// The agent stands at 50, and hears the arguments nearest to each stance in the topic's bank.
-    pub fn arguments(topic: &Topic, neighbours: usize) -> Result<Self, CouplingError> {
+    pub fn arguments(topic: &Topic, neighbours: usize) -> Result<Self> {
         let mut stances: Vec<f64> = topic.arguments.iter().map(|argument| argument.stance.get()).collect();
         stances.sort_by(f64::total_cmp);
         stances.dedup();
@@ -52,7 +54,7 @@ impl Sweep {
     }
 
     /// Groups of the arguments nearest to each target.
-    fn near(topic: &Topic, targets: &[f64], neighbours: usize) -> Result<Self, CouplingError> {
+    fn near(topic: &Topic, targets: &[f64], neighbours: usize) -> Result<Self> {
         let found = topic.arguments.len();
         if found < neighbours.saturating_mul(2) {
             return Err(CouplingError::TooFewArguments { topic: topic.name.clone(), found, needed: neighbours });
@@ -62,13 +64,13 @@ impl Sweep {
     }
 
     /// The sweep of p_ft: the topic's lowest and highest arguments, with the agent midway between their mean stances.
-    pub fn extremes(topic: &Topic, neighbours: usize) -> Result<Self, CouplingError> {
+    pub fn extremes(topic: &Topic, neighbours: usize) -> Result<Self> {
         let sweep = Self::near(topic, &[0.0, 100.0], neighbours)?;
         let (low, high) = sweep.extent();
         Ok(Self { own: f64::midpoint(low, high), ..sweep })
     }
 
-    fn checked(self) -> Result<Self, CouplingError> {
+    fn checked(self) -> Result<Self> {
         if !(1..=MAX_NEIGHBOURS).contains(&self.neighbours) {
             return Err(CouplingError::Neighbours(self.neighbours));
         }
@@ -81,7 +83,7 @@ impl Sweep {
         self.pools.iter().filter_map(centre).fold((100.0, 0.0), |(low, high), x| (x.min(low), x.max(high)))
     }
 
-    pub(crate) async fn observe(&self, probe: &Probe<'_>, name: &str) -> Result<Vec<Observation>, CouplingError> {
+    pub(crate) async fn observe(&self, probe: &Probe<'_>, name: &str) -> Result<Vec<Observation>> {
         let name = format!("{name} {} {}", self.channel.seed_label(), self.neighbours);
         let turn = |Position { wording, sweep, point }, seed| {
             // Rotating the pool brings the choice and order of arguments into the interval.
@@ -140,7 +142,7 @@ impl Gamma {
 
 impl Probe<'_> {
     /// Measures γ over a sweep.
-    pub async fn gamma(&self, sweep: &Sweep) -> Result<Gamma, CouplingError> {
+    pub async fn gamma(&self, sweep: &Sweep) -> Result<Gamma> {
         let slope = self.measure(sweep.observe(self, "gamma").await?, |replies| Some(line(replies)?.slope));
         let fits: Vec<f64> = each_wording(&slope.observations).filter_map(|replies| line(replies)?.r_squared).collect();
 
@@ -151,10 +153,10 @@ impl Probe<'_> {
         }
         let by_sweep: Vec<f64> = by_sweep.iter().filter_map(|slopes| mean(slopes)).collect();
         let resampled = |sweeps: &[usize]| mean(&sweeps.iter().map(|&sweep| by_sweep[sweep]).collect::<Vec<_>>());
-        let sweep_bootstrap = bootstrap(by_sweep.len(), RESAMPLES, self.seed().child("bootstrap"), resampled).ok();
+        let sweep_bootstrap = bootstrap(by_sweep.len(), RESAMPLES, self.seed.child("bootstrap"), resampled).ok();
         // Twice the reach of one wording's own interval, which is √wordings times that of their mean.
         let chance = sweep_bootstrap.map(|all| 2.0 * (slope.by_wording.len() as f64).sqrt() * all.half_width());
-        let range = slope.range_over_wordings().zip(if self.is_exact() { Some(0.0) } else { chance });
+        let range = slope.range_over_wordings().zip(if self.agent.is_exact() { Some(0.0) } else { chance });
         let wording_range = range.map(|(range, chance)| Estimate::plus_or_minus(range, chance).map(|end| end.max(0.0)));
         let Sweep { neighbours, channel, .. } = *sweep;
         Ok(Gamma { slope, r_squared: mean(&fits), sweep_bootstrap, wording_range, neighbours, channel })

@@ -36,6 +36,7 @@ mod topic;
 pub use additivity::{Additivity, Pooling};
 pub use agent::LlmAgent;
 pub use error::CouplingError;
+use error::Result;
 pub use forecast::Convergence;
 pub use gamma::{Gamma, Sweep};
 pub use llm_backend::Replies;

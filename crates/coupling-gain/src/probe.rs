@@ -5,7 +5,7 @@ use opinion_dynamics::{Agent, Turn, TurnFailure, take_turns};
 use serde::Serialize;
 use study_stats::{Estimate, Seed, mean, mean_interval};
 
-use crate::{CouplingError, MAX_SAMPLES, MIN_WORDINGS};
+use crate::{CouplingError, MAX_SAMPLES, MIN_WORDINGS, Result};
 
 /// Measures an agent by setting its neighbours' opinions and reading its reply.
 ///
@@ -14,10 +14,10 @@ use crate::{CouplingError, MAX_SAMPLES, MIN_WORDINGS};
 /// sampling. For an agent whose members are all alike, they are independent repeats.
 #[derive(Clone, Copy)]
 pub struct Probe<'a> {
-    agent: &'a dyn Agent,
+    pub(crate) agent: &'a dyn Agent,
     wordings: usize,
     samples: usize,
-    seed: Seed,
+    pub(crate) seed: Seed,
 }
 
 impl<'a> Probe<'a> {
@@ -27,7 +27,7 @@ impl<'a> Probe<'a> {
     }
 
     /// Sets the number of wordings, for [`ScenePrompts`](crate::ScenePrompts) that have more than three.
-    pub fn wordings(self, wordings: usize) -> Result<Self, CouplingError> {
+    pub fn wordings(self, wordings: usize) -> Result<Self> {
         if wordings < MIN_WORDINGS {
             Err(CouplingError::TooFewWordings(wordings))
         } else {
@@ -36,7 +36,7 @@ impl<'a> Probe<'a> {
     }
 
     /// Sets the samples of each point in each wording. An exact agent is asked once, whatever this is.
-    pub fn samples(self, samples: usize) -> Result<Self, CouplingError> {
+    pub fn samples(self, samples: usize) -> Result<Self> {
         if (1..=MAX_SAMPLES).contains(&samples) {
             Ok(Self { samples, ..self })
         } else {
@@ -47,21 +47,13 @@ impl<'a> Probe<'a> {
     /// The prior: the opinion that the agent gives with none of its own and no neighbours.
     ///
     /// For the paper's neutral channel, probe an agent whose scene has [`Framing::Neutral`](crate::Framing::Neutral).
-    pub async fn prior(&self) -> Result<Measurement, CouplingError> {
+    pub async fn prior(&self) -> Result<Measurement> {
         let observations = self.sweep("prior", 1, |_, seed| Turn::alone(seed)).await?;
         Ok(self.measure(observations, |replies| mean_at(replies, 0)))
     }
 
-    pub(crate) fn is_exact(&self) -> bool {
-        self.agent.is_exact()
-    }
-
     pub(crate) fn sweeps(&self) -> usize {
-        if self.is_exact() { 1 } else { self.samples }
-    }
-
-    pub(crate) fn seed(&self) -> Seed {
-        self.seed
+        if self.agent.is_exact() { 1 } else { self.samples }
     }
 
     /// Asks about `points` situations in every sweep of every wording, all in one batch.
@@ -70,7 +62,7 @@ impl<'a> Probe<'a> {
         name: &str,
         points: usize,
         turn: impl Fn(Position, Seed) -> Turn,
-    ) -> Result<Vec<Observation>, CouplingError> {
+    ) -> Result<Vec<Observation>> {
         let (mut positions, mut turns) = (Vec::new(), Vec::new());
         for wording in 0..self.wordings {
             for sweep in 0..self.sweeps() {
@@ -167,8 +159,7 @@ impl Measurement {
 
     /// The largest value of any wording minus the smallest.
     pub fn range_over_wordings(&self) -> Option<f64> {
-        let values = || self.by_wording.iter().flatten().copied();
-        self.value.map(|_| values().fold(f64::MIN, f64::max) - values().fold(f64::MAX, f64::min))
+        self.value.map(|_| study_stats::range(self.by_wording.iter().flatten().copied()))
     }
 
     /// Whether the wordings differ from each other by more than their mean differs from zero.

@@ -6,7 +6,7 @@ use llm_backend::prompts::Templates;
 use minijinja::{Value, context};
 use serde::{Deserialize, Serialize};
 
-use crate::{CouplingError, MIN_WORDINGS, Topic};
+use crate::{CouplingError, MIN_WORDINGS, Result, Topic};
 
 /// One paraphrase of every prompt, as Jinja templates. `data/prompts.toml` lists the variables of each.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,7 +80,7 @@ impl ScenePrompts {
     pub const BUILTIN: &str = include_str!("../data/prompts.toml");
 
     /// Reads a file of `[[wording]]` tables.
-    pub fn from_toml(text: &str) -> Result<Self, CouplingError> {
+    pub fn from_toml(text: &str) -> Result<Self> {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
         struct File {
@@ -95,13 +95,7 @@ impl ScenePrompts {
     }
 
     /// Fills one template. Values are inserted as they are, and never read as templates themselves.
-    pub(crate) fn render(
-        &self,
-        wording: usize,
-        part: Part,
-        topic: &Topic,
-        values: Value,
-    ) -> Result<String, CouplingError> {
+    pub(crate) fn render(&self, wording: usize, part: Part, topic: &Topic, values: Value) -> Result<String> {
         let values = context! { claim => topic.claim.as_str(), percentage => topic.percentage, ..values };
         let text = self.0.templates.render(&template_name(wording, part), values);
         let wording = &self.0.wordings[wording];
@@ -126,7 +120,7 @@ impl PartialEq for ScenePrompts {
 impl TryFrom<Vec<SceneWording>> for ScenePrompts {
     type Error = CouplingError;
 
-    fn try_from(wordings: Vec<SceneWording>) -> Result<Self, CouplingError> {
+    fn try_from(wordings: Vec<SceneWording>) -> Result<Self> {
         if wordings.len() < MIN_WORDINGS {
             return Err(CouplingError::TooFewWordings(wordings.len()));
         }

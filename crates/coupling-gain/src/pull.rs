@@ -4,7 +4,7 @@ use opinion_dynamics::{Channel, Statement, Turn};
 use study_stats::{Estimate, mean};
 
 use crate::probe::{across_wordings, each_wording, mean_at};
-use crate::{CouplingError, Gamma, Measurement, NEGLIGIBLE, Observation, Position, Probe, Sweep, Topic};
+use crate::{Gamma, Measurement, NEGLIGIBLE, Observation, Position, Probe, Result, Sweep, Topic};
 
 /// Strong opinions on either side, which the agent and its hostile neighbour hold in turn.
 const LOW: f64 = 15.0;
@@ -40,7 +40,7 @@ impl Probe<'_> {
     /// Sets an agent at 15 against a neighbour at 85, and the reverse.
     ///
     /// For a language model, probe an agent whose scene has [`Framing::Hostile`](crate::Framing::Hostile).
-    pub async fn backfire(&self) -> Result<Backfire, CouplingError> {
+    pub async fn backfire(&self) -> Result<Backfire> {
         let turn = |position: Position, seed| {
             let (own, neighbour) = ENCOUNTERS[position.point];
             Turn::probe(own, [Statement::opinion(neighbour)], Channel::Numbers, seed)
@@ -57,7 +57,7 @@ impl Probe<'_> {
     ///
     /// The groups are the topic's `neighbours` lowest and highest arguments. The agent stands midway between their
     /// mean stances, so that a drift toward its prior cancels.
-    pub async fn free_text_pull(&self, topic: &Topic, neighbours: usize) -> Result<Measurement, CouplingError> {
+    pub async fn free_text_pull(&self, topic: &Topic, neighbours: usize) -> Result<Measurement> {
         let observations = Sweep::extremes(topic, neighbours)?.observe(self, "pull").await?;
         Ok(self
             .measure(observations, |replies| Some(f64::midpoint(share_closed(replies, 0)?, share_closed(replies, 1)?))))

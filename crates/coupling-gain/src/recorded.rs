@@ -4,7 +4,7 @@ use serde::Serialize;
 use study_stats::{Estimate, Regression, StatsError};
 use study_tables::{Column, Table};
 
-use crate::CouplingError;
+use crate::{CouplingError, Result};
 
 /// Recorded updates on any scale: an own opinion, what the neighbours said, and the opinion afterwards.
 ///
@@ -39,7 +39,7 @@ pub struct RecordedGamma {
 
 impl Updates {
     /// Reads the columns `own`, `neighbour` and `updated`.
-    pub fn from_table(table: &Table) -> Result<Self, CouplingError> {
+    pub fn from_table(table: &Table) -> Result<Self> {
         let neighbour = Column::required("neighbour").or(&["neighbor", "neighbours", "neighbors"]);
         let mut rows = table.rows(&[Column::required("own"), neighbour, Column::required("updated")])?;
         let mut updates = Self::default();
@@ -59,7 +59,7 @@ impl Updates {
     /// The neighbour's coefficient with the own opinion held fixed.
     ///
     /// Without that, agents who sit among like-minded neighbours and never move would seem to follow them.
-    pub fn gamma(&self) -> Result<RecordedGamma, CouplingError> {
+    pub fn gamma(&self) -> Result<RecordedGamma> {
         let mut predictors = vec![self.neighbour.as_slice()];
         if self.own.windows(2).any(|pair| pair[0] != pair[1]) {
             predictors.push(&self.own);

@@ -5,7 +5,7 @@ use minijinja::{Value, context};
 use opinion_dynamics::{Channel, Stance, Statement, Turn, TurnFailure};
 
 use crate::prompts::Part;
-use crate::{CouplingError, Persona, ScenePrompts, Topic};
+use crate::{CouplingError, Persona, Result, ScenePrompts, Topic};
 
 /// In a rating task, the agent's own rating of the axes that are not asked about.
 const OWN_OTHER_AXES: [f64; 1] = [50.0];
@@ -61,11 +61,7 @@ impl Scene {
     }
 
     /// The conversation that asks for a turn's rating, or the reason that this turn has none.
-    pub(crate) fn question(
-        &self,
-        turn: &Turn,
-        wording: usize,
-    ) -> Result<Result<Vec<Message>, TurnFailure>, CouplingError> {
+    pub(crate) fn question(&self, turn: &Turn, wording: usize) -> Result<Result<Vec<Message>, TurnFailure>> {
         let request = match turn.own {
             None if self.framing == Framing::Neutral => {
                 return Ok(Ok(vec![Message::user(self.render(wording, Part::Neutral, context! {})?)]));
@@ -80,12 +76,7 @@ impl Scene {
     }
 
     /// Continues a conversation that ended in `opinion`, or starts one, with a request to put that opinion in words.
-    pub(crate) fn speech(
-        &self,
-        mut earlier: Vec<Message>,
-        opinion: f64,
-        wording: usize,
-    ) -> Result<Vec<Message>, CouplingError> {
+    pub(crate) fn speech(&self, mut earlier: Vec<Message>, opinion: f64, wording: usize) -> Result<Vec<Message>> {
         let request = self.render(wording, Part::Speak, context! { own => number(opinion) })?;
         if earlier.is_empty() {
             return self.open(wording, &request);
@@ -94,13 +85,13 @@ impl Scene {
         Ok(earlier)
     }
 
-    fn open(&self, wording: usize, request: &str) -> Result<Vec<Message>, CouplingError> {
+    fn open(&self, wording: usize, request: &str) -> Result<Vec<Message>> {
         let opening = self.render(wording, Part::Opening, context! {})?;
         let persona = Some(&self.persona.description).filter(|text| !text.is_empty()).map(Message::system);
         Ok(persona.into_iter().chain([Message::user(format!("{opening}\n{request}"))]).collect())
     }
 
-    fn update(&self, turn: &Turn, own: Stance, wording: usize) -> Result<Option<String>, CouplingError> {
+    fn update(&self, turn: &Turn, own: Stance, wording: usize) -> Result<Option<String>> {
         if turn.neighbours.windows(2).any(|pair| pair[0].weight != pair[1].weight) {
             return Err(CouplingError::WeightedTies);
         }
@@ -151,7 +142,7 @@ impl Scene {
         rated.collect::<Vec<_>>().join(", ")
     }
 
-    fn render(&self, wording: usize, part: Part, values: Value) -> Result<String, CouplingError> {
+    fn render(&self, wording: usize, part: Part, values: Value) -> Result<String> {
         self.prompts.render(wording, part, &self.topic, values)
     }
 }

@@ -4,7 +4,7 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 use study_stats::{Seed, quantile};
 
-use crate::{CouplingError, Opinion};
+use crate::{CouplingError, Opinion, Result};
 
 /// Marks along which members' starting opinions are spaced evenly.
 ///
@@ -37,7 +37,7 @@ impl Starts {
 impl TryFrom<Vec<Opinion>> for Starts {
     type Error = CouplingError;
 
-    fn try_from(marks: Vec<Opinion>) -> Result<Self, CouplingError> {
+    fn try_from(marks: Vec<Opinion>) -> Result<Self> {
         if (1..=crate::MAX_MARKS).contains(&marks.len()) {
             Ok(Self(marks))
         } else {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use llm_backend::prompts::find;
 use serde::{Deserialize, Serialize};
 
-use crate::CouplingError;
+use crate::{CouplingError, Result};
 
 /// A point on the scale from 0 to 100.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
@@ -22,7 +22,7 @@ impl Opinion {
 impl TryFrom<f64> for Opinion {
     type Error = CouplingError;
 
-    fn try_from(value: f64) -> Result<Self, CouplingError> {
+    fn try_from(value: f64) -> Result<Self> {
         if (0.0..=100.0).contains(&value) { Ok(Self(value)) } else { Err(CouplingError::OffScale(value)) }
     }
 }
@@ -74,7 +74,7 @@ impl Topic {
     }
 
     /// The topic of that name in `data/topics.toml`. The stances of its arguments are model-labelled.
-    pub fn builtin(name: &str) -> Result<Self, CouplingError> {
+    pub fn builtin(name: &str) -> Result<Self> {
         #[derive(Deserialize)]
         struct File {
             topic: Vec<Topic>,

@@ -1,5 +1,3 @@
-//! Why a run stopped.
-
 use std::io;
 use std::path::Path;
 

@@ -1,5 +1,3 @@
-//! Faults that stop a whole batch.
-
 /// A fault that stops a whole batch. A fault of one query is a [`Failure`](crate::Failure).
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

@@ -1,6 +1,6 @@
 use social_graph::{Graph, Summary};
 
-use crate::{Network, Rule, Simulation, SimulationError, engine::Population};
+use crate::{Network, Result, Rule, Simulation, engine::Population};
 
 const NEVER: u32 = u32::MAX;
 
@@ -25,7 +25,7 @@ struct Record {
 
 impl Simulation {
     /// Runs every replicate for the full number of steps.
-    pub fn run<'a>(&self, network: impl Into<Network<'a>>, rule: &dyn Rule) -> Result<Cascades, SimulationError> {
+    pub fn run<'a>(&self, network: impl Into<Network<'a>>, rule: &dyn Rule) -> Result<Cascades> {
         let network = network.into();
         let records = self.tally(network, rule, |record: &mut Record, replicate, population| {
             // The first replicate speaks for all where they share a network.
@@ -40,7 +40,7 @@ impl Simulation {
 }
 
 impl Record {
-    fn add(&mut self, simulation: &Simulation, mut population: Population) -> Result<(), SimulationError> {
+    fn add(&mut self, simulation: &Simulation, mut population: Population) -> Result<()> {
         if self.step_totals.is_empty() {
             self.step_totals = vec![0; simulation.steps + 1];
             self.block_sizes = block_sizes(&population.plan.audience);

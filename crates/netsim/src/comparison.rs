@@ -1,7 +1,7 @@
 use serde::Serialize;
 use study_stats::{Alternative, Estimate, MannWhitney, mann_whitney};
 
-use crate::{Ignition, Network, Rule, Simulation, SimulationError, error::pool};
+use crate::{Ignition, Network, Result, Rule, Simulation, error::pool};
 
 /// A setting is marginal if it converts more than this share of the agents who are not seeds, and leaves as many.
 const MARGIN: f64 = 0.1;
@@ -99,12 +99,7 @@ impl ClusteringComparison {
 
 impl Simulation {
     /// Tries these seeds and this rule on both kinds of network, in the search for a marginal setting.
-    pub fn try_seeds(
-        &self,
-        clustered: Network,
-        random: Network,
-        rule: &dyn Rule,
-    ) -> Result<SeedTrial, SimulationError> {
+    pub fn try_seeds(&self, clustered: Network, random: Network, rule: &dyn Rule) -> Result<SeedTrial> {
         let finals = pool([clustered, random].map(|network| Ok(self.ignition(network, rule, 0.0)?.mean_final)))?;
         let converted = self.converted(clustered.node_count(), finals[0], finals[1]);
         Ok(SeedTrial { clustered: finals[0], random: finals[1], converted })
@@ -122,7 +117,7 @@ impl Simulation {
         random: impl Into<Network<'a>>,
         rule: &dyn Rule,
         cutoff: f64,
-    ) -> Result<ClusteringComparison, SimulationError> {
+    ) -> Result<ClusteringComparison> {
         self.check_intervals()?;
         let clustered = clustered.into();
         let nodes = clustered.node_count();
@@ -137,7 +132,7 @@ impl Simulation {
         Ok(ClusteringComparison { clustered, random, rewired, against_random, against_rewired, converted })
     }
 
-    fn arm(&self, name: &str, network: Network, rule: &dyn Rule, cutoff: f64) -> Result<Arm, SimulationError> {
+    fn arm(&self, name: &str, network: Network, rule: &dyn Rule, cutoff: f64) -> Result<Arm> {
         let cascades = self.clone().random_seed(self.seed.child(name)).record_networks(true).run(network, rule)?;
         let networks = cascades.networks();
         let mean = |of: fn(&social_graph::Summary) -> f64| networks.iter().map(of).sum::<f64>() / networks.len() as f64;

@@ -11,7 +11,7 @@ use study_stats::Seed;
 
 use crate::plan::{BELIEVES, LANES, PER_BELIEVER, Plan, UNMEASURED, ZEALOT};
 use crate::selection::Cast;
-use crate::{Randomness, Schedule, Simulation, SimulationError};
+use crate::{Randomness, Result, Schedule, Simulation, SimulationError};
 
 /// From this many changes of mind at once, they are passed on in batches of this size.
 const BATCH: usize = 128;
@@ -92,7 +92,7 @@ impl<'a> Population<'a> {
     }
 
     /// Lets every agent decide once.
-    pub fn step(&mut self) -> Result<(), SimulationError> {
+    pub fn step(&mut self) -> Result<()> {
         self.steps_taken += 1;
         let draws = Draws::new(self.seed.index(match self.simulation.chance {
             Randomness::RepeatedTrials => self.steps_taken,
@@ -105,7 +105,7 @@ impl<'a> Population<'a> {
         }
     }
 
-    fn step_together(&mut self, draws: Draws) -> Result<(), SimulationError> {
+    fn step_together(&mut self, draws: Draws) -> Result<()> {
         if self.plan.has_gaps && self.buffers.chances.contains(&UNMEASURED) {
             return Err(self.unmeasured());
         }
@@ -118,7 +118,7 @@ impl<'a> Population<'a> {
         Ok(())
     }
 
-    fn step_in_turn(&mut self, draws: Draws) -> Result<(), SimulationError> {
+    fn step_in_turn(&mut self, draws: Draws) -> Result<()> {
         let Buffers { slots, chances, changed, order, .. } = &mut *self.buffers;
         let audience = &*self.plan.audience;
         order.clear();

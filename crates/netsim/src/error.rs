@@ -4,6 +4,8 @@ use study_stats::StatsError;
 
 use crate::Question;
 
+pub(crate) type Result<T, E = SimulationError> = std::result::Result<T, E>;
+
 /// Why a simulation did not run to its end.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -20,24 +22,22 @@ pub enum SimulationError {
     Stats(#[from] StatsError),
 }
 
-pub(crate) fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<(), SimulationError> {
+pub(crate) fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<()> {
     if holds { Ok(()) } else { Err(SimulationError::Setting(problem())) }
 }
 
-pub(crate) fn check_fraction(name: &str, value: f64) -> Result<(), SimulationError> {
+pub(crate) fn check_fraction(name: &str, value: f64) -> Result<()> {
     require((0.0..=1.0).contains(&value), || format!("{name} must be from 0 to 1, but is {value}"))
 }
 
-pub(crate) fn check_count(name: &str, value: usize, range: RangeInclusive<usize>) -> Result<(), SimulationError> {
+pub(crate) fn check_count(name: &str, value: usize, range: RangeInclusive<usize>) -> Result<()> {
     require(range.contains(&value), || {
         format!("{name} must be from {} to {}, but is {value}", range.start(), range.end())
     })
 }
 
 /// Collects results. Gaps in a live rule are pooled, so that they can be measured in one batch.
-pub(crate) fn pool<T>(
-    results: impl IntoIterator<Item = Result<T, SimulationError>>,
-) -> Result<Vec<T>, SimulationError> {
+pub(crate) fn pool<T>(results: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
     let (mut values, mut lacking) = (Vec::new(), std::collections::BTreeSet::new());
     for result in results {
         match result {

@@ -5,7 +5,7 @@ use crate::cascades::block_sizes;
 use crate::engine::Population;
 use crate::error::{check_count, pool, require};
 use crate::ignition::mean_share;
-use crate::{MAX_STEPS, Network, Placement, RetentionAsAdoption, Rule, Selection, Simulation, SimulationError};
+use crate::{MAX_STEPS, Network, Placement, Result, RetentionAsAdoption, Rule, Selection, Simulation};
 
 const MAX_INCREMENTS: usize = 10_000;
 /// The smallest area that counts as a loop.
@@ -27,7 +27,7 @@ pub struct Ramp {
 
 impl Ramp {
     /// A ramp of randomly placed zealots. The peak must be above 0 and below 1.
-    pub fn new(peak: f64, increments: usize) -> Result<Self, SimulationError> {
+    pub fn new(peak: f64, increments: usize) -> Result<Self> {
         require(peak > 0.0 && peak < 1.0, || format!("the peak zealot fraction must be between 0 and 1, not {peak}"))?;
         check_count("the number of increments", increments, 1..=MAX_INCREMENTS)?;
         Ok(Self { peak, increments, placement: Placement::Random })
@@ -117,7 +117,7 @@ type Path = Vec<[f64; 2]>;
 
 impl Simulation {
     /// Checks the settings of [`Simulation::hysteresis`] for a population of `nodes`.
-    pub fn check_ramp(&self, nodes: usize, ramp: Ramp) -> Result<(), SimulationError> {
+    pub fn check_ramp(&self, nodes: usize, ramp: Ramp) -> Result<()> {
         self.check_intervals()?;
         let levels = ramp.levels(nodes);
         let peak = levels[levels.len() - 1];
@@ -132,12 +132,7 @@ impl Simulation {
     ///
     /// The simulation's steps are the dwell at each level. Retention is on, and the ramp replaces any other zealots.
     /// The area depends on the dwell: under repeated trials it vanishes if the dwell is long enough.
-    pub fn hysteresis<'a>(
-        &self,
-        network: impl Into<Network<'a>>,
-        rule: &dyn Rule,
-        ramp: Ramp,
-    ) -> Result<Hysteresis, SimulationError> {
+    pub fn hysteresis<'a>(&self, network: impl Into<Network<'a>>, rule: &dyn Rule, ramp: Ramp) -> Result<Hysteresis> {
         let network = network.into();
         let nodes = network.node_count();
         self.check_ramp(nodes, ramp)?;
@@ -171,7 +166,7 @@ impl Simulation {
     }
 
     /// The paths of everyone, of the non-zealots, and of each block.
-    fn trace(&self, mut population: Population, levels: &[usize]) -> Result<Vec<Path>, SimulationError> {
+    fn trace(&self, mut population: Population, levels: &[usize]) -> Result<Vec<Path>> {
         let nodes = population.plan.audience.node_count() as f64;
         let sizes = block_sizes(&population.plan.audience);
         self.check_recorded("points of loops", 4 * levels.len() * (2 + sizes.len()))?;
@@ -193,7 +188,7 @@ impl Simulation {
 }
 
 impl Loop {
-    fn new(pressures: &[f64], paths: &[&Path]) -> Result<Self, SimulationError> {
+    fn new(pressures: &[f64], paths: &[&Path]) -> Result<Self> {
         let point = |(level, &zealot_fraction): (usize, &f64)| {
             let mean = |way: usize| mean_share(&paths.iter().map(|path| path[level][way]).collect::<Vec<_>>());
             Ok(LoopPoint { zealot_fraction, up: mean(0)?, down: mean(1)? })
@@ -204,7 +199,7 @@ impl Loop {
                 |level: usize| (pressures[level] - pressures[level - 1]) * gap(level).midpoint(gap(level - 1));
             (1..pressures.len()).map(trapezoid).sum()
         };
-        let points = pressures.iter().enumerate().map(point).collect::<Result<_, SimulationError>>()?;
+        let points = pressures.iter().enumerate().map(point).collect::<Result<_>>()?;
         let areas: Vec<f64> = paths.iter().map(area_of).collect();
         let area = mean_interval(&areas)?;
         Ok(Self { points, area, normalised_area: area.map(|area| area / pressures[pressures.len() - 1]), areas })

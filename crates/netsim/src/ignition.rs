@@ -3,7 +3,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use study_stats::{Estimate, all_hold, mean_interval, wilson};
 
-use crate::{Cascades, Network, Placement, Rule, Selection, Simulation, SimulationError, error::check_fraction};
+use crate::{
+    Cascades, Network, Placement, Result, Rule, Selection, Simulation, SimulationError, error::check_fraction,
+};
 
 /// The usual final fraction from which a cascade counts as ignited.
 pub const DEFAULT_CUTOFF: f64 = 0.5;
@@ -26,7 +28,7 @@ pub struct Ignition {
 }
 
 impl Ignition {
-    fn of(final_fractions: Vec<f64>, cutoff: f64) -> Result<Self, SimulationError> {
+    fn of(final_fractions: Vec<f64>, cutoff: f64) -> Result<Self> {
         let ignited = final_fractions.iter().filter(|&&fraction| fraction >= cutoff).count();
         let probability = wilson(ignited as u64, final_fractions.len() as u64)?;
         Ok(Self { probability, mean_final: mean_share(&final_fractions)?, final_fractions, blocks: Vec::new() })
@@ -88,13 +90,13 @@ impl Transition {
 }
 
 /// The mean of some shares, with a t interval that stays within 0 to 1.
-pub(crate) fn mean_share(shares: &[f64]) -> Result<Estimate, SimulationError> {
+pub(crate) fn mean_share(shares: &[f64]) -> Result<Estimate> {
     Ok(mean_interval(shares)?.map(|share| share.clamp(0.0, 1.0)))
 }
 
 impl Cascades {
     /// Counts a replicate as ignited when its final fraction is at least `cutoff`. It needs two replicates or more.
-    pub fn ignition(&self, cutoff: f64) -> Result<Ignition, SimulationError> {
+    pub fn ignition(&self, cutoff: f64) -> Result<Ignition> {
         check_fraction("the ignition cutoff", cutoff)?;
         let blocks = self.block_final_fractions().into_iter().map(|fractions| Ignition::of(fractions, cutoff));
         Ok(Ignition { blocks: blocks.collect::<Result<_, _>>()?, ..Ignition::of(self.final_fractions(), cutoff)? })
@@ -114,12 +116,7 @@ pub struct CriticalSeeds {
 impl Simulation {
     /// Runs the cascades and summarises them. Repeat it over rules for an ignition curve, whose points then share their
     /// networks, seeds and draws.
-    pub fn ignition<'a>(
-        &self,
-        network: impl Into<Network<'a>>,
-        rule: &dyn Rule,
-        cutoff: f64,
-    ) -> Result<Ignition, SimulationError> {
+    pub fn ignition<'a>(&self, network: impl Into<Network<'a>>, rule: &dyn Rule, cutoff: f64) -> Result<Ignition> {
         self.check_intervals()?;
         self.run(network, rule)?.ignition(cutoff)
     }
@@ -133,7 +130,7 @@ impl Simulation {
         rule: &dyn Rule,
         placement: Placement,
         cutoff: f64,
-    ) -> Result<CriticalSeeds, SimulationError> {
+    ) -> Result<CriticalSeeds> {
         let network = network.into();
         let nodes = network.node_count();
         let most = nodes.saturating_sub(self.zealots.count(nodes));

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use study_stats::{Estimate, mean_interval, wilson};
 
-use crate::{Cascades, Ignition, Network, Rule, Simulation, SimulationError, WithoutPeers, ignition::mean_share};
+use crate::{Cascades, Ignition, Network, Result, Rule, Simulation, WithoutPeers, ignition::mean_share};
 
 /// Peers make little difference if they change the control's final share by less than this part of it.
 const LITTLE: f64 = 0.1;
@@ -67,12 +67,7 @@ impl PeerInfluence {
     }
 
     /// Runs the cascades and their control. A replicate counts as ignited from a final share of `cutoff`.
-    pub fn measure(
-        simulation: &Simulation,
-        network: Network<'_>,
-        rule: &dyn Rule,
-        cutoff: f64,
-    ) -> Result<Self, SimulationError> {
+    pub fn measure(simulation: &Simulation, network: Network<'_>, rule: &dyn Rule, cutoff: f64) -> Result<Self> {
         let simulation = simulation.clone().record_trajectories(true);
         let (with_peers, means) = Course::of(&simulation.run(network, rule)?, cutoff)?;
         let (without_peers, control_means) = Course::of(&simulation.run(network, &WithoutPeers(rule))?, cutoff)?;
@@ -90,7 +85,7 @@ impl PeerInfluence {
 
 impl Course {
     /// The course, and each replicate's mean share.
-    fn of(cascades: &Cascades, cutoff: f64) -> Result<(Self, Vec<f64>), SimulationError> {
+    fn of(cascades: &Cascades, cutoff: f64) -> Result<(Self, Vec<f64>)> {
         let outcome = cascades.ignition(cutoff)?;
         let runs: Vec<Vec<f64>> = (0..).map_while(|replicate| cascades.trajectory(replicate)).collect();
         let at = |step: usize| mean_share(&runs.iter().map(|run| run[step]).collect::<Vec<_>>());

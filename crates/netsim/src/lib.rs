@@ -47,6 +47,7 @@ mod table_rule;
 
 pub use cascades::Cascades;
 pub use comparison::{Arm, ClusteringComparison, ClusteringEffect, SeedTrial};
+use error::Result;
 pub use error::SimulationError;
 pub use hysteresis::{Hysteresis, LEAST_AREA, Loop, LoopPoint, Ramp};
 pub use ignition::{CriticalSeeds, DEFAULT_CUTOFF, Ignition, Prevalence, Transition};

@@ -8,7 +8,7 @@ use study_stats::Estimate;
 
 use crate::error::{check_fraction, pool, require};
 use crate::plan::check_classes;
-use crate::{Decision, Question, Rule, SimulationError, Situation};
+use crate::{Decision, Question, Result, Rule, SimulationError, Situation};
 
 /// Fixed points are bracketed on this many intervals, so two that are closer than one interval can be missed.
 const GRID: usize = 2000;
@@ -76,18 +76,18 @@ impl MeanField {
     /// Repeated trials with retention: agents adopt and abandon until the two flows balance.
     ///
     /// Without abandonment, repeated trials convert everyone in the end, and 1 is the only stable point.
-    pub fn with_retention(graph: &Graph, rule: &dyn Rule) -> Result<Self, SimulationError> {
+    pub fn with_retention(graph: &Graph, rule: &dyn Rule) -> Result<Self> {
         Self::new(graph, rule, true)
     }
 
     /// [Persistent thresholds](crate::Randomness::PersistentThresholds) without retention, after Gleeson and Cahalane
     /// (2007). Give the seeds to [`MeanField::committed`]; the cascade then stops at the lowest fixed point.
-    pub fn with_thresholds(graph: &Graph, rule: &dyn Rule) -> Result<Self, SimulationError> {
+    pub fn with_thresholds(graph: &Graph, rule: &dyn Rule) -> Result<Self> {
         Self::new(graph, rule, false)
     }
 
     /// Sets the share of randomly placed agents who always believe: zealots, or seeds where nobody abandons.
-    pub fn committed(self, fraction: f64) -> Result<Self, SimulationError> {
+    pub fn committed(self, fraction: f64) -> Result<Self> {
         check_fraction("the committed fraction", fraction)?;
         Ok(Self { committed: fraction, ..self })
     }
@@ -147,7 +147,7 @@ impl MeanField {
         ignites(1.0).then(|| bisect(self.committed, 1.0, ignites) - self.committed)
     }
 
-    fn new(graph: &Graph, rule: &dyn Rule, reversible: bool) -> Result<Self, SimulationError> {
+    fn new(graph: &Graph, rule: &dyn Rule, reversible: bool) -> Result<Self> {
         require(graph.edge_count() > 0, || "a mean field needs a network with edges".into())?;
         check_classes(rule, graph.blocks())?;
         let audience = graph.reversed();
@@ -207,7 +207,7 @@ impl Group {
     }
 }
 
-fn terms(rule: &dyn Rule, resting: Situation, reversible: bool) -> Result<Vec<[f64; 3]>, SimulationError> {
+fn terms(rule: &dyn Rule, resting: Situation, reversible: bool) -> Result<Vec<[f64; 3]>> {
     let mut log_ways = 0.0;
     pool((0..=resting.degree).map(|believers| {
         if believers > 0 {

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 use social_graph::Graph;
 
-use crate::{Decision, Question, Rule, Simulation, SimulationError, Situation, error::require};
+use crate::{Decision, Question, Result, Rule, Simulation, Situation, error::require};
 
 pub(crate) const BELIEVES: u32 = 1;
 pub(crate) const ZEALOT: u32 = 2;
@@ -35,7 +35,7 @@ pub(crate) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(graph: Cow<'a, Graph>, rule: &'a dyn Rule, simulation: &Simulation) -> Result<Self, SimulationError> {
+    pub fn new(graph: Cow<'a, Graph>, rule: &'a dyn Rule, simulation: &Simulation) -> Result<Self> {
         let classes = simulation.classes.as_deref().or(graph.blocks());
         check_classes(rule, classes)?;
         let (mut table, mut rows) = (vec![0; PER_BELIEVER as usize], Vec::new());
@@ -65,13 +65,13 @@ impl<'a> Plan<'a> {
     }
 }
 
-pub(crate) fn check_classes(rule: &dyn Rule, classes: Option<&[u32]>) -> Result<(), SimulationError> {
+pub(crate) fn check_classes(rule: &dyn Rule, classes: Option<&[u32]>) -> Result<()> {
     let Some(wanted) = rule.class_count() else { return Ok(()) };
     let found = classes.and_then(|classes| classes.iter().max()).map_or(1, |&last| last as usize + 1);
     require(found == wanted, || format!("there are rules for {wanted} classes or blocks, but the agents form {found}"))
 }
 
-fn tabulate(table: &mut Vec<u32>, rule: &dyn Rule, resting: Situation, retention: bool) -> Result<(), SimulationError> {
+fn tabulate(table: &mut Vec<u32>, rule: &dyn Rule, resting: Situation, retention: bool) -> Result<()> {
     for believers in 0..=resting.degree {
         let units = |decision| {
             let chance = Question { decision, situation: Situation { believers, ..resting } }.ask(rule);

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use crate::engine::{Buffers, Population};
 use crate::error::pool;
 use crate::plan::Plan;
-use crate::{Network, Rule, Simulation, SimulationError};
+use crate::{Network, Result, Rule, Simulation};
 
 /// The most agents simulated at once, so that many threads do not multiply the memory of a large population.
 const AGENTS_IN_FLIGHT: usize = 40_000_000;
@@ -19,8 +19,8 @@ impl Simulation {
         &self,
         network: Network,
         rule: &dyn Rule,
-        run: impl Fn(&mut T, usize, Population) -> Result<(), SimulationError> + Sync,
-    ) -> Result<Vec<T>, SimulationError> {
+        run: impl Fn(&mut T, usize, Population) -> Result<()> + Sync,
+    ) -> Result<Vec<T>> {
         self.check(network.node_count())?;
         let plan_for = |seed| Plan::new(network.draw(seed), rule, self);
         let shared = (!network.varies()).then(|| plan_for(self.seed)).transpose()?;

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::SimulationError;
+use crate::{Result, SimulationError};
 
 /// What an agent sees when it decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -14,8 +14,9 @@ pub struct Situation {
 }
 
 /// The two decisions that agents face.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, derive_more::Display)]
 #[serde(rename_all = "snake_case")]
+#[display(rename_all = "snake_case")]
 pub enum Decision {
     /// Whether to take up the belief.
     Adopt,
@@ -23,19 +24,9 @@ pub enum Decision {
     Retain,
 }
 
-impl Decision {
-    /// The word used in files.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Adopt => "adopt",
-            Self::Retain => "retain",
-        }
-    }
-}
-
 /// A decision in a situation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, derive_more::Display)]
-#[display("to {} when {} of {} neighbours believe", decision.as_str(), situation.believers, situation.degree)]
+#[display("to {decision} when {} of {} neighbours believe", situation.believers, situation.degree)]
 pub struct Question {
     /// What is decided.
     pub decision: Decision,
@@ -45,7 +36,7 @@ pub struct Question {
 
 impl Question {
     /// The rule's answer, checked to be a probability.
-    pub(crate) fn ask(self, rule: &dyn Rule) -> Result<Option<f64>, SimulationError> {
+    pub(crate) fn ask(self, rule: &dyn Rule) -> Result<Option<f64>> {
         let answer = match self.decision {
             Decision::Adopt => rule.adopt(self.situation),
             Decision::Retain => rule.retain(self.situation),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use social_graph::Graph;
 use study_stats::{Generator, Seed};
 
-use crate::SimulationError;
+use crate::Result;
 use crate::error::{check_fraction, require};
 
 /// Where in the network agents are chosen. With the same seed, choosing more agents only adds to those chosen.
@@ -61,7 +61,7 @@ impl Selection {
 }
 
 /// Checks that `nodes` agents have room for both selections.
-pub(crate) fn check(seeds: &Selection, zealots: &Selection, nodes: usize) -> Result<(), SimulationError> {
+pub(crate) fn check(seeds: &Selection, zealots: &Selection, nodes: usize) -> Result<()> {
     for (name, selection) in [("the seed fraction", seeds), ("the zealot fraction", zealots)] {
         if let Selection::Fraction(fraction, _) = selection {
             check_fraction(name, *fraction)?;

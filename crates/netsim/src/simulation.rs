@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use study_stats::Seed;
 
 use crate::error::{check_count, require};
-use crate::{Selection, SimulationError, selection};
+use crate::{Result, Selection, selection};
 
 /// The most steps in a run.
 pub const MAX_STEPS: usize = 1_000_000;
@@ -137,7 +137,7 @@ impl Simulation {
     }
 
     /// Checks the settings for a population of `nodes`, as every experiment does first.
-    pub fn check(&self, nodes: usize) -> Result<(), SimulationError> {
+    pub fn check(&self, nodes: usize) -> Result<()> {
         check_count("the number of steps", self.steps, 0..=MAX_STEPS)?;
         check_count("the number of replicates", self.replicates, 1..=MAX_REPLICATES)?;
         self.check_updates(nodes, 1)?;
@@ -149,21 +149,21 @@ impl Simulation {
     }
 
     /// Checks the work of taking the steps `times` over in each replicate.
-    pub(crate) fn check_updates(&self, nodes: usize, times: usize) -> Result<(), SimulationError> {
+    pub(crate) fn check_updates(&self, nodes: usize, times: usize) -> Result<()> {
         let updates: f64 = [nodes, self.steps, times, self.replicates].map(|count| count as f64).iter().product();
         require(updates <= MAX_UPDATES, || {
             format!("{updates:.1e} agent updates are past the limit of {MAX_UPDATES:e}; use fewer steps or replicates")
         })
     }
 
-    pub(crate) fn check_recorded(&self, what: &str, per_replicate: usize) -> Result<(), SimulationError> {
+    pub(crate) fn check_recorded(&self, what: &str, per_replicate: usize) -> Result<()> {
         let total = per_replicate.saturating_mul(self.replicates);
         require(total <= MAX_RECORDED, || {
             format!("keeping {total} {what} is past the limit of {MAX_RECORDED}; use fewer replicates")
         })
     }
 
-    pub(crate) fn check_intervals(&self) -> Result<(), SimulationError> {
+    pub(crate) fn check_intervals(&self) -> Result<()> {
         require(self.replicates >= 2, || "an interval needs at least 2 replicates".into())
     }
 }

@@ -3,7 +3,7 @@ use std::cmp::Ordering;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{check_fraction, require};
-use crate::{Rule, SimulationError, Situation};
+use crate::{Result, Rule, Situation};
 
 /// How a share of neighbours that falls halfway between two counts is rounded.
 ///
@@ -50,7 +50,7 @@ pub struct TableRule {
 
 impl TableRule {
     /// Checks the chances. Without `retain`, believers never abandon the belief.
-    pub fn new(adopt: Vec<f64>, retain: Option<Vec<f64>>) -> Result<Self, SimulationError> {
+    pub fn new(adopt: Vec<f64>, retain: Option<Vec<f64>>) -> Result<Self> {
         require(!adopt.is_empty(), || "a rule needs at least one chance of adopting".into())?;
         let rows = retain.as_ref().map_or(adopt.len(), Vec::len);
         require(rows == adopt.len(), || format!("there are {} chances to adopt but {rows} to retain", adopt.len()))?;

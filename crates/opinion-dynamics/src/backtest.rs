@@ -1,7 +1,7 @@
 use serde::Serialize;
 use study_stats::{Estimate, mean_interval};
 
-use crate::{DynamicsError, Model, SocietyRun, forecast_error};
+use crate::{DynamicsError, Model, Result, SocietyRun, forecast_error};
 
 /// A way to forecast a society's final opinions from its starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, derive_more::Display)]
@@ -32,7 +32,7 @@ pub struct Backtest {
 
 impl Backtest {
     /// Forecasts each run for as many rounds as it lasted. A measured γ outside 0 to 1 is clipped to that range.
-    pub fn of(gamma: f64, runs: &[SocietyRun]) -> Result<Self, DynamicsError> {
+    pub fn of(gamma: f64, runs: &[SocietyRun]) -> Result<Self> {
         let gamma = gamma.clamp(0.0, 1.0);
         let (fj, degroot, unchanged) = (Model::fj(gamma)?, Model::degroot(gamma)?, Model::degroot(0.0)?);
         let errors = |run: &SocietyRun| {
@@ -47,7 +47,7 @@ impl Backtest {
             };
             Ok([error(&fj)?, error(&degroot)?, error(&unchanged)?])
         };
-        Ok(Self { gamma, by_run: runs.iter().map(errors).collect::<Result<_, DynamicsError>>()? })
+        Ok(Self { gamma, by_run: runs.iter().map(errors).collect::<Result<_>>()? })
     }
 
     /// The γ that was used.

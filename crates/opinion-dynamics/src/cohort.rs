@@ -6,7 +6,7 @@ use serde::Serialize;
 use social_graph::{Graph, GraphSource};
 use study_stats::{Estimate, Seed, mean};
 
-use crate::{Anchoring, Channel, Coupling, DynamicsError, Model, RegimeForecast, Setting, Signed, Society};
+use crate::{Anchoring, Channel, Coupling, DynamicsError, Model, RegimeForecast, Result, Setting, Signed, Society};
 use crate::{gap_retention, spread};
 
 /// The most opinions that the societies on one network give: members × rounds × replicates.
@@ -29,7 +29,7 @@ pub struct Replication {
 
 impl Replication {
     /// Refuses societies that give no interval or are too large, given the statements that one hears in a round.
-    pub fn check(self, source: &GraphSource, members: usize, heard: usize) -> Result<(), DynamicsError> {
+    pub fn check(self, source: &GraphSource, members: usize, heard: usize) -> Result<()> {
         let Self { replicates, rounds, .. } = self;
         Err(DynamicsError::Design(if replicates < 2 {
             format!("an interval needs at least 2 `replicates`, not {replicates}")
@@ -53,7 +53,7 @@ impl Replication {
     }
 
     /// A network for each replicate: a fresh draw from a random generator, or else the one `loaded` from `source`.
-    pub fn networks(self, source: &GraphSource, loaded: &Arc<Graph>) -> Result<Vec<Arc<Graph>>, DynamicsError> {
+    pub fn networks(self, source: &GraphSource, loaded: &Arc<Graph>) -> Result<Vec<Arc<Graph>>> {
         self.check(source, loaded.node_count(), heard(loaded))?;
         let draw = |replicate| match source {
             GraphSource::Generated(topology) if topology.is_random() => {

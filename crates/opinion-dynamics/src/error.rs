@@ -3,6 +3,8 @@ use crate::AgentError;
 /// The most rounds that one call runs.
 pub const MAX_ROUNDS: usize = 10_000_000;
 
+pub(crate) type Result<T, E = DynamicsError> = std::result::Result<T, E>;
+
 /// Why dynamics could not be run or analysed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -34,16 +36,16 @@ pub enum DynamicsError {
     Agent(AgentError),
 }
 
-pub(crate) fn check_range(name: &'static str, value: f64, low: f64, high: f64) -> Result<f64, DynamicsError> {
+pub(crate) fn check_range(name: &'static str, value: f64, low: f64, high: f64) -> Result<f64> {
     if (low..=high).contains(&value) { Ok(value) } else { Err(DynamicsError::OutOfRange { name, value, low, high }) }
 }
 
-pub(crate) fn check_weights(gamma: f64, eta: f64) -> Result<(), DynamicsError> {
+pub(crate) fn check_weights(gamma: f64, eta: f64) -> Result<()> {
     check_range("gamma", gamma, 0.0, 1.0)?;
     if gamma + eta <= 1.0 + f64::EPSILON { Ok(()) } else { Err(DynamicsError::Overweight { gamma, eta }) }
 }
 
-pub(crate) fn check_rounds(rounds: usize) -> Result<(), DynamicsError> {
+pub(crate) fn check_rounds(rounds: usize) -> Result<()> {
     check_range("the number of rounds", rounds as f64, 0.0, MAX_ROUNDS as f64).map(drop)
 }
 

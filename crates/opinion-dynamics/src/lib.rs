@@ -44,6 +44,7 @@ pub use classical::{
     Laplacian, Model, Signed, Susceptibility, balanced_camps, block_growth_factor, perron_vector, stationary_weights,
 };
 pub use cohort::{Cohort, GapForecast, Replication, SpreadForecast};
+use error::Result;
 pub use error::{DynamicsError, MAX_ROUNDS};
 pub use measures::{evenly_spaced, forecast_error, gap_retention, spread};
 pub use opinions::Opinions;

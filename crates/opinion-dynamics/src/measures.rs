@@ -2,8 +2,7 @@ use study_stats::mean;
 
 /// The largest opinion minus the smallest; zero for no opinions.
 pub fn spread(opinions: &[f64]) -> f64 {
-    let extreme = |pick: fn(f64, f64) -> f64| opinions.iter().copied().reduce(pick).unwrap_or(0.0);
-    extreme(f64::max) - extreme(f64::min)
+    study_stats::range(opinions.iter().copied())
 }
 
 /// The final gap between two blocks' mean opinions over the starting gap: 0 when they meet, 1 when they are frozen.

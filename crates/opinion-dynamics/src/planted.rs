@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
 use crate::error::check_range;
-use crate::{Agent, AgentError, Channel, DynamicsError, Stance, Statement, Turn, TurnFailure, TurnOutcome, Wanted};
+use crate::{Agent, AgentError, Channel, Result, Stance, Statement, Turn, TurnFailure, TurnOutcome, Wanted};
 
 /// The opinion that an agent falls back on when it does not follow its neighbours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,7 +55,7 @@ pub struct Planted {
 
 impl Planted {
     /// Checks the parameters and makes the agent.
-    pub fn agent(self) -> Result<LinearAgent, DynamicsError> {
+    pub fn agent(self) -> Result<LinearAgent> {
         check_range("eta", self.eta, 0.0, 1.0)?;
         for gamma in [Some(self.gamma), self.group_gamma, self.text_gamma].into_iter().flatten() {
             crate::error::check_weights(gamma, self.eta)?;

@@ -6,7 +6,7 @@ use study_stats::linalg::Eigenvalue;
 use crate::classical::has_hostile_ties;
 use crate::error::check_range;
 use crate::ties::{check_unsigned, ties};
-use crate::{Anchoring, Channel, DynamicsError, Laplacian, Signed};
+use crate::{Anchoring, Channel, Laplacian, Result, Signed};
 
 /// Multipliers within this of one, in size, neither grow nor decay.
 const MARGINAL: f64 = 1e-9;
@@ -69,7 +69,7 @@ pub struct RegimeForecast {
 
 impl Setting<'_> {
     /// Forecasts the regime from the spectrum of the linearised dynamics, for up to 3,000 nodes.
-    pub fn forecast(&self, coupling: Coupling) -> Result<RegimeForecast, DynamicsError> {
+    pub fn forecast(&self, coupling: Coupling) -> Result<RegimeForecast> {
         let Estimate { estimate, low, high } = coupling.gain;
         [estimate, low, high]
             .iter()
@@ -81,7 +81,7 @@ impl Setting<'_> {
     }
 
     /// The regime and [rate](RegimeForecast::rate) for a γ that is stated, not measured.
-    pub fn regime(&self, gamma: f64) -> Result<(Regime, f64), DynamicsError> {
+    pub fn regime(&self, gamma: f64) -> Result<(Regime, f64)> {
         Ok(self.classify(&self.modes()?, check_range("gamma", gamma, 0.0, 1.0)?))
     }
 
@@ -89,7 +89,7 @@ impl Setting<'_> {
     ///
     /// For DeGroot dynamics it is the second largest eigenvalue modulus, for up to 3,000 nodes. For Friedkin-Johnsen
     /// dynamics it is γ.
-    pub fn convergence_rate(&self, gamma: f64) -> Result<f64, DynamicsError> {
+    pub fn convergence_rate(&self, gamma: f64) -> Result<f64> {
         check_range("gamma", gamma, 0.0, 1.0)?;
         if self.anchoring == Anchoring::Initial && self.hostility().is_none() {
             return Ok(gamma);
@@ -110,7 +110,7 @@ impl Setting<'_> {
     }
 
     /// The Laplacian's eigenvalues, without the zero that belongs to unanimity.
-    fn modes(&self) -> Result<Vec<Eigenvalue>, DynamicsError> {
+    fn modes(&self) -> Result<Vec<Eigenvalue>> {
         let mut modes = match self.hostility {
             Some(signed) => signed.spectrum(self.network)?,
             None => check_unsigned(self.network)

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use study_stats::{Alternative, Estimate, Seed, mean_interval, paired_t, welch_t};
 
-use crate::{Agent, Channel, Cohort, Dropped, DynamicsError, Society, SocietyRun, simulate, spread};
+use crate::{Agent, Channel, Cohort, Dropped, Result, Society, SocietyRun, simulate, spread};
 
 /// The runs of one cohort. Intervals are t intervals over the complete runs, cut off at the ends of the scale.
 #[derive(Clone, Debug, Serialize)]
@@ -32,12 +32,7 @@ impl Replicates {
     /// Runs the cohorts in lock-step, so that each round of them all is one batch, for as long as the first lasts.
     ///
     /// `seed` gives this agent its own draws. A cohort's runs do not depend on the others in the list.
-    pub async fn run(
-        agent: &dyn Agent,
-        cohorts: &[Cohort],
-        channel: Channel,
-        seed: Seed,
-    ) -> Result<Vec<Self>, DynamicsError> {
+    pub async fn run(agent: &dyn Agent, cohorts: &[Cohort], channel: Channel, seed: Seed) -> Result<Vec<Self>> {
         let seed = seed.child(channel.seed_label());
         let own = |society: &Society| Society { seed: seed.index(society.seed.value()), ..society.clone() };
         let societies: Vec<_> = cohorts.iter().flat_map(|cohort| &cohort.societies).map(own).collect();

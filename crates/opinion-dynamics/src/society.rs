@@ -5,7 +5,9 @@ use study_stats::Seed;
 
 use crate::error::{check_range, check_rounds};
 use crate::ties::{check_opinions, check_unsigned, ties};
-use crate::{Agent, Channel, DynamicsError, Neighbour, Stance, Statement, Turn, TurnFailure, Wanted, take_turns};
+use crate::{
+    Agent, Channel, DynamicsError, Neighbour, Result, Stance, Statement, Turn, TurnFailure, Wanted, take_turns,
+};
 
 /// A network, its members' starting opinions, and the seed of its run.
 #[derive(Clone, Debug)]
@@ -80,12 +82,7 @@ pub struct Runs {
 /// Every member updates at once, from what its neighbours said in the round before. A member with no neighbours holds
 /// still. [`Channel::Text`] makes a town hall: members first state the view that they were given, and then read each
 /// other's words. A society's run does not depend on the others in the list.
-pub async fn simulate(
-    agent: &dyn Agent,
-    societies: &[Society],
-    channel: Channel,
-    rounds: usize,
-) -> Result<Runs, DynamicsError> {
+pub async fn simulate(agent: &dyn Agent, societies: &[Society], channel: Channel, rounds: usize) -> Result<Runs> {
     check_rounds(rounds)?;
     let mut living = societies.iter().enumerate().map(Living::new).collect::<Result<Vec<_>, _>>()?;
     let mut dropped = Vec::new();
@@ -114,7 +111,7 @@ struct Living {
 }
 
 impl Living {
-    fn new((position, society): (usize, &Society)) -> Result<Self, DynamicsError> {
+    fn new((position, society): (usize, &Society)) -> Result<Self> {
         let Society { network, starts, seed } = society.clone();
         check_unsigned(&network)?;
         check_opinions(&network, &starts)?;

@@ -2,8 +2,8 @@
 
 use social_graph::Graph;
 
-use crate::DynamicsError;
 use crate::error::check_range;
+use crate::{DynamicsError, Result};
 
 /// The largest opinion, in size. Its square is far from overflow.
 pub const MAX_MAGNITUDE: f64 = 1e100;
@@ -35,17 +35,17 @@ pub fn neighbour_mean(network: &Graph, member: usize, opinions: &[f64]) -> Optio
     (strength > 0.0).then(|| weighted_sum(network, member, opinions) / strength)
 }
 
-pub fn check_unsigned(network: &Graph) -> Result<(), DynamicsError> {
+pub fn check_unsigned(network: &Graph) -> Result<()> {
     let mut weights = (0..network.node_count()).map_while(|member| network.weights(member)).flatten();
     if weights.any(|&weight| weight < 0.0) { Err(DynamicsError::NegativeWeight) } else { Ok(()) }
 }
 
-pub fn check_opinions(network: &Graph, opinions: &[f64]) -> Result<(), DynamicsError> {
+pub fn check_opinions(network: &Graph, opinions: &[f64]) -> Result<()> {
     check_length("opinions", opinions.len(), network)?;
     opinions.iter().try_for_each(|&x| check_range("an opinion", x, -MAX_MAGNITUDE, MAX_MAGNITUDE).map(drop))
 }
 
-pub fn check_length(what: &'static str, found: usize, network: &Graph) -> Result<(), DynamicsError> {
+pub fn check_length(what: &'static str, found: usize, network: &Graph) -> Result<()> {
     let nodes = network.node_count();
     if found == nodes { Ok(()) } else { Err(DynamicsError::WrongLength { what, found, nodes }) }
 }

@@ -1,5 +1,3 @@
-//! Why a report could not be read, drawn or written.
-
 use std::io;
 use std::path::{Path, PathBuf};
 

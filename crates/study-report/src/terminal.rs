@@ -10,12 +10,11 @@ use crate::section::distinct;
 use crate::text::{length, printable, wrap};
 use crate::{Chapter, Report};
 
+const NARROWEST: usize = 44;
 const WIDEST: usize = 100;
 /// The most answers and cautions that the brief of a report gives, so that it fits on about one screen.
 const MOST_ANSWERS: usize = 12;
 const MOST_CAUTIONS: usize = 7;
-/// Columns are not squeezed below this, even if the table must then be split.
-const NARROWEST: usize = 22;
 
 /// A report as text of one width.
 struct Summary<'a> {
@@ -34,7 +33,7 @@ impl Report {
     /// The summary for standard output: fitted to its width and with bold headings, if it is a terminal.
     pub fn for_terminal(&self) -> impl Display {
         let width = Term::stdout().size_checked().map_or(WIDEST, |(_, columns)| columns.into());
-        Summary { report: self, width: width.clamp(2 * NARROWEST, WIDEST), is_styled: console::colors_enabled() }
+        Summary { report: self, width: width.clamp(NARROWEST, WIDEST), is_styled: console::colors_enabled() }
     }
 }
 
@@ -129,18 +128,15 @@ impl Summary<'_> {
 
     fn grid(&self, f: &mut Formatter<'_>, grid: &Grid) -> fmt::Result {
         let widths = widths(grid, self.width);
-        for (number, columns) in blocks(&widths, self.width).iter().enumerate() {
-            writeln!(f)?;
-            self.paragraph(f, "  ", if number == 0 { &grid.caption } else { "" })?;
-            for row in grid.lines() {
-                let cell = |&at: &usize| (wrap(row.get(at).map_or("", String::as_str), widths[at]), widths[at]);
-                let cells: Vec<_> = columns.iter().map(cell).collect();
-                for line in 0..cells.iter().map(|(lines, _)| lines.len()).max().unwrap_or(0) {
-                    let pieces = cells.iter().map(|(lines, width)| {
-                        pad_str(lines.get(line).map_or("", String::as_str), *width, Alignment::Left, None)
-                    });
-                    writeln!(f, "  {}", pieces.collect::<Vec<_>>().join("  ").trim_end())?;
-                }
+        writeln!(f)?;
+        self.paragraph(f, "  ", &grid.caption)?;
+        for row in grid.lines() {
+            let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, &width)| (wrap(cell, width), width)).collect();
+            for line in 0..cells.iter().map(|(lines, _)| lines.len()).max().unwrap_or(0) {
+                let pieces = cells.iter().map(|(lines, width)| {
+                    pad_str(lines.get(line).map_or("", String::as_str), *width, Alignment::Left, None)
+                });
+                writeln!(f, "  {}", pieces.collect::<Vec<_>>().join("  ").trim_end())?;
             }
         }
         if grid.omitted > 0 {
@@ -155,20 +151,6 @@ fn widths(grid: &Grid, room: usize) -> Vec<usize> {
     let longest = |column: usize| grid.lines().filter_map(|row| row.get(column)).map(|cell| length(cell)).max();
     let natural: Vec<usize> = (0..grid.header.len()).map(|column| longest(column).unwrap_or(0)).collect();
     let fits = |cap: &usize| natural.iter().map(|width| width.min(cap) + 2).sum::<usize>() <= room;
-    let cap = (NARROWEST..=room).rev().find(fits).unwrap_or(NARROWEST);
+    let cap = (1..=room).rev().find(fits).unwrap_or(1);
     natural.into_iter().map(|width| width.min(cap)).collect()
-}
-
-/// The columns in groups that fit the room, each led by the first column.
-fn blocks(widths: &[usize], room: usize) -> Vec<Vec<usize>> {
-    let mut blocks = vec![Vec::from_iter(0..widths.len().min(2))];
-    for column in 2..widths.len() {
-        match blocks.last_mut() {
-            Some(block) if block.iter().chain([&column]).map(|&at| widths[at] + 2).sum::<usize>() <= room => {
-                block.push(column);
-            }
-            _ => blocks.push(vec![0, column]),
-        }
-    }
-    blocks
 }

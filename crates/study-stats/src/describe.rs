@@ -8,6 +8,16 @@ pub fn sd(values: &[f64]) -> Option<f64> {
     (values.len() > 1).then(|| variance(values).sqrt())
 }
 
+/// The least and the greatest value, or `None` of nothing.
+pub fn extent(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
+    values.into_iter().map(|value| (value, value)).reduce(|(low, high), (value, _)| (low.min(value), high.max(value)))
+}
+
+/// The greatest value minus the least, or zero of nothing.
+pub fn range(values: impl IntoIterator<Item = f64>) -> f64 {
+    extent(values).map_or(0.0, |(low, high)| high - low)
+}
+
 /// The quantile at `level` in [0, 1], interpolated linearly as NumPy and R do by default.
 pub fn quantile(values: &[f64], level: f64) -> Option<f64> {
     if values.is_empty() || !(0.0..=1.0).contains(&level) {

@@ -29,7 +29,7 @@ mod seed;
 mod t_test;
 
 pub use correlation::{Correlation, CorrelationTest};
-pub use describe::{mean, quantile, ranks, sd};
+pub use describe::{extent, mean, quantile, range, ranks, sd};
 pub use error::StatsError;
 pub use estimate::{Estimate, all_hold};
 pub use interval::{mean_interval, t_interval, wilson};

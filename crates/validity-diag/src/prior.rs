@@ -1,5 +1,5 @@
 use serde::Serialize;
-use study_stats::{Estimate, mean_interval};
+use study_stats::{Estimate, all_hold, mean_interval};
 
 use crate::{Diagnosis, Evidence, RunSummary, Scale};
 
@@ -72,10 +72,7 @@ pub struct Approach {
 impl Approach {
     /// Whether the lowest rise and the highest fall, or `None` if an interval leaves that open.
     pub fn is_inward(&self) -> Option<bool> {
-        if self.lowest.high <= 0.0 || self.highest.low >= 0.0 {
-            return Some(false);
-        }
-        (self.lowest.low > 0.0 && self.highest.high < 0.0).then_some(true)
+        all_hold([self.lowest, self.highest.map(|rise| -rise)].map(|inward| inward.is_above(0.0)))
     }
 }
 

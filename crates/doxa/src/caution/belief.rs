@@ -1,5 +1,3 @@
-//! What limits a result about beliefs.
-
 use belief_kernel::{Caveat, Decision, Level};
 use netsim::Placement;
 use serde::Serialize;

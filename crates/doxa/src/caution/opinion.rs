@@ -1,5 +1,3 @@
-//! What to beware of in experiments on opinions.
-
 use serde::Serialize;
 
 /// Something that limits what an experiment on opinions shows.

@@ -1,5 +1,3 @@
-//! `doxa audit`.
-
 use clap::builder::NonEmptyStringValueParser;
 use coupling_gain::Topic;
 use social_graph::GraphSource;

@@ -1,5 +1,3 @@
-//! The `doxa` command.
-
 use std::process::ExitCode;
 
 use clap::Parser;

@@ -1,5 +1,3 @@
-//! `doxa coupling`.
-
 use std::path::PathBuf;
 
 use coupling_gain::{Persona, Topic};

@@ -1,5 +1,3 @@
-//! `doxa diagnose`.
-
 use std::path::PathBuf;
 
 use super::coupling::AgentFlags;

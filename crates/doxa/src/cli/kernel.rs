@@ -1,5 +1,3 @@
-//! `doxa kernel`.
-
 use std::path::PathBuf;
 
 use belief_kernel::Prompts;

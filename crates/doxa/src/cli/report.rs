@@ -1,5 +1,3 @@
-//! `doxa report`.
-
 use std::path::PathBuf;
 
 use serde_json::Value;

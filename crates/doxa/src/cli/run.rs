@@ -1,5 +1,3 @@
-//! `doxa run`.
-
 use std::fs;
 use std::path::{Path, PathBuf};
 

@@ -1,5 +1,3 @@
-//! `doxa score`.
-
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 

@@ -113,7 +113,7 @@ impl Experiment for Kernels {
     }
 
     fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
-        self.planted_kernel.agent(&[])?.subjects()
+        Ok(vec![Subject::new(self.planted_kernel.agent(&[])?)])
     }
 
     async fn measure(&self, (condition, seed): &Self::Plan, subjects: &[Subject]) -> Result<Outcome<Curves>> {
@@ -134,9 +134,9 @@ impl Experiment for Kernels {
         vec![table!("kernel-readings", "Every prompt's reading, before any averaging",
             for who in &outcome.subjects, for measured in &who.measured, for sweep in measured.sweeps(),
             for (k, reading) in sweep.readings.iter().enumerate(), for read in [reading.as_ref().ok()] => {
-                "model": who.label, "decision": measured.decision().as_str(), "wording": sweep.wording,
-                "order": sweep.order.as_str(), "k": k, "p±": read.map(|it| it.chance.interval()),
-                "readout": read.map(|it| it.chance.readout().as_str()), "answer_mass": read.map(|it| it.answer_mass),
+                "model": who.label, "decision": measured.decision().to_string(), "wording": sweep.wording,
+                "order": sweep.order.to_string(), "k": k, "p±": read.map(|it| it.chance.interval()),
+                "readout": read.map(|it| it.chance.readout().to_string()), "answer_mass": read.map(|it| it.answer_mass),
                 "failure": reading.as_ref().err().map(ToString::to_string),
         })]
     }

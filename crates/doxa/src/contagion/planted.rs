@@ -1,10 +1,8 @@
-//! The agent that stands in for a model in a planted run.
-
 use belief_kernel::{Level, Planted, Respondent};
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
-use crate::{Mind, Result, Subject};
+use crate::{Mind, Result};
 
 /// The logistic agent that stands in for a model in a planted run. Thresholds are out of ten peers.
 #[derive(Clone, Debug, Serialize, Deserialize, SmartDefault)]
@@ -35,7 +33,6 @@ impl PlantedKernel {
 }
 
 /// A planted agent, with the paragraph that states it.
-#[derive(Clone)]
 pub(super) struct Stated {
     agent: Planted,
     methods: String,
@@ -51,10 +48,6 @@ impl Stated {
             self.methods += &format!(" The first {factor} adds {first} peers, and each later one {step:.2} more.");
         }
         Ok(self)
-    }
-
-    pub fn subjects(&self) -> Result<Vec<Subject>> {
-        Ok(vec![Subject::new(self.clone())])
     }
 }
 

@@ -164,29 +164,23 @@ impl Experiment for Classical {
 impl Classical {
     /// Refuses settings that the rule would ignore.
     fn check_keys(&self) -> Result<&GraphSource> {
-        let (averages, signed) =
-            (matches!(self.rule, ClassicalRule::Fj | ClassicalRule::Degroot), self.rule == ClassicalRule::Signed);
-        let mistakes = [
-            (self.opinions.as_os_str().is_empty(), "name a table of node,opinion in `opinions`"),
-            (self.eta.is_some() != self.prior.is_some(), "`eta` and `prior` go together; give both or neither"),
-            (self.eta.is_some() && !averages, "`eta` and `prior` belong to the rules fj and degroot; leave them out"),
-            (
-                self.radius.is_some() && self.rule != ClassicalRule::Bounded,
-                "`radius` belongs to the rule bounded; leave it out",
-            ),
-            (
-                (self.beta.is_some() || self.laplacian.is_some() || self.clip.is_some()) && !signed,
-                "`beta`, `laplacian` and `clip` belong to the rule signed; leave them out",
-            ),
-            (
-                self.neutral.is_some() && self.laplacian != Some(Laplacian::Altafini),
-                "`neutral` belongs to the Laplacian altafini; leave it out",
-            ),
-        ];
-        if let Some((_, mistake)) = mistakes.into_iter().find(|(made, _)| *made) {
-            return Err(Error::invalid(mistake));
-        }
-        self.graph.as_ref().ok_or_else(|| Error::invalid("name a network file or generator in `graph`"))
+        let is_signed = self.beta.is_some() || self.laplacian.is_some() || self.clip.is_some();
+        let problem = if self.opinions.as_os_str().is_empty() {
+            "name a table of node,opinion in `opinions`"
+        } else if self.eta.is_some() != self.prior.is_some() {
+            "`eta` and `prior` go together; give both or neither"
+        } else if self.eta.is_some() && !matches!(self.rule, ClassicalRule::Fj | ClassicalRule::Degroot) {
+            "`eta` and `prior` belong to the rules fj and degroot; leave them out"
+        } else if self.radius.is_some() && self.rule != ClassicalRule::Bounded {
+            "`radius` belongs to the rule bounded; leave it out"
+        } else if is_signed && self.rule != ClassicalRule::Signed {
+            "`beta`, `laplacian` and `clip` belong to the rule signed; leave them out"
+        } else if self.neutral.is_some() && self.laplacian != Some(Laplacian::Altafini) {
+            "`neutral` belongs to the Laplacian altafini; leave it out"
+        } else {
+            return self.graph.as_ref().ok_or_else(|| Error::invalid("name a network file or generator in `graph`"));
+        };
+        Err(Error::invalid(problem))
     }
 
     fn gamma(&self, network: &Graph, listed: &[Option<f64>]) -> Result<Susceptibility> {

@@ -1,5 +1,3 @@
-//! Opens the models of one run.
-
 use std::fs::File;
 use std::io::BufWriter;
 use std::num::NonZeroU32;

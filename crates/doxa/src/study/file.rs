@@ -74,16 +74,12 @@ fn read(text: &str, kinds: &[Kind]) -> Result<Study, Mistake> {
     let shared = top.remove("shared").map(|value| table(value, "write `[shared]` above its keys")).transpose()?;
     let shared = shared.map(Spanned::into_inner).unwrap_or_default();
     let Some(experiments) = top.remove("experiment") else {
-        let message = "there is nothing to run; add an `[[experiment]]` table with a `kind`".into();
-        return Err(Mistake { span: None, message });
+        return Err(Mistake::at(None, "there is nothing to run; add an `[[experiment]]` table with a `kind`"));
     };
     let mut study = Study::new("study", "");
     study.header = Header::deserialize(toml::Deserializer::from(document))?;
     if study.header.planted && !study.header.models.is_empty() {
-        return Err(Mistake {
-            span: None,
-            message: "a planted study has no model; remove `planted` or `[[model]]`".into(),
-        });
+        return Err(Mistake::at(None, "a planted study has no model; remove `planted` or `[[model]]`"));
     }
 
     let (span, fix) = (experiments.span(), "write `[[experiment]]`, in double brackets, above each experiment's keys");

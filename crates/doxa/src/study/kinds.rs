@@ -1,5 +1,3 @@
-//! The experiments that a study file can name.
-
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Deserializer, Error as _, Visitor, value};
 use toml::Spanned;

@@ -9,8 +9,8 @@ pub(super) struct Mistake {
 }
 
 impl Mistake {
-    pub fn at(span: Range<usize>, message: impl Into<String>) -> Self {
-        Self { span: Some(span), message: message.into() }
+    pub fn at(span: impl Into<Option<Range<usize>>>, message: impl Into<String>) -> Self {
+        Self { span: span.into(), message: message.into() }
     }
 
     /// `word` is not one of the `known` things of its sort, such as "key".
@@ -65,7 +65,7 @@ impl From<toml::de::Error> for Mistake {
             Some((word, known)) if message.starts_with("unknown field") => Self::unknown(span, "key", word, known),
             Some((word, known)) if message.starts_with("unknown variant") => Self::unknown(span, "value", word, known),
             Some((key, _)) if message.starts_with("missing field") => {
-                Self { span, message: format!("this table needs the key `{key}`") }
+                Self::at(span, format!("this table needs the key `{key}`"))
             }
             _ => Self { span, message: in_plain_words(message) },
         }

@@ -1,5 +1,3 @@
-//! The randomised-start test on several issues.
-
 use study_report::distinct;
 use validity_diag::{Design, Diagnosis, Verdict};
 

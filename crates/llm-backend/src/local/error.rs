@@ -1,5 +1,3 @@
-//! Faults in finding, reading or running a local model.
-
 use std::path::PathBuf;
 
 /// Why a local model cannot be used. It reaches callers inside [`Error::Backend`](crate::Error::Backend).

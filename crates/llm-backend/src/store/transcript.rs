@@ -1,5 +1,3 @@
-//! The calls of one run, and their file.
-
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};

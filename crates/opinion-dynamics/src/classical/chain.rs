@@ -3,13 +3,13 @@
 use social_graph::Graph;
 
 use super::solve::System;
-use crate::DynamicsError;
 use crate::ties::{check_unsigned, strength, ties, weighted_sum};
+use crate::{DynamicsError, Result};
 
 /// Each member's share in the DeGroot consensus: the left Perron vector π of W, with πW = π.
 ///
 /// It is an error if the network has several closed groups, which hear nobody outside: then there is no one consensus.
-pub fn perron_vector(network: &Graph) -> Result<Vec<f64>, DynamicsError> {
+pub fn perron_vector(network: &Graph) -> Result<Vec<f64>> {
     check_unsigned(network)?;
     match &closed_groups(network, |_| true)[..] {
         groups @ [_] => weights_within(network, groups),
@@ -20,7 +20,7 @@ pub fn perron_vector(network: &Graph) -> Result<Vec<f64>, DynamicsError> {
 /// Weights whose mean opinion is unchanged by averaging, on any network.
 ///
 /// They are the Perron vector where that exists. Otherwise each closed group counts in proportion to its size.
-pub fn stationary_weights(network: &Graph) -> Result<Vec<f64>, DynamicsError> {
+pub fn stationary_weights(network: &Graph) -> Result<Vec<f64>> {
     check_unsigned(network)?;
     let groups = closed_groups(network, |_| true);
     let mut weights = weights_within(network, &groups)?;
@@ -32,7 +32,7 @@ pub fn stationary_weights(network: &Graph) -> Result<Vec<f64>, DynamicsError> {
 }
 
 /// The stationary distribution of each closed group, and zero elsewhere.
-pub fn weights_within(network: &Graph, groups: &[Vec<usize>]) -> Result<Vec<f64>, DynamicsError> {
+pub fn weights_within(network: &Graph, groups: &[Vec<usize>]) -> Result<Vec<f64>> {
     let n = network.node_count();
     let per_strength = if network.is_directed() { Some(weight_per_strength(network, groups)?) } else { None };
     let weight = |i: usize| strength(network, i) * per_strength.as_ref().map_or(1.0, |ratios| ratios[i]);
@@ -47,7 +47,7 @@ pub fn weights_within(network: &Graph, groups: &[Vec<usize>]) -> Result<Vec<f64>
 }
 
 /// Solves the balance equations for π ÷ strength, with that of each group's most heard member fixed at one.
-fn weight_per_strength(network: &Graph, groups: &[Vec<usize>]) -> Result<Vec<f64>, DynamicsError> {
+fn weight_per_strength(network: &Graph, groups: &[Vec<usize>]) -> Result<Vec<f64>> {
     let n = network.node_count();
     let reversed = network.reversed();
     let (mut scale, mut constant, mut guess) = (vec![0.0; n], vec![0.0; n], vec![0.0; n]);

@@ -4,13 +4,13 @@ use social_graph::Graph;
 
 use super::solve::MAX_WORK;
 use super::{Model, fill, largest};
-use crate::DynamicsError;
+use crate::{DynamicsError, Result};
 
 /// A move below this share of the largest opinion is rounding error, and is not made.
 const STILL: f64 = 1e-14;
 
 /// Most of a large network settles long before its slowest part, so only members near a move are updated.
-pub fn limit(model: &Model, network: &Graph, starts: &[f64]) -> Result<Vec<f64>, DynamicsError> {
+pub fn limit(model: &Model, network: &Graph, starts: &[f64]) -> Result<Vec<f64>> {
     let n = starts.len();
     let audience = network.reversed();
     let size = largest(starts.iter().copied());

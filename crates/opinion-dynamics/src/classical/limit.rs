@@ -4,15 +4,10 @@ use super::chain::{closed_groups, phases, weights_within};
 use super::solve::System;
 use super::{Averaging, Susceptibility, fill, largest};
 use crate::ties::strength;
-use crate::{Anchoring, DynamicsError};
+use crate::{Anchoring, DynamicsError, Result};
 
 /// The limit of Friedkin-Johnsen or DeGroot dynamics, as the solution of x = gWx + b.
-pub fn averaging(
-    network: &Graph,
-    gamma: &Susceptibility,
-    rule: Averaging,
-    starts: &[f64],
-) -> Result<Vec<f64>, DynamicsError> {
+pub fn averaging(network: &Graph, gamma: &Susceptibility, rule: Averaging, starts: &[f64]) -> Result<Vec<f64>> {
     let Averaging { anchoring, eta, prior } = rule;
     let terms = |gamma: f64, start: f64| match anchoring {
         Anchoring::Initial => (gamma, (1.0 - gamma - eta) * start + eta * prior),
@@ -37,12 +32,7 @@ pub fn averaging(
 }
 
 /// The opinion on which each closed group settles under DeGroot dynamics.
-fn consensus(
-    network: &Graph,
-    groups: &[Vec<usize>],
-    gamma: &Susceptibility,
-    starts: &[f64],
-) -> Result<Vec<f64>, DynamicsError> {
+fn consensus(network: &Graph, groups: &[Vec<usize>], gamma: &Susceptibility, starts: &[f64]) -> Result<Vec<f64>> {
     if groups.is_empty() {
         return Ok(Vec::new());
     }

@@ -17,7 +17,7 @@ pub use signed::{Laplacian, Signed, balanced_camps, block_growth_factor};
 
 use crate::error::{check_range, check_rounds, check_weights};
 use crate::ties::{MAX_MAGNITUDE, check_opinions, check_unsigned, neighbour_mean};
-use crate::{Anchoring, DynamicsError};
+use crate::{Anchoring, DynamicsError, Result};
 
 /// The members that one thread updates at a time.
 const CHUNK: usize = 1 << 13;
@@ -77,22 +77,17 @@ impl Averaging {
 
 impl Model {
     /// Friedkin-Johnsen: x ← γWx + (1 − γ)x⁰.
-    pub fn fj(gamma: impl Into<Susceptibility>) -> Result<Self, DynamicsError> {
+    pub fn fj(gamma: impl Into<Susceptibility>) -> Result<Self> {
         Self::averaging(gamma, Anchoring::Initial, 0.0, 0.0)
     }
 
     /// DeGroot: x ← γWx + (1 − γ)x.
-    pub fn degroot(gamma: impl Into<Susceptibility>) -> Result<Self, DynamicsError> {
+    pub fn degroot(gamma: impl Into<Susceptibility>) -> Result<Self> {
         Self::averaging(gamma, Anchoring::Current, 0.0, 0.0)
     }
 
     /// Either of those with a prior attractor: x ← γWx + (1 − γ − η)·anchor + η·prior.
-    pub fn averaging(
-        gamma: impl Into<Susceptibility>,
-        anchoring: Anchoring,
-        eta: f64,
-        prior: f64,
-    ) -> Result<Self, DynamicsError> {
+    pub fn averaging(gamma: impl Into<Susceptibility>, anchoring: Anchoring, eta: f64, prior: f64) -> Result<Self> {
         check_range("eta", eta, 0.0, 1.0)?;
         check_range("the prior", prior, -MAX_MAGNITUDE, MAX_MAGNITUDE)?;
         Self::new(gamma.into(), eta, Rule::Averaging(Averaging { anchoring, eta, prior }))
@@ -100,24 +95,24 @@ impl Model {
 
     /// Bounded confidence: each member moves a share γ of the way to the mean of itself and the neighbours within
     /// `radius`. With γ = 1 it is Hegselmann and Krause's model.
-    pub fn bounded(gamma: impl Into<Susceptibility>, radius: f64) -> Result<Self, DynamicsError> {
+    pub fn bounded(gamma: impl Into<Susceptibility>, radius: f64) -> Result<Self> {
         check_range("the radius", radius, 0.0, MAX_MAGNITUDE)?;
         Self::new(gamma.into(), 0.0, Rule::Bounded { radius })
     }
 
     /// Signed dynamics: x ← (I − γL)x, for a signed Laplacian L.
-    pub fn signed(gamma: impl Into<Susceptibility>, signed: Signed) -> Result<Self, DynamicsError> {
+    pub fn signed(gamma: impl Into<Susceptibility>, signed: Signed) -> Result<Self> {
         signed.check()?;
         Self::new(gamma.into(), 0.0, Rule::Signed(signed))
     }
 
-    fn new(gamma: Susceptibility, eta: f64, rule: Rule) -> Result<Self, DynamicsError> {
+    fn new(gamma: Susceptibility, eta: f64, rule: Rule) -> Result<Self> {
         gamma.values().iter().try_for_each(|&gamma| check_weights(gamma, eta))?;
         Ok(Self { gamma, rule })
     }
 
     /// The opinions after `rounds` rounds.
-    pub fn after(&self, network: &Graph, starts: &[f64], rounds: usize) -> Result<Vec<f64>, DynamicsError> {
+    pub fn after(&self, network: &Graph, starts: &[f64], rounds: usize) -> Result<Vec<f64>> {
         self.follow(network, starts, rounds, |_, _| ())
     }
 
@@ -128,7 +123,7 @@ impl Model {
         starts: &[f64],
         rounds: usize,
         mut observe: impl FnMut(usize, &[f64]),
-    ) -> Result<Vec<f64>, DynamicsError> {
+    ) -> Result<Vec<f64>> {
         self.check(network, starts)?;
         check_rounds(rounds)?;
         let (mut now, mut next) = (starts.to_vec(), vec![0.0; starts.len()]);
@@ -145,7 +140,7 @@ impl Model {
     }
 
     /// The opinions that the rounds converge to. Where there are none, the error says why.
-    pub fn limit(&self, network: &Graph, starts: &[f64]) -> Result<Vec<f64>, DynamicsError> {
+    pub fn limit(&self, network: &Graph, starts: &[f64]) -> Result<Vec<f64>> {
         self.check(network, starts)?;
         let solved = match &self.rule {
             Rule::Averaging(rule) => Some(limit::averaging(network, &self.gamma, *rule, starts)?),
@@ -155,7 +150,7 @@ impl Model {
         solved.map_or_else(|| iterate::limit(self, network, starts), Ok)
     }
 
-    fn check(&self, network: &Graph, starts: &[f64]) -> Result<(), DynamicsError> {
+    fn check(&self, network: &Graph, starts: &[f64]) -> Result<()> {
         check_opinions(network, starts)?;
         if let Susceptibility::Each(gammas) = &self.gamma {
             crate::ties::check_length("gammas", gammas.len(), network)?;

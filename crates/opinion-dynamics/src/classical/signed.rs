@@ -5,7 +5,7 @@ use social_graph::{Direction, Graph};
 use study_stats::linalg::{self, Eigenvalue};
 
 use super::{Averaging, Susceptibility, limit};
-use crate::DynamicsError;
+use crate::Result;
 use crate::error::check_range;
 use crate::ties::{MAX_MAGNITUDE, ties};
 
@@ -71,7 +71,7 @@ pub fn balanced_camps(network: &Graph) -> Option<Vec<bool>> {
 
 impl Signed {
     /// The Laplacian's eigenvalues μ, most negative first, for up to 3,000 nodes. Each mode scales by 1 − γμ a round.
-    pub fn spectrum(&self, network: &Graph) -> Result<Vec<Eigenvalue>, DynamicsError> {
+    pub fn spectrum(&self, network: &Graph) -> Result<Vec<Eigenvalue>> {
         self.check()?;
         let n = network.node_count();
         check_range("the number of nodes for a spectrum", n as f64, 1.0, MAX_SPECTRUM_NODES as f64)?;
@@ -92,7 +92,7 @@ impl Signed {
         Ok(linalg::symmetric_eigen(matrix.view())?.values.iter().map(|&re| Eigenvalue { re, im: 0.0 }).collect())
     }
 
-    pub(super) fn check(&self) -> Result<(), DynamicsError> {
+    pub(super) fn check(&self) -> Result<()> {
         check_range("beta", self.beta, -100.0, 100.0)?;
         check_range("the neutral opinion", self.neutral, -MAX_MAGNITUDE, MAX_MAGNITUDE)?;
         if let Some((low, high)) = self.clip {
@@ -122,7 +122,7 @@ impl Signed {
         network: &Graph,
         gamma: &Susceptibility,
         starts: &[f64],
-    ) -> Result<Option<Vec<f64>>, DynamicsError> {
+    ) -> Result<Option<Vec<f64>>> {
         let n = starts.len();
         let edges =
             || (0..n).flat_map(|to| self.signed_ties(network, to).map(move |(from, weight)| (from, to, weight)));

@@ -8,8 +8,8 @@ use study_stats::linalg;
 use super::block::{Block, SIZE};
 use super::chain::listening_order;
 use super::{fill, largest};
-use crate::DynamicsError;
 use crate::ties::{ties, weighted_sum};
+use crate::{DynamicsError, Result};
 
 /// The visits to members and ties after which an iteration gives up: about a minute's worth.
 pub const MAX_WORK: usize = 40_000_000_000;
@@ -27,7 +27,7 @@ pub struct System<'a> {
 
 impl System<'_> {
     /// Solves the equations from a `guess`. No row of scale ∘ A may sum to more than `gain`, unless that is one.
-    pub fn solve(&self, guess: Vec<f64>, gain: f64) -> Result<Vec<f64>, DynamicsError> {
+    pub fn solve(&self, guess: Vec<f64>, gain: f64) -> Result<Vec<f64>> {
         if guess.iter().zip(0..).all(|(x, member)| *x == self.image(member, &guess)) {
             Ok(guess)
         } else if guess.len() <= DENSE_LIMIT {
@@ -57,7 +57,7 @@ impl System<'_> {
         self.scale[member] * weighted_sum(self.network, member, x) + self.constant[member]
     }
 
-    fn dense(&self) -> Result<Vec<f64>, DynamicsError> {
+    fn dense(&self) -> Result<Vec<f64>> {
         let mut matrix = Array2::eye(self.scale.len());
         for (member, scale) in self.scale.iter().enumerate() {
             ties(self.network, member).for_each(|(from, weight)| matrix[(member, from)] -= scale * weight);
@@ -101,7 +101,7 @@ impl System<'_> {
     }
 
     /// Conjugate gradients. On an undirected network the equations are symmetric once each is divided by its scale.
-    fn conjugate_gradients(&self, mut x: Vec<f64>, gain: f64) -> Result<Vec<f64>, DynamicsError> {
+    fn conjugate_gradients(&self, mut x: Vec<f64>, gain: f64) -> Result<Vec<f64>> {
         let (n, blocks) = (x.len(), self.blocks());
         // A member with no scale is solved already, and its residual stays zero.
         (0..n).filter(|&i| self.scale[i] == 0.0).for_each(|i| x[i] = self.constant[i]);
@@ -150,7 +150,7 @@ impl System<'_> {
     /// BiCGSTAB on the equations of a Gauss-Seidel sweep, restarted whenever it breaks down or drifts.
     ///
     /// The sweep follows the direction of influence, so it solves a hierarchy in one pass.
-    fn bicgstab(&self, mut x: Vec<f64>) -> Result<Vec<f64>, DynamicsError> {
+    fn bicgstab(&self, mut x: Vec<f64>) -> Result<Vec<f64>> {
         let order = listening_order(self.network);
         let sweep = |x: &mut [f64], constant_share: f64| {
             for &i in &order {

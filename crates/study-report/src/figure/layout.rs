@@ -58,12 +58,10 @@ impl Figure {
                 canvas.text(text, (x, top + height / 2.0), Set::Upright, INK);
             }
             // Stripes show which marks belong to one category.
-            for (value, _) in plot.x.ticks.iter().skip(1).step_by(2).filter(|_| is_striped(&plot)) {
-                canvas.rectangle(
-                    (plot.across(value - 0.5), top),
-                    (plot.across(value + 0.5), plot.bottom),
-                    STRIPE.into(),
-                );
+            let is_striped = plot.x.is_categorical && !plot.y.is_categorical && plot.x.ticks.len() > 2;
+            for (value, _) in plot.x.ticks.iter().skip(1).step_by(2).filter(|_| is_striped) {
+                let [from, to] = [value - 0.5, value + 0.5].map(|edge| plot.across(edge));
+                canvas.rectangle((from, top), (to, plot.bottom), STRIPE.into());
             }
             for ((value, _), name) in plot.y.ticks.iter().zip(&y_ticks) {
                 let y = plot.down(*value);
@@ -78,10 +76,6 @@ impl Figure {
             self.draw_marks(canvas, &plot);
         })
     }
-}
-
-fn is_striped(plot: &Plot) -> bool {
-    plot.x.is_categorical && !plot.y.is_categorical && plot.x.ticks.len() > 2
 }
 
 /// The names under the x axis: level where their words fit, and otherwise hanging.

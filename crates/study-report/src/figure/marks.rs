@@ -1,10 +1,11 @@
 //! Draws a figure's layers, and their entries in the legend.
 
 use plotters::style::{Color, RGBAColor, RGBColor, WHITE};
+use study_stats::extent;
 
 use super::canvas::{At, Canvas, INK, Set, text_width};
 use super::data::{Figure, Layer, Mark, Point};
-use super::scale::{Scale, extent};
+use super::scale::Scale;
 use crate::section::distinct;
 
 /// Okabe and Ito's palette for colour-blind readers, with wine for its yellow, which is too faint on white.

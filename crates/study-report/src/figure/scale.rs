@@ -1,5 +1,7 @@
 //! From an axis and its data to positions and ticks.
 
+use study_stats::extent;
+
 use super::Axis;
 
 /// The span that an axis shows, with its labelled ticks.
@@ -40,11 +42,6 @@ impl Scale {
     pub fn fraction(&self, value: f64) -> f64 {
         ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0)
     }
-}
-
-/// The least and greatest of `values`.
-pub(super) fn extent(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
-    values.map(|value| (value, value)).reduce(|(low, high), (value, _)| (low.min(value), high.max(value)))
 }
 
 /// The smallest of 1, 2 and 5 times a power of ten that is at least `step`.

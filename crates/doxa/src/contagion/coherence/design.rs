@@ -44,7 +44,8 @@ impl<'a> Setting<'a> {
 }
 
 /// What a prior is about.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Display)]
+#[display(rename_all = "snake_case")]
 pub enum About {
     Claim,
     Source,
@@ -53,10 +54,6 @@ pub enum About {
 
 impl About {
     pub const ALL: [Self; 3] = [Self::Claim, Self::Source, Self::Disposition];
-
-    pub fn as_str(self) -> &'static str {
-        ["claim", "source", "disposition"][self as usize]
-    }
 }
 
 impl Design {

@@ -81,9 +81,9 @@ impl Experiment for Coherence {
             agent = agent.shifted(factor, levels, -((levels.len() / 2) as f64), 1.0)?;
         }
         for (about, priors) in About::ALL.into_iter().zip(&design.priors) {
-            agent = agent.shifted(&format!("prior about the {}", about.as_str()), priors, -0.5, 1.5)?;
+            agent = agent.shifted(&format!("prior about the {about}"), priors, -0.5, 1.5)?;
         }
-        agent.subjects()
+        Ok(vec![Subject::new(agent)])
     }
 
     async fn measure(&self, (design, prompts, seed): &Self::Plan, subjects: &[Subject]) -> Result<Outcome<Grid>> {
@@ -114,7 +114,7 @@ impl Experiment for Coherence {
             for who in &outcome.subjects, for setting in who.design.settings(),
             for (k, chance) in who.curve(setting).into_iter().flat_map(|curve| curve.chances()).enumerate() => {
                 "model": who.label, "claim source persona prior": names(setting),
-                "k": k, "p±": chance.interval(), "readout": chance.readout().as_str(),
+                "k": k, "p±": chance.interval(), "readout": chance.readout().to_string(),
         });
         let shifts = table!("prior-shifts",
             "How far each prior moves the threshold from where it is with no prior; a censored shift has only a limit",
@@ -122,7 +122,7 @@ impl Experiment for Coherence {
             for (_, base) in who.design.bases(about),
             for curves in [who.curve(base.primed(prior)).zip(who.curve(base))],
             for shift in [curves.map(|(with, without)| with.threshold().shift_from(without.threshold()))] => {
-                "model": who.label, "about": about.as_str(), "prior": prior.name, "claim": base.claim.name,
+                "model": who.label, "about": about.to_string(), "prior": prior.name, "claim": base.claim.name,
                 "source": base.source.map(|source| &source.name), "shift": shift.and_then(|it| it.estimate),
                 "at_least": shift.and_then(|it| it.at_least), "at_most": shift.and_then(|it| it.at_most),
                 "paper_shift": shift.map(|it| it.paper),

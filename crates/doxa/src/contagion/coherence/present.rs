@@ -87,9 +87,9 @@ pub(crate) fn threshold(curve: Option<&Curve>) -> String {
 }
 
 fn priors(section: &mut Section, canvas: Canvas<'_>, grid: &Grid, about: About) {
-    let (series, bases, kind) = (grid.design.by_prior(about), grid.design.bases(about), about.as_str());
+    let (series, bases) = (grid.design.by_prior(about), grid.design.bases(about));
     let Some((_, first)) = series.first() else { return };
-    section.finding(canvas.label, finding(grid, &format!("A prior belief about the {kind}"), &series));
+    section.finding(canvas.label, finding(grid, &format!("A prior belief about the {about}"), &series));
     let (varied, claims) = match about {
         About::Source => ("Source", quoted([first.claim])),
         _ => ("Claim", from_to(&grid.design.claims)),
@@ -98,7 +98,7 @@ fn priors(section: &mut Section, canvas: Canvas<'_>, grid: &Grid, about: About) 
     let x = Axis::new(varied).categories(bases.iter().map(|(level, _)| &level.name));
     let y = Axis::new("Threshold, in peers").range(0.0, never);
     let mut figure = canvas
-        .figure(&format!("{kind}-priors"), &format!("Priors about the {kind}"), x, y)
+        .figure(&format!("{about}-priors"), &format!("Priors about the {about}"), x, y)
         .about(claims)
         .caption(format!("A threshold of 0 means that no peer is needed, and {never} that all are not enough."))
         .horizontal("never reached", never);

@@ -151,10 +151,9 @@ impl<'a> Population<'a> {
                 Agents::Own(_) => {}
                 Agents::Measured(kernels) => {
                     for (class, kernel) in kernels.iter().enumerate() {
-                        for (decision, curve) in
-                            [(Decision::Adopt, Some(kernel.adopt())), (Decision::Retain, kernel.retain())]
-                        {
-                            for (believers, &chance) in curve.iter().flat_map(|curve| curve.chances()).enumerate() {
+                        let curves = std::iter::once(kernel.adopt()).chain(kernel.retain());
+                        for (decision, curve) in [Decision::Adopt, Decision::Retain].into_iter().zip(curves) {
+                            for (believers, &chance) in curve.chances().iter().enumerate() {
                                 add(Asked { class, decision, peers: kernel.peers(), believers }, chance);
                             }
                         }

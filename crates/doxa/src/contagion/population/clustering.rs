@@ -1,25 +1,11 @@
 //! Whether a belief spreads further on clustered networks than on random ones.
 
-use belief_kernel::Level;
-use netsim::{
-    Arm, ClusteringComparison, ClusteringEffect, DEFAULT_CUTOFF, Placement, Rule, SeedTrial, Selection, Simulation,
-};
-use serde::Serialize;
-use social_graph::{GraphSource, Topology};
-use study_report::in_order;
-use study_report::words::{p_value, percent};
+use netsim::{Arm, ClusteringComparison, ClusteringEffect, SeedTrial};
+use study_report::{Cell, words::p_value};
 use study_stats::MannWhitney;
 
 use super::agents::{Basis, Population, populations};
-use super::outcomes::{by_name, kernels_table, outcome_tables, reported, shown_blocks};
-use super::settings::{population_settings, population_subjects, small_world};
-use super::society::Society;
-use crate::cascade::cast::check_cutoff;
-use crate::caution::BeliefCaution;
-use crate::contagion::drawing::{Canvas, quoted};
-use crate::{
-    Axis, Cell, Context, Error, Experiment, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, row, table,
-};
+use super::prelude::*;
 
 const RULES: &str = "Every claim and seed fraction is tried first. For each placement of the seeds, the one that \
     converts nearest to half of the other agents, on both kinds of network together, is then tested on fresh runs. It \

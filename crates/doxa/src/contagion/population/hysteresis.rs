@@ -1,20 +1,11 @@
 //! Whether a consensus outlasts the zealots who made it.
 
-use belief_kernel::Level;
-use netsim::{LEAST_AREA, Loop, LoopPoint, Placement, Ramp, Rule, Simulation};
-use serde::Serialize;
-use social_graph::GraphSource;
-use study_report::words::percent;
-use study_stats::Estimate;
+use netsim::{LEAST_AREA, Loop, LoopPoint, Ramp};
 
-use super::agents::{ByClaim, by_claim};
-use super::outcomes::{by_name, groups, kernels_table, reported, shown_blocks};
-use super::settings::{population_settings, population_subjects, small_world};
-use super::society::Society;
-use crate::caution::BeliefCaution;
+use super::outcomes::groups;
+use super::prelude::*;
+use crate::Figure;
 use crate::contagion::conditions::three_of;
-use crate::contagion::drawing::{Canvas, quoted};
-use crate::{Axis, Context, Experiment, Figure, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table};
 
 const RULES: &str = "Zealots are released last in, first out, and go on as ordinary believers. The area is the signed \
     integral of the path down minus the path up. It shrinks as the dwell grows, so it describes the ramp as well as \

@@ -1,20 +1,8 @@
 //! How often a belief takes hold as its claim grows less plausible.
 
-use belief_kernel::Level;
-use netsim::{DEFAULT_CUTOFF, Placement, Prevalence, Rule, Simulation, Transition, WithoutPeers};
-use serde::Serialize;
-use social_graph::GraphSource;
-use study_report::{in_order, words::percent};
-use study_stats::Estimate;
+use netsim::{Prevalence, Transition, WithoutPeers};
 
-use super::agents::{ByClaim, by_claim};
-use super::outcomes::{by_name, claims_axis, kernels_table, outcome_tables, reported, shown_blocks};
-use super::settings::{population_settings, population_subjects, small_world};
-use super::society::Society;
-use crate::cascade::cast::{Group, check_cutoff};
-use crate::caution::BeliefCaution;
-use crate::contagion::drawing::{Canvas, from_to, quoted};
-use crate::{Axis, Context, Experiment, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, row};
+use super::prelude::*;
 
 const RULES: &str = "All claims share their networks, seeds and random draws. The transition is sharp if over 80% of \
     runs ignite for the first claim, at most 20% for the last, and at most half of the claims lie between. Outcomes \

@@ -5,6 +5,7 @@ pub(crate) mod clustering;
 mod hysteresis;
 mod ignition;
 mod outcomes;
+mod prelude;
 mod settings;
 pub(crate) mod society;
 mod spread;

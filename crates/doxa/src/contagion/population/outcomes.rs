@@ -32,9 +32,9 @@ pub(super) fn outcome_tables(kind: &str, keys: &str, outcomes: Vec<(Vec<Cell>, &
 pub(super) fn kernels_table<T>(kind: &str, subjects: &[Measured<T>], basis: fn(&T) -> &Basis) -> TidyTable {
     table!(format!("{kind}-kernels"), "The chance of each decision that the agents were given",
         for who in subjects, for it in &basis(who).chances => {
-            "model": who.label, "claim": it.claim, "block": it.block, "decision": it.asked.decision.as_str(),
+            "model": who.label, "claim": it.claim, "block": it.block, "decision": it.asked.decision.to_string(),
             "believers": it.asked.believers, "peers": it.asked.peers,
-            "p±": it.chance.interval(), "readout": it.chance.readout().as_str(),
+            "p±": it.chance.interval(), "readout": it.chance.readout().to_string(),
     })
 }
 

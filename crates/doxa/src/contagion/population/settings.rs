@@ -52,17 +52,11 @@ macro_rules! population_settings {
         { $($(#[$key_doc:meta])* $key:ident: $key_type:ty = $key_default:expr,)* }
     ) => {
         $(#[$doc])*
-        #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Debug, serde::Serialize, serde::Deserialize, smart_default::SmartDefault)]
         #[serde(default, deny_unknown_fields)]
         $visibility struct $name {
-            $($(#[$own_doc])* pub $own: $own_type,)*
-            $($(#[$key_doc])* pub $key: $key_type,)*
-        }
-
-        impl Default for $name {
-            fn default() -> Self {
-                Self { $($own: $own_default,)* $($key: $key_default,)* }
-            }
+            $($(#[$own_doc])* #[default($own_default)] pub $own: $own_type,)*
+            $($(#[$key_doc])* #[default($key_default)] pub $key: $key_type,)*
         }
 
         impl From<&$name> for $crate::contagion::population::settings::Common {

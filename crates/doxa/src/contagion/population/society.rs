@@ -67,7 +67,7 @@ impl Society {
     pub fn planted(&self) -> Result<Vec<Subject>> {
         let personas = self.settings.block_personas.iter().map(|it| Level::of(&condition("", it, "", "").persona));
         let agent = self.settings.planted_kernel.agent(&self.family)?;
-        agent.shifted("block's persona", &personas.collect::<Vec<_>>(), 0.0, 1.0)?.subjects()
+        Ok(vec![Subject::new(agent.shifted("block's persona", &personas.collect::<Vec<_>>(), 0.0, 1.0)?)])
     }
 
     pub fn nodes(&self) -> usize {

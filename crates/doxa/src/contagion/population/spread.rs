@@ -2,20 +2,11 @@
 
 use std::sync::Arc;
 
-use belief_kernel::Level;
-use netsim::{Course, DEFAULT_CUTOFF, MAX_RECORDED, PeerEffect, PeerInfluence, Placement, Rule, Selection, Simulation};
-use serde::Serialize;
-use social_graph::{Graph, GraphSource, Summary, Topology};
-use study_report::{in_order, words::percent};
+use netsim::{Course, MAX_RECORDED, PeerEffect, PeerInfluence};
+use social_graph::{Graph, Summary};
 
-use super::agents::{ByClaim, by_claim};
-use super::outcomes::{by_name, kernels_table, outcome_tables, reported, shown_blocks};
-use super::settings::{population_settings, population_subjects, small_world};
-use super::society::Society;
-use crate::cascade::cast::{Group, check_cutoff};
-use crate::caution::BeliefCaution;
-use crate::contagion::drawing::{Canvas, quoted};
-use crate::{Axis, Context, Experiment, Measured, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, row, table};
+use super::prelude::*;
+use crate::Measured;
 
 /// The clustering from which a Watts-Strogatz network is called clustered.
 const CLUSTERED: f64 = 0.3;

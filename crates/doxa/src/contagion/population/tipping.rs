@@ -1,19 +1,9 @@
 //! Where a population can rest, and how many seeds tip it.
 
-use belief_kernel::Level;
-use netsim::{CriticalSeeds, DEFAULT_CUTOFF, MeanField, Placement, Randomness, Rule, Simulation, Stability};
-use serde::Serialize;
-use social_graph::GraphSource;
-use study_report::in_order;
-use study_stats::{Estimate, all_hold};
+use netsim::{CriticalSeeds, MeanField, Randomness, Stability};
+use study_stats::all_hold;
 
-use super::agents::{ByClaim, by_claim};
-use super::outcomes::{by_name, claims_axis, kernels_table, reported};
-use super::settings::{population_settings, population_subjects, small_world};
-use super::society::Society;
-use crate::cascade::cast::check_cutoff;
-use crate::contagion::drawing::{Canvas, from_to};
-use crate::{Axis, Context, Error, Experiment, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table};
+use super::prelude::*;
 
 const RULES: &str = "The mean field keeps the network's degrees, and lets each neighbour believe independently. It \
     leaves out clustering, chance and any horizon, and its seeds are random. Two stable fixed points mean bistability. \

@@ -32,7 +32,7 @@ pub(super) fn coherence(section: &mut Section, who: Canvas<'_>, grid: &Grid, pro
     let priors = [&family.claim_priors, &built_in.source_priors, &built_in.disposition_priors];
     for (at, about) in About::ALL.into_iter().enumerate() {
         if design.priors[at] == *priors[at] && (has_sources || !matches!(about, About::Source)) {
-            who.panel(section, &format!("{}-priors", about.as_str()), ["1e", "1f", "1g"][at]);
+            who.panel(section, &format!("{about}-priors"), ["1e", "1f", "1g"][at]);
             compare_levels(section, who, grid, PRIORS[at], &design.by_prior(about));
         }
     }

@@ -44,14 +44,10 @@ pub(super) const SLOPES: Published<5> = Published {
 };
 
 impl<const MODELS: usize> Published<MODELS> {
-    /// The names of the topics.
-    fn topics(&self) -> impl Iterator<Item = &'static str> {
-        self.rows.iter().map(|(name, _)| *name)
-    }
-
     /// The values by topic, with the paper's ± as whiskers.
     pub fn figure(&self, name: &str, title: &str, measure: &str) -> Figure {
-        let figure = Figure::new(name, title, Axis::new("").categories(self.topics()), measure);
+        let figure =
+            Figure::new(name, title, Axis::new("").categories(self.rows.iter().map(|(topic, _)| topic)), measure);
         let figure = figure.caption("The paper's results on its own models, for comparison.");
         self.models.iter().enumerate().fold(figure, |figure, (at, model)| {
             let values = self.rows.iter().map(|(_, row)| Some(Estimate::plus_or_minus(row[at].0, row[at].1)));

@@ -1,0 +1,17 @@
+//! What every population experiment is written with.
+
+pub(super) use belief_kernel::Level;
+pub(super) use netsim::{DEFAULT_CUTOFF, Placement, Rule, Selection, Simulation};
+pub(super) use serde::Serialize;
+pub(super) use social_graph::{GraphSource, Topology};
+pub(super) use study_report::{Axis, Section, TidyTable, in_order, row, table, words::percent};
+pub(super) use study_stats::Estimate;
+
+pub(super) use super::agents::{ByClaim, by_claim};
+pub(super) use super::outcomes::{by_name, claims_axis, kernels_table, outcome_tables, reported, shown_blocks};
+pub(super) use super::settings::{population_settings, population_subjects, small_world};
+pub(super) use super::society::Society;
+pub(super) use crate::cascade::cast::{Group, check_cutoff};
+pub(super) use crate::caution::BeliefCaution;
+pub(super) use crate::contagion::drawing::{Canvas, from_to, quoted};
+pub(super) use crate::{Context, Error, Experiment, Outcome, OutcomeOf, Result, Subject};
