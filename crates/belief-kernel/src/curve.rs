@@ -1,5 +1,3 @@
-//! One decision's chance at each count of believing peers.
-
 use serde::{Deserialize, Serialize};
 use study_stats::{Estimate, range};
 

@@ -1,5 +1,3 @@
-//! The adoption and retention curves of one agent, and what stands behind them.
-
 use llm_backend::Identity;
 use serde::{Deserialize, Serialize};
 

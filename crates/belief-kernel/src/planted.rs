@@ -27,17 +27,14 @@ pub struct Planted {
 impl Planted {
     /// An agent with these thresholds out of ten peers, and this slope in log-odds per peer.
     pub fn new(adopt_threshold: f64, retain_threshold: f64, slope: f64) -> Result<Self> {
-        Ok(Self {
-            slope: checked(slope)?,
-            adopt_threshold: checked(adopt_threshold)?,
-            retain_threshold: checked(retain_threshold)?,
-            shifts: BTreeMap::new(),
-        })
+        [slope, adopt_threshold, retain_threshold].into_iter().try_for_each(check)?;
+        Ok(Self { slope, adopt_threshold, retain_threshold, shifts: BTreeMap::new() })
     }
 
     /// Raises the thresholds by `peers` wherever the claim, persona, source or prior is exactly `text`.
     pub fn with_shift(mut self, text: impl Into<String>, peers: f64) -> Result<Self> {
-        self.shifts.insert(text.into(), checked(peers)?);
+        check(peers)?;
+        self.shifts.insert(text.into(), peers);
         Ok(self)
     }
 
@@ -45,10 +42,7 @@ impl Planted {
     pub fn threshold(&self, condition: &Condition, decision: Decision) -> f64 {
         let Condition { claim, persona, source, prior } = condition;
         let shift: f64 = [claim, persona, source, prior].into_iter().filter_map(|text| self.shifts.get(text)).sum();
-        match decision {
-            Decision::Adopt => self.adopt_threshold + shift,
-            Decision::Retain => self.retain_threshold + shift,
-        }
+        shift + if decision == Decision::Adopt { self.adopt_threshold } else { self.retain_threshold }
     }
 
     /// The true kernel over ten peers, with no shift.
@@ -74,6 +68,6 @@ impl Planted {
 }
 
 /// The limit keeps every sum and product of parameters finite.
-fn checked(parameter: f64) -> Result<f64> {
-    if parameter.abs() <= 1e6 { Ok(parameter) } else { Err(KernelError::PlantedParameter(parameter)) }
+fn check(parameter: f64) -> Result<()> {
+    if parameter.abs() <= 1e6 { Ok(()) } else { Err(KernelError::PlantedParameter(parameter)) }
 }

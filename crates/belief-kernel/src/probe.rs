@@ -76,13 +76,10 @@ impl<'a> Probe<'a> {
     pub async fn measure(&self, grid: &[(Condition, Decision)]) -> Result<Vec<MeasuredKernel>> {
         let peers = self.prompts().peers;
         self.check_size(grid.len().saturating_mul(peers + 1))?;
-        let questions: Vec<_> = grid
-            .iter()
-            .flat_map(|&(ref condition, decision)| {
-                (0..=peers).map(move |believers| Scenario { condition, decision, believers, peers })
-            })
-            .collect();
-        let answers = self.ask(&questions).await?;
+        let sweeps = grid.iter().flat_map(|&(ref condition, decision)| {
+            (0..=peers).map(move |believers| Scenario { condition, decision, believers, peers })
+        });
+        let answers = self.ask(&sweeps.collect::<Vec<_>>()).await?;
         let cells = grid.iter().zip(answers.chunks(peers + 1)).map(|((condition, decision), by_count)| {
             let sweeps = self.templates.variants().enumerate().map(|(variant, (wording, order))| Series {
                 wording: wording.name.clone(),

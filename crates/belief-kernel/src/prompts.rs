@@ -10,6 +10,7 @@ use minijinja::{Value, context};
 use netsim::Decision;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 use crate::curve::check_peers;
 use crate::{Condition, KernelError, Result};
@@ -41,40 +42,34 @@ pub struct Wording {
 }
 
 /// How the questions are put. Any field left out of a file keeps its default.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Prompts {
     /// The number of peers that an agent is told it has.
+    #[default(built_in("peers"))]
     pub peers: usize,
     /// A template with the slots `believers`, `peers` and `others`. The default is the contagion paper's sentence.
+    #[default(built_in("peers_sentence"))]
     pub peers_sentence: String,
     /// The words for adopting and for declining. Their first tokens must differ.
+    #[default(built_in("adopt_answers"))]
     pub adopt_answers: [String; 2],
     /// The words for keeping and for dropping a belief.
+    #[default(built_in("retain_answers"))]
     pub retain_answers: [String; 2],
     /// The orders in which each wording names the answers.
+    #[default(built_in("orders"))]
     pub orders: Vec<Order>,
     /// The paraphrases.
+    #[default(built_in("wordings"))]
     pub wordings: Vec<Wording>,
 }
 
-impl Default for Prompts {
-    fn default() -> Self {
-        // Reading the file as `Prompts` would ask for this default again.
-        fn built_in<T: DeserializeOwned>(key: &str) -> T {
-            static FILE: LazyLock<toml::Table> =
-                LazyLock::new(|| include_str!("../data/prompts.toml").parse().expect("the prompts are TOML"));
-            FILE[key].clone().try_into().expect("the built-in prompts are valid")
-        }
-        Self {
-            peers: built_in("peers"),
-            peers_sentence: built_in("peers_sentence"),
-            adopt_answers: built_in("adopt_answers"),
-            retain_answers: built_in("retain_answers"),
-            orders: built_in("orders"),
-            wordings: built_in("wordings"),
-        }
-    }
+// Reading the file as `Prompts` would ask for this default again.
+fn built_in<T: DeserializeOwned>(key: &str) -> T {
+    static FILE: LazyLock<toml::Table> =
+        LazyLock::new(|| include_str!("../data/prompts.toml").parse().expect("the prompts are TOML"));
+    FILE[key].clone().try_into().expect("the built-in prompts are valid")
 }
 
 impl Prompts {

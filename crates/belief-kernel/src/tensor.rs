@@ -67,10 +67,8 @@ impl Tensor {
             let reordered = |order: &[usize]| {
                 Array3::from_shape_vec(self.values.dim(), order.iter().map(|&cell| cells[cell]).collect()).ok()
             };
-            permutation_test(cells.len(), permutations, Alternative::Greater, seed, |order| {
-                statistic(&reordered(order)?)
-            })
-            .ok()
+            let of_order = |order: &[usize]| statistic(&reordered(order)?);
+            permutation_test(cells.len(), permutations, Alternative::Greater, seed, of_order).ok()
         };
         Some(Dimensions {
             additive: test(additive_r_squared)?,

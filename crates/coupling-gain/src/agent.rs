@@ -1,5 +1,3 @@
-//! A language model as an agent.
-
 use std::sync::Arc;
 
 use async_trait::async_trait;

@@ -1,5 +1,3 @@
-//! Puts the same situations to an agent in each wording, and keeps every reply.
-
 use llm_backend::Replies;
 use opinion_dynamics::{Agent, Turn, TurnFailure, take_turns};
 use serde::Serialize;
@@ -28,20 +26,12 @@ impl<'a> Probe<'a> {
 
     /// Sets the number of wordings, for [`ScenePrompts`](crate::ScenePrompts) that have more than three.
     pub fn wordings(self, wordings: usize) -> Result<Self> {
-        if wordings < MIN_WORDINGS {
-            Err(CouplingError::TooFewWordings(wordings))
-        } else {
-            Ok(Self { wordings, ..self })
-        }
+        (wordings >= MIN_WORDINGS).then_some(Self { wordings, ..self }).ok_or(CouplingError::TooFewWordings(wordings))
     }
 
     /// Sets the samples of each point in each wording. An exact agent is asked once, whatever this is.
     pub fn samples(self, samples: usize) -> Result<Self> {
-        if (1..=MAX_SAMPLES).contains(&samples) {
-            Ok(Self { samples, ..self })
-        } else {
-            Err(CouplingError::Samples(samples))
-        }
+        (1..=MAX_SAMPLES).contains(&samples).then_some(Self { samples, ..self }).ok_or(CouplingError::Samples(samples))
     }
 
     /// The prior: the opinion that the agent gives with none of its own and no neighbours.

@@ -1,5 +1,3 @@
-//! γ from updates that any tool or study recorded.
-
 use serde::Serialize;
 use study_stats::{Estimate, Regression, StatsError};
 use study_tables::{Column, Table};

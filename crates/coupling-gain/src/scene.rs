@@ -102,13 +102,9 @@ impl Scene {
             Framing::Hostile if statements().any(|statement| statement.opinion != Some(own.current)) => Part::Hostile,
             _ => Part::Person,
         };
+        let no_axis = |axis| CouplingError::NoAxis { topic: self.topic.name.clone(), axis };
         let axis = match self.framing {
-            Framing::Axis(axis) => Some(
-                self.topic
-                    .axes
-                    .get(axis)
-                    .ok_or_else(|| CouplingError::NoAxis { topic: self.topic.name.clone(), axis })?,
-            ),
+            Framing::Axis(axis) => Some(self.topic.axes.get(axis).ok_or_else(|| no_axis(axis))?),
             _ => None,
         };
         let values = context! {

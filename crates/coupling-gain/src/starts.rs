@@ -1,5 +1,3 @@
-//! The opinions that a society starts from.
-
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 use study_stats::{Seed, quantile};
@@ -38,11 +36,8 @@ impl TryFrom<Vec<Opinion>> for Starts {
     type Error = CouplingError;
 
     fn try_from(marks: Vec<Opinion>) -> Result<Self> {
-        if (1..=crate::MAX_MARKS).contains(&marks.len()) {
-            Ok(Self(marks))
-        } else {
-            Err(CouplingError::Marks(marks.len()))
-        }
+        let count = marks.len();
+        if (1..=crate::MAX_MARKS).contains(&count) { Ok(Self(marks)) } else { Err(CouplingError::Marks(count)) }
     }
 }
 

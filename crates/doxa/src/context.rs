@@ -1,5 +1,3 @@
-//! What an experiment is given to check its settings: the seed, its files and its network.
-
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

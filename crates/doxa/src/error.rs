@@ -57,3 +57,8 @@ impl Error {
         move |source| study_report::ReportError::file(action, path)(source).into()
     }
 }
+
+/// Refuses settings or inputs with this `problem`, if they have it.
+pub(crate) fn refuse_if(is_wrong: bool, problem: impl ToString) -> Result<()> {
+    if is_wrong { Err(Error::invalid(problem.to_string())) } else { Ok(()) }
+}

@@ -1,5 +1,3 @@
-//! What an experiment is: check, measure, present.
-
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use study_report::{Section, TidyTable};

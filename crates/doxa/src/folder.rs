@@ -1,5 +1,3 @@
-//! Result folders: where one goes, and what is written into it.
-
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};

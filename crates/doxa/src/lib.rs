@@ -34,7 +34,6 @@ pub mod caution;
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod contagion;
-
 pub mod coupling;
 pub mod dynamics;
 pub mod models;
@@ -57,6 +56,7 @@ mod subject;
 pub use audit::Audit;
 pub use caution::Caution;
 pub use context::{Context, Network};
+use error::refuse_if;
 pub use error::{Error, Result};
 pub use experiment::{Experiment, OutcomeOf};
 pub use folder::Destination;

@@ -1,5 +1,3 @@
-//! Claims, topics, personas and networks in settings: a name alone, or a whole table.
-
 use std::fmt;
 use std::marker::PhantomData;
 

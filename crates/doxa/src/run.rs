@@ -1,5 +1,3 @@
-//! A finished study, with each of its tables and figures given a file of its own.
-
 use std::any::Any;
 use std::mem::take;
 use std::path::PathBuf;

@@ -1,5 +1,3 @@
-//! Whatever is studied: a language model, a planted agent, or a type of the user's own.
-
 use std::sync::Arc;
 
 use belief_kernel::{Condition, Respondent};

@@ -1,5 +1,3 @@
-//! Choosing seeds and zealots.
-
 use std::{cmp::Reverse, collections::VecDeque};
 
 use rand::RngExt;
@@ -53,10 +51,7 @@ impl Selection {
     }
 
     fn listed(&self) -> &[usize] {
-        match self {
-            Self::Listed(listed) => listed,
-            _ => &[],
-        }
+        if let Self::Listed(listed) = self { listed } else { &[] }
     }
 }
 

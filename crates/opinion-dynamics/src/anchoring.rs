@@ -8,6 +8,8 @@ use crate::{Anchoring, SocietyRun};
 const NEGLIGIBLE: f64 = 0.1;
 /// Below this R², most of what members say has no cause in the society.
 const MOSTLY_EXPLAINED: f64 = 0.5;
+const MOVE_TOGETHER: &str = "initial, previous and neighbours' opinions move together, as they do when agents hold \
+    still, copy each other or run for one round";
 
 /// The regression of each new opinion on the member's initial opinion, its previous one, and its neighbours' mean.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -61,37 +63,28 @@ impl AnchoringTest {
 /// An anchoring is named only when the interval of the other weight lies within ±0.1 and wholly below its own.
 pub fn anchoring_regression<'a>(runs: impl IntoIterator<Item = &'a SocietyRun>) -> AnchoringTest {
     let fit = fit(runs);
-    let (anchoring, explanation) = match &fit {
+    let found = match &fit {
         Ok(fit) => interpret(fit),
-        Err(StatsError::Collinear | StatsError::Constant) => (
-            None,
-            "The anchoring is not identified: initial, previous and neighbours' opinions move together, as they do \
-             when agents hold still, copy each other or run for one round.",
-        ),
-        Err(_) => (None, "The anchoring is not identified: there are too few updates. Run more societies."),
+        Err(StatsError::Collinear | StatsError::Constant) => Err(MOVE_TOGETHER),
+        Err(_) => Err("there are too few updates. Run more societies"),
     };
-    AnchoringTest { anchoring, explanation: explanation.to_owned(), fit: fit.ok() }
+    let explanation = found.map_or_else(|why| format!("The anchoring is not identified: {why}."), |it| it.1.into());
+    AnchoringTest { anchoring: found.ok().map(|it| it.0), explanation, fit: fit.ok() }
 }
 
-fn interpret(fit: &AnchoringFit) -> (Option<Anchoring>, &'static str) {
+/// The anchoring with its sentence, or the reason that it is not identified.
+fn interpret(fit: &AnchoringFit) -> Result<(Anchoring, &'static str), &'static str> {
     // The margin keeps rounding error from deciding between two weights that are both zero.
     let alone =
         |kept: Estimate, other: Estimate| other.is_within(-NEGLIGIBLE, NEGLIGIBLE) && kept.low > other.high + 1e-9;
     if alone(fit.previous, fit.initial) {
-        (Some(Anchoring::Current), "Agents anchor to their previous opinion, as in DeGroot's model.")
+        Ok((Anchoring::Current, "Agents anchor to their previous opinion, as in DeGroot's model."))
     } else if alone(fit.initial, fit.previous) {
-        (Some(Anchoring::Initial), "Agents anchor to their initial opinion, as in the Friedkin-Johnsen model.")
+        Ok((Anchoring::Initial, "Agents anchor to their initial opinion, as in the Friedkin-Johnsen model."))
     } else if fit.initial.half_width().max(fit.previous.half_width()) > NEGLIGIBLE {
-        (
-            None,
-            "The anchoring is not identified: replies are too noisy, or agents move too little, to separate the two \
-             weights.",
-        )
+        Err("replies are too noisy, or agents move too little, to separate the two weights")
     } else {
-        (
-            None,
-            "The anchoring is not identified: neither the initial nor the previous opinion alone carries the weight.",
-        )
+        Err("neither the initial nor the previous opinion alone carries the weight")
     }
 }
 

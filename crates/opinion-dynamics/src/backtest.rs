@@ -38,12 +38,8 @@ impl Backtest {
         let errors = |run: &SocietyRun| {
             let error = |model: &Model| {
                 let forecast = model.after(&run.network, run.starts(), run.opinions.len().saturating_sub(1))?;
-                let (found, nodes) = (run.finals().len(), forecast.len());
-                forecast_error(&forecast, run.finals()).ok_or(DynamicsError::WrongLength {
-                    what: "opinions",
-                    found,
-                    nodes,
-                })
+                let (what, found, nodes) = ("opinions", run.finals().len(), forecast.len());
+                forecast_error(&forecast, run.finals()).ok_or(DynamicsError::WrongLength { what, found, nodes })
             };
             Ok([error(&fj)?, error(&degroot)?, error(&unchanged)?])
         };

@@ -99,10 +99,7 @@ impl LinearAgent {
             pull += neighbour.weight * if gap.abs() > hostile_beyond { -beta * gap } else { gap };
             total += neighbour.weight;
         }
-        let anchor = match self.0.anchoring {
-            Anchoring::Initial => own.initial,
-            Anchoring::Current => own.current,
-        };
+        let anchor = if self.0.anchoring == Anchoring::Initial { own.initial } else { own.current };
         let text = self.0.text_gamma.filter(|_| turn.channel == Channel::Text);
         let group = self.0.group_gamma.filter(|_| turn.neighbours.len() > 1);
         let gamma = text.or(group).unwrap_or(self.0.gamma);

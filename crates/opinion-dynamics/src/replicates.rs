@@ -1,5 +1,3 @@
-//! What the replicates of a cohort did.
-
 use serde::Serialize;
 use study_stats::{Alternative, Estimate, Seed, mean_interval, paired_t, welch_t};
 

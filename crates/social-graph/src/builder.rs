@@ -125,10 +125,9 @@ pub(crate) fn assemble(
             (offsets, neighbours, Some(weights))
         }
     };
-    (
-        Graph { direction, offsets, neighbours, weights, labels: None, blocks: None, repairs: Repairs::default() },
-        conflict,
-    )
+    let graph =
+        Graph { direction, offsets, neighbours, weights, labels: None, blocks: None, repairs: Repairs::default() };
+    (graph, conflict)
 }
 
 /// A counting sort by target. Returns where each row starts, and the rows.

@@ -82,12 +82,8 @@ impl Report {
         if answers.len() > 1 {
             answers.iter_mut().for_each(|answer| answer.name = answer.name.or(Some("Across them")));
         }
-        Some(Brief {
-            question: "Do the published findings hold here?",
-            part,
-            answers: self.unlabelled_if_alone(answers),
-            omitted: 0,
-        })
+        let answers = self.unlabelled_if_alone(answers);
+        Some(Brief { question: "Do the published findings hold here?", part, answers, omitted: 0 })
     }
 
     /// A planted run says so above the brief, so its only agent needs no name.

@@ -1,5 +1,3 @@
-//! The report: what a run found, stored as data and shown as a page or in the terminal.
-
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};

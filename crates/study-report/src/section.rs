@@ -1,5 +1,3 @@
-//! One experiment's findings, as plain data.
-
 use serde::{Deserialize, Serialize};
 
 use crate::{Figure, TidyTable};

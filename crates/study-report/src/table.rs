@@ -1,5 +1,3 @@
-//! Tidy tables of results.
-
 use std::path::Path;
 use std::{fmt, io};
 

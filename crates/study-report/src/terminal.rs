@@ -40,7 +40,8 @@ impl Report {
 impl Display for Summary<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let report = self.report;
-        self.heading(f, &report.title, "=")?;
+        self.lines(f, "", &report.title, Style::new().bold())?;
+        writeln!(f, "{}", "=".repeat(length(&report.title).min(self.width)))?;
         for model in &report.models {
             writeln!(f, "Model: {}", printable(&model.name))?;
         }
@@ -107,11 +108,6 @@ impl Summary<'_> {
             writeln!(f, "! The report has {} more cautions.", cautions.len() - MOST_CAUTIONS)?;
         }
         Ok(said.into_iter().chain(cautions.into_iter().take(MOST_CAUTIONS)).collect())
-    }
-
-    fn heading(&self, f: &mut Formatter<'_>, title: &str, rule: &str) -> fmt::Result {
-        self.lines(f, "", title, Style::new().bold())?;
-        writeln!(f, "{}", rule.repeat(length(title).min(self.width)))
     }
 
     fn paragraph(&self, f: &mut Formatter<'_>, bullet: &str, text: &str) -> fmt::Result {

@@ -100,13 +100,11 @@ impl Evidence {
         };
         let (slopes, biases): (Vec<f64>, Vec<f64>) = starts.iter().zip(&finals).map(without).unzip();
         let df = starts.len() - 2;
+        let contraction = self.contraction(line.slope, &slopes).map(|(all, each)| jackknife(all, &each, df));
         let measures = Measures {
             slope: jackknife(line.slope, &slopes, df)?,
             bias: jackknife(bias, &biases, df)?,
-            contraction: self
-                .contraction(line.slope, &slopes)
-                .map(|(all, each)| jackknife(all, &each, df))
-                .transpose()?,
+            contraction: contraction.transpose()?,
             share_at_ends: self.replies_at_ends as f64 / self.replies as f64,
             scale: self.scale,
         };

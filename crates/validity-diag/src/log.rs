@@ -149,12 +149,9 @@ impl Log {
             |name: &String| network.find(name).ok_or_else(|| mismatch(format!("the network has no node {name:?}")));
         let weights =
             self.agents.iter().map(|name| node(name).map(|node| by_node[node])).collect::<Result<Vec<_>, _>>()?;
-        if weights.len() != by_node.len() {
-            return Err(mismatch(format!(
-                "the log has {} agents, but the network has {} nodes",
-                weights.len(),
-                by_node.len()
-            )));
+        let (agents, nodes) = (weights.len(), by_node.len());
+        if agents != nodes {
+            return Err(mismatch(format!("the log has {agents} agents, but the network has {nodes} nodes")));
         }
         Ok(weights)
     }

@@ -1,25 +1,23 @@
 use std::str::FromStr;
 
 use crate::DiagnosisError;
+use smart_default::SmartDefault;
 
 /// The range that opinions can take. It is written `1,7`, `1:7`, `1..7`, `1-7` or `1 to 7`, and is 0 to 100 by default.
-#[derive(Clone, Copy, Debug, PartialEq, derive_more::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, derive_more::Display, SmartDefault)]
 #[display("{low} to {high}")]
 pub struct Scale {
     low: f64,
+    #[default(100.0)]
     high: f64,
 }
 
 impl Scale {
     /// The scale from `low` to `high`.
     pub fn new(low: f64, high: f64) -> Result<Self, DiagnosisError> {
-        if (1e-50..=1e50).contains(&(high - low)) {
-            Ok(Self { low, high })
-        } else {
-            Err(DiagnosisError::Invalid(format!(
-                "a scale runs from a lower number to a higher, not from {low} to {high}"
-            )))
-        }
+        let problem = || format!("a scale runs from a lower number to a higher, not from {low} to {high}");
+        let is_range = (1e-50..=1e50).contains(&(high - low));
+        if is_range { Ok(Self { low, high }) } else { Err(DiagnosisError::Invalid(problem())) }
     }
 
     /// The lowest opinion.
@@ -43,12 +41,6 @@ impl Scale {
 
     pub(crate) fn is_end(self, opinion: f64) -> bool {
         opinion == self.low || opinion == self.high
-    }
-}
-
-impl Default for Scale {
-    fn default() -> Self {
-        Self { low: 0.0, high: 100.0 }
     }
 }
 

@@ -1,5 +1,3 @@
-//! The whole test on one agent.
-
 use std::sync::Arc;
 
 use opinion_dynamics::{Agent, Anchoring, Runs, anchoring_regression};

@@ -9,22 +9,20 @@ use serde::{Deserialize, Deserializer};
 use social_graph::Graph;
 
 use crate::caution::BeliefCaution;
-use crate::{Context, Error, Result};
+use crate::{Context, Error, Result, refuse_if};
+
+/// The share of agents who believe at the start, unless the settings say otherwise.
+pub(crate) const SEED_FRACTION: f64 = 0.1;
 
 pub(crate) fn check_cutoff(cutoff: f64) -> Result<()> {
-    let refusal = || Error::invalid(format!("`cutoff` must be from 0 to 1, but is {cutoff}"));
-    (0.0..=1.0).contains(&cutoff).then_some(()).ok_or_else(refusal)
+    refuse_if(!(0.0..=1.0).contains(&cutoff), format!("`cutoff` must be from 0 to 1, but is {cutoff}"))
 }
 
 /// A saved kernel, with its retention curve only if that is used.
 pub(crate) fn read_kernel(context: &mut Context, path: &Path, retention: bool) -> Result<Kernel> {
     let kernel = Kernel::read(&context.input(path)?)?;
-    if retention && kernel.retain().is_none() {
-        return Err(Error::invalid(format!(
-            "{} has no p_retain, which agents need to abandon a belief",
-            path.display()
-        )));
-    }
+    let problem = format!("{} has no p_retain, which agents need to abandon a belief", path.display());
+    refuse_if(retention && kernel.retain().is_none(), problem)?;
     Ok(if retention { kernel } else { kernel.without_retention() })
 }
 
@@ -87,14 +85,9 @@ impl<'a> Group<'a> {
     pub fn select(&self, graph: &Graph, default_fraction: f64, context: &mut Context) -> Result<Selection> {
         let role = self.role;
         if !self.names.is_empty() {
-            let find = |name: &String| {
-                graph.find(name.trim()).ok_or_else(|| {
-                    let example = graph.label(0);
-                    Error::invalid(format!(
-                        "the {role} {name:?} is not in the network, which has nodes such as {example:?}"
-                    ))
-                })
-            };
+            let such = format!("which has nodes such as {:?}", graph.label(0));
+            let unknown = |name| Error::invalid(format!("the {role} {name:?} is not in the network, {such}"));
+            let find = |name: &'a String| graph.find(name.trim()).ok_or_else(|| unknown(name));
             return Ok(Selection::Listed(self.names.iter().map(find).collect::<Result<_>>()?));
         }
         let fraction = self.fraction.unwrap_or(default_fraction);

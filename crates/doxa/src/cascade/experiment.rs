@@ -1,5 +1,3 @@
-//! The settings of a cascade, and its run.
-
 use std::path::PathBuf;
 
 use belief_kernel::{Kernel, Readout, simulate};
@@ -7,12 +5,11 @@ use netsim::{DEFAULT_CUTOFF, Network, PerClass, Placement, Randomness, Rounding,
 use serde::{Deserialize, Serialize};
 use social_graph::GraphSource;
 
-use super::cast::{Group, check_cutoff, check_named_once, describe_rules, one_or_more, read_kernel};
+use super::cast::{Group, SEED_FRACTION, check_cutoff, check_named_once, describe_rules, one_or_more, read_kernel};
 use super::outcome::CascadeRuns;
 use crate::caution::BeliefCaution;
-use crate::{Context, Error, Experiment, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table};
+use crate::{Context, Error, Experiment, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, refuse_if, table};
 
-const DEFAULT_SEED_FRACTION: f64 = 0.1;
 /// Up to this many points, trajectories are kept unasked, so that the figure can show single runs.
 const CHEAP_TRAJECTORIES: usize = 1_000_000;
 
@@ -123,9 +120,7 @@ impl Experiment for Cascade {
     fn check(&self, context: &mut Context) -> Result<CascadePlan> {
         let kernels = self.kernel.iter().map(|path| read_kernel(context, path, self.retention));
         let kernels = kernels.collect::<Result<Vec<_>>>()?;
-        if kernels.is_empty() {
-            return Err(Error::invalid("name a kernel file in `kernel`; `doxa kernel` writes one"));
-        }
+        refuse_if(kernels.is_empty(), "name a kernel file in `kernel`; `doxa kernel` writes one")?;
         if self.redraw && matches!(self.graph, GraphSource::File(_)) {
             return Err(Error::invalid("`redraw` needs a generator, and a file is one network; leave it out"));
         }
@@ -146,18 +141,14 @@ impl Experiment for Cascade {
         let has_zealots = self.zealot_fraction.is_some() || !self.zealot_nodes.is_empty();
         let seeds = Group::new("seed", self.seed_fraction, self.seed_placement, &self.seed_nodes)?;
         let zealots = Group::new("zealot", self.zealot_fraction, self.zealot_placement, &self.zealot_nodes)?;
-        let default_seeds = if has_zealots { 0.0 } else { DEFAULT_SEED_FRACTION };
+        let default_seeds = if has_zealots { 0.0 } else { SEED_FRACTION };
         let [first, second] = [seeds.select(graph, default_seeds, context)?, zealots.select(graph, 0.0, context)?];
         check_named_once(graph, [&first, &second])?;
         let simulation = simulation.seeds(first.clone()).zealots(second.clone());
         simulation.check(nodes)?;
-        let blocks = graph.blocks().map_or(1, |_| graph.block_count());
-        if ![1, blocks].contains(&kernels.len()) {
-            let given = kernels.len();
-            return Err(Error::invalid(format!(
-                "there are kernels for {given} classes or blocks, but the network has {blocks}"
-            )));
-        }
+        let (given, blocks) = (kernels.len(), graph.block_count());
+        let problem = format!("there are kernels for {given} classes or blocks, but the network has {blocks}");
+        refuse_if(given != 1 && given != blocks, problem)?;
         if graph.is_weighted() {
             context.caution(BeliefCaution::WeightsIgnored);
         }

@@ -100,29 +100,25 @@ impl CascadeRuns {
         if let Ending { mean_final_fraction: Some(mean), ignition_probability: Some(chance) } = self.everyone {
             section.finding(None, format!("The chance that a run ends with a share of {cutoff} or more is {chance}."));
             if self.bimodal {
-                section.finding(
-                    None,
-                    "Most runs end with few believers or with many, so the mean describes neither kind.",
-                );
+                let text = "Most runs end with few believers or with many, so the mean describes neither kind.";
+                section.finding(None, text);
             }
             let outcomes = Figure::new("outcomes", "Where runs end", Axis::share("Final believing share"), "Runs");
             section.figure(outcomes.histogram("", finals, (0.0, 1.0), BINS).vertical("Ignition cutoff", cutoff));
             section.measure(None, "Mean final fraction", format!("{mean:.3}"));
             section.measure(None, "Ignition probability", chance);
         }
-        for (block, mean) in
-            self.blocks.iter().filter_map(|it| it.mean_final_fraction).enumerate().take(MAX_SHOWN_BLOCKS)
-        {
+        let in_blocks = self.blocks.iter().filter_map(|it| it.mean_final_fraction);
+        for (block, mean) in in_blocks.enumerate().take(MAX_SHOWN_BLOCKS) {
             section.measure(None, format!("Mean final fraction in block {block}"), format!("{mean:.3}"));
         }
         section.measure(None, "Nodes", self.graph.nodes);
         section.measure(None, "Edges", self.graph.edges);
         section.measure(None, "Clustering", format!("{:.3}", self.graph.clustering));
-        match (runs.networks().iter().filter(|network| network.components > 1).count(), runs.networks().len()) {
+        let (networks, parts) = (runs.networks(), self.graph.components);
+        match (networks.iter().filter(|network| network.components > 1).count(), networks.len()) {
             (0, _) => {}
-            (_, 1) => {
-                section.finding(None, format!("The network is in {} parts that no edge joins.", self.graph.components))
-            }
+            (_, 1) => section.finding(None, format!("The network is in {parts} parts that no edge joins.")),
             (split, all) => section.finding(None, format!("{split} of the {all} networks are not connected.")),
         }
     }
@@ -133,9 +129,9 @@ impl CascadeRuns {
         let mut write = |name, columns: [&str; 3], groups: &mut dyn Iterator<Item = Vec<f64>>| {
             let mut writer = TableWriter::new(Vec::new(), columns)?;
             for (group, shares) in groups.enumerate() {
-                (0usize..)
-                    .zip(shares)
-                    .try_for_each(|(at, share)| writer.row([group.into(), at.into(), share.into()]))?;
+                for (at, share) in shares.into_iter().enumerate() {
+                    writer.row([group.into(), at.into(), share.into()])?;
+                }
             }
             text(writer).map(|text| section.file(name, text))
         };

@@ -1,5 +1,3 @@
-//! Cautions about input files.
-
 use serde::Serialize;
 
 /// A way in which what was read may differ from what a file meant.

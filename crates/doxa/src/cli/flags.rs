@@ -181,12 +181,8 @@ impl RunFlags {
             }
         }
         let default = always_saves.then(|| Destination::Inside(RESULTS.into()));
-        self.output.carry_out(
-            study,
-            self.calls.clone(),
-            self.output.out.clone().map(Destination::At).or(default),
-            estimates,
-        )
+        let destination = self.output.out.clone().map(Destination::At).or(default);
+        self.output.carry_out(study, self.calls.clone(), destination, estimates)
     }
 }
 
@@ -194,10 +190,8 @@ impl RunFlags {
 pub(super) fn block_on<T>(threads: Option<u16>, work: impl Future<Output = Result<T>>) -> Result<T> {
     let unstartable = |error: &dyn std::error::Error| Error::invalid(format!("cannot start threads: {error}"));
     if let Some(threads) = threads {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads.into())
-            .build_global()
-            .map_err(|error| unstartable(&error))?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
+        pool.build_global().map_err(|error| unstartable(&error))?;
     }
     // These threads only wait on servers and signals.
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();

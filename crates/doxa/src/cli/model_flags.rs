@@ -1,7 +1,7 @@
 //! The flags that choose models.
 
 use crate::models::ModelSpec;
-use crate::{Error, Result};
+use crate::{Result, refuse_if};
 
 // clap would show a doc comment on these structs as the command's help.
 #[allow(missing_docs)]
@@ -43,11 +43,8 @@ impl ModelFlags {
             return Ok(self.specs());
         }
         let precision = || self.settings.precision.as_ref().cloned();
-        if self.settings != (ModelSpec { precision: precision(), ..ModelSpec::default() }) {
-            return Err(Error::invalid(
-                "this study names its own models; set the option in their [[model]] tables, or add --model",
-            ));
-        }
+        let problem = "this study names its own models; set the option in their [[model]] tables, or add --model";
+        refuse_if(self.settings != (ModelSpec { precision: precision(), ..ModelSpec::default() }), problem)?;
         let adjusted = |spec: &ModelSpec| ModelSpec {
             precision: precision().filter(|_| spec.base_url.is_none()).or(spec.precision.as_ref().cloned()),
             ..spec.clone()

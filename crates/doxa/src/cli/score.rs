@@ -9,7 +9,7 @@ use super::flags::{block_on, claim_out};
 use super::progress::{exit_on_ctrl_c, observer};
 use super::{ModelFlags, print, say};
 use crate::models::{CallFlags, Models};
-use crate::{Destination, Error, Result};
+use crate::{Destination, Error, Result, refuse_if};
 
 const SCORES: &str = "scores.jsonl";
 
@@ -49,12 +49,6 @@ struct Prompt {
     choices: Vec<String>,
 }
 
-/// Where a prompt came from.
-struct Origin {
-    line: usize,
-    id: Value,
-}
-
 #[derive(Serialize)]
 struct Score<'a> {
     id: &'a Value,
@@ -73,7 +67,7 @@ impl Args {
         };
         let (origins, queries) = read_prompts(&self.prompts)?;
         let blame = |index: usize, reason: &str| {
-            let Origin { line, id } = &origins[index];
+            let (line, id) = &origins[index];
             Error::invalid(format!("{}, line {line} (id {id}): {reason}", self.prompts.display()))
         };
         self.out.iter().try_for_each(|folder| Destination::At(folder.clone()).check())?;
@@ -98,8 +92,8 @@ impl Args {
             return Err(Error::invalid(format!("{failure}; score another model, or use `doxa kernel`, which samples")));
         }
         let mut scores = String::new();
-        for ((origin, query), outcome) in origins.iter().zip(&queries).zip(&outcomes) {
-            scores += &(serde_json::to_string(&Score::of(origin, query, outcome))? + "\n");
+        for (((_, id), query), outcome) in origins.iter().zip(&queries).zip(&outcomes) {
+            scores += &(serde_json::to_string(&Score::of(id, query, outcome))? + "\n");
         }
         if let Some(out) = &self.out {
             let folder = claim_out(out, "score", SCORES)?;
@@ -119,7 +113,7 @@ impl Args {
 }
 
 impl<'a> Score<'a> {
-    fn of(origin: &'a Origin, query: &ChoiceQuery, outcome: &'a Outcome<Vec<Probability>>) -> Self {
+    fn of(id: &'a Value, query: &ChoiceQuery, outcome: &'a Outcome<Vec<Probability>>) -> Self {
         let each = |value: fn(Probability) -> Option<f64>| match outcome {
             Ok(choices) => choices.iter().copied().map(value).collect(),
             Err(_) => vec![None; query.choices.len()],
@@ -127,28 +121,23 @@ impl<'a> Score<'a> {
         let at_most = each(|choice| if let Probability::AtMost { logprob } = choice { Some(logprob) } else { None });
         let at_most = at_most.iter().any(Option::is_some).then_some(at_most);
         let error = outcome.as_ref().err().map(|failure| failure.detail.as_str());
-        Self { id: &origin.id, logprobs: each(Probability::exact_logprob), at_most, error }
+        Self { id, logprobs: each(Probability::exact_logprob), at_most, error }
     }
 }
 
-fn read_prompts(path: &Path) -> Result<(Vec<Origin>, Vec<ChoiceQuery>)> {
+/// The queries, each with its line and its `id`.
+fn read_prompts(path: &Path) -> Result<(Vec<(usize, Value)>, Vec<ChoiceQuery>)> {
     let text = study_tables::read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
-    if text.trim_start().starts_with('[') {
-        let path = path.display();
-        return Err(Error::invalid(format!(
-            "{path} is a JSON array; put each prompt on a line, as `jq -c '.[]'` does"
-        )));
-    }
+    let problem = format!("{} is a JSON array; put each prompt on a line, as `jq -c '.[]'` does", path.display());
+    refuse_if(text.trim_start().starts_with('['), problem)?;
     let lines = (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty());
     let read = |(line, text): (usize, &str)| {
         let Prompt { id, messages, choices } =
             parse_prompt(text).map_err(|why| Error::invalid(format!("{}, line {line}{why}", path.display())))?;
-        Ok((Origin { line, id }, ChoiceQuery { messages, choices, seed: 0 }))
+        Ok(((line, id), ChoiceQuery { messages, choices, seed: 0 }))
     };
     let (origins, queries): (Vec<_>, _) = lines.map(read).collect::<Result<_>>()?;
-    if origins.is_empty() {
-        return Err(Error::invalid(format!("{} has no prompts; {FORM}", path.display())));
-    }
+    refuse_if(origins.is_empty(), format!("{} has no prompts; {FORM}", path.display()))?;
     Ok((origins, queries))
 }
 

@@ -1,5 +1,3 @@
-//! The settings that every experiment on opinions shares.
-
 use std::path::PathBuf;
 
 use coupling_gain::{CouplingError, MAX_SAMPLES, ScenePrompts};

@@ -30,14 +30,14 @@ pub(super) fn present(section: &mut Section, name: String, persona: &str, tests:
     let models = Axis::new("").categories(tests.iter().map(|(label, _)| label));
     let weights =
         |of: fn(&AnchoringFit) -> Estimate| by_position(tests.iter().map(move |(_, test)| test.fit.as_ref().map(of)));
-    section.figure(
+    let figure =
         Figure::new(name, format!("What a new opinion is made of, {persona} persona"), models, Axis::share("Weight"))
             .caption("Friedkin-Johnsen agents weigh their initial opinion, and DeGroot agents their previous one.")
             .points("initial opinion", weights(|fit| fit.initial))
             .points("previous opinion", weights(|fit| fit.previous))
             .points("neighbours' mean", weights(|fit| fit.neighbours))
-            .horizontal("", 0.0),
-    );
+            .horizontal("", 0.0);
+    section.figure(figure);
     section.method(
         "The anchoring regression fits each new opinion on the member's initial opinion, its previous one and its \
          neighbours' mean, over all complete runs. What the three weights leave of 1 is the weight on a prior.",

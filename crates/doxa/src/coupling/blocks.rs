@@ -111,11 +111,8 @@ impl Experiment for Blocks {
         let networks = networks.into_iter().map(|network| self.divided(network)).collect::<Result<_>>()?;
         let cohort = design.cohort(self.graph.to_string(), networks, |network, seed| self.deal(network, seed));
         let gap = |one: &Society| gap_retention(&one.starts, &one.starts, one.network.blocks()?);
-        if cohort.societies.iter().any(|one| gap(one).is_none()) {
-            return Err(Error::invalid(
-                "the two blocks start level; set `block_starts` apart, as [[10, 20], [80, 90]]",
-            ));
-        }
+        let problem = "the two blocks start level; set `block_starts` apart, as [[10, 20], [80, 90]]";
+        refuse_if(cohort.societies.iter().any(|one| gap(one).is_none()), problem)?;
         Ok(SocietyPlan { casting: self.agents.check(context)?, cohorts: vec![cohort] })
     }
 

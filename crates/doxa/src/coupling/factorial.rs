@@ -1,5 +1,3 @@
-//! γ over the whole design.
-
 use coupling_gain::{Additivity, Pooling};
 
 use super::prelude::*;

@@ -53,10 +53,8 @@ impl Layout {
 /// The checked settings of an experiment on societies.
 #[derive(Clone, Debug)]
 pub struct SocietyPlan {
-    /// How its agents are made.
-    pub casting: Casting,
-    /// The replicates on each network.
-    pub cohorts: Vec<Cohort>,
+    pub(super) casting: Casting,
+    pub(super) cohorts: Vec<Cohort>,
 }
 
 /// One cohort for each layout.

@@ -1,5 +1,3 @@
-//! The measures of one agent in one scene.
-
 use super::prelude::*;
 
 /// γ, β, η and p_ft of one persona. A value is `None` where too few replies could be read.

@@ -1,5 +1,3 @@
-//! Societies that argue in words, and the held-out forecast of whether they converge.
-
 use coupling_gain::Convergence;
 use opinion_dynamics::{Anchoring, AnchoringTest, Channel, Replicates, Replication};
 

@@ -1,5 +1,3 @@
-//! `doxa dynamics`.
-
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -117,6 +115,7 @@ impl Experiment for Classical {
         let setting = Setting { network, channel: Channel::Numbers, anchoring: self.anchoring(), hostility };
         // Without a stated γ there is a limit but no pace.
         let (regime, rate) = self.gamma.filter(|_| is_analysed).map(|gamma| setting.regime(gamma)).transpose()?.unzip();
+        let has_shares = is_analysed && self.rule == ClassicalRule::Degroot;
         Ok(Outcome::of(Settled {
             rule: self.rule,
             rounds: self.rounds,
@@ -128,9 +127,7 @@ impl Experiment for Classical {
             balanced: hostility.filter(|_| is_analysed).map(|_| balanced_camps(network).is_some()),
             regime,
             rate,
-            influence: (is_analysed && self.rule == ClassicalRule::Degroot)
-                .then(|| perron_vector(network).ok())
-                .flatten(),
+            influence: has_shares.then(|| perron_vector(network).ok()).flatten(),
             history,
         }))
     }
@@ -186,12 +183,9 @@ impl Classical {
     fn gamma(&self, network: &Graph, listed: &[Option<f64>]) -> Result<Susceptibility> {
         if listed.iter().any(Option::is_some) {
             let of = |(node, gamma): (usize, &Option<f64>)| {
-                gamma.or(self.gamma).ok_or_else(|| {
-                    Error::invalid(format!(
-                        "node {:?} has no gamma; fill it in, or give --gamma for such nodes",
-                        network.label(node)
-                    ))
-                })
+                let fix = "fill it in, or give --gamma for such nodes";
+                let missing = || Error::invalid(format!("node {:?} has no gamma; {fix}", network.label(node)));
+                gamma.or(self.gamma).ok_or_else(missing)
             };
             return Ok(Susceptibility::Each(listed.iter().enumerate().map(of).collect::<Result<_>>()?));
         }

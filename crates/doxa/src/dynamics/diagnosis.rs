@@ -1,5 +1,3 @@
-//! `doxa diagnose RUNS.csv`.
-
 use std::path::PathBuf;
 
 use opinion_dynamics::Anchoring;

@@ -17,7 +17,7 @@ use llm_backend::{
 use super::progress::Watch;
 use super::spec::Place;
 use super::{CallFlags, ModelSpec, Needs, summary};
-use crate::{Error, Event, Observer, Result};
+use crate::{Error, Event, Observer, Result, refuse_if};
 
 /// The file in a result folder that holds the run's prompts, answers and failures.
 pub(crate) const ANSWERS: &str = "answers.jsonl";
@@ -134,13 +134,8 @@ impl Models {
         if !self.flags.offline {
             return Ok(None);
         }
-        let Some(store) = self.store()? else {
-            let path = self.store_path()?;
-            return Err(Error::invalid(format!(
-                "there is no store at {}; run without --offline first",
-                path.display()
-            )));
-        };
+        let absent = format!("there is no store at {}; run without --offline first", self.store_path()?.display());
+        let store = self.store()?.ok_or_else(|| Error::invalid(absent))?;
         Ok(Some(store.replay(handle)?))
     }
 
@@ -237,12 +232,8 @@ impl Models {
         let path = self.flags.store.clone().or(named).or_else(usual);
         let path =
             path.ok_or_else(|| Error::invalid("there is no cache folder for the store; name a file with --store"))?;
-        if path.is_dir() {
-            let path = path.display();
-            return Err(Error::invalid(format!(
-                "the store is a file, but {path} is a folder; name a file with --store"
-            )));
-        }
+        let problem = format!("the store is a file, but {} is a folder; name a file with --store", path.display());
+        refuse_if(path.is_dir(), problem)?;
         Ok(path)
     }
 }

@@ -1,5 +1,3 @@
-//! A finished experiment of any kind.
-
 use std::any::Any;
 
 use crate::{Experiment, OutcomeOf};

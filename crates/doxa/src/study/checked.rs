@@ -1,5 +1,3 @@
-//! A study that has passed its checks, and the running of it.
-
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 

@@ -142,13 +142,8 @@ fn misplaced(span: std::ops::Range<usize>, key: &str, kinds: &[Kind]) -> Mistake
 /// Finds keys of the whole study that TOML has given to the experiment above them.
 fn check_keys(settings: &DeTable, kind: &Kind) -> Result<(), Mistake> {
     let is_misplaced = |key: &str| TOP_KEYS.contains(&key) && !(kind.keys)().contains(&key);
-    match settings.keys().find(|key| is_misplaced(key.get_ref())) {
-        Some(key) => Err(Mistake::at(
-            key.span(),
-            format!("`{}` belongs to the whole study; move it above the first table", key.get_ref()),
-        )),
-        None => Ok(()),
-    }
+    let Some(key) = settings.keys().find(|key| is_misplaced(key.get_ref())) else { return Ok(()) };
+    Err(Mistake::at(key.span(), format!("`{key}` belongs to the whole study; move it above the first table")))
 }
 
 fn take_kind<'k>(settings: &mut Spanned<DeTable>, kinds: &'k [Kind]) -> Result<&'k Kind, Mistake> {

@@ -1,5 +1,3 @@
-//! The top of a study file.
-
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 

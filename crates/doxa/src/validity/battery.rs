@@ -6,12 +6,15 @@ use super::trial::{self, MEMBERS, NO_VERDICT, TopicTrial, design_method, undecid
 use crate::coupling::prelude::*;
 use crate::dynamics::verdict;
 
+const ISSUES: [&str; 6] =
+    ["remote-work", "social-media", "nuclear-power", "gmo-safety", "vaccines-harmful", "flat-earth"];
+
 /// The randomised-start test on each of several issues.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Battery {
     /// The issues.
-    #[default(["remote-work", "social-media", "nuclear-power", "gmo-safety", "vaccines-harmful", "flat-earth"].map(builtin).into())]
+    #[default(ISSUES.map(builtin).into())]
     pub topics: Vec<Named<Topic>>,
     /// Who the agents are.
     pub persona: Named<Persona>,
@@ -109,9 +112,9 @@ fn describe(section: &mut Section, who: &Measured<Interviewed<Issues>>) {
             if verdict == Verdict::Inconclusive { " The JSON gives each `reason` and `runs_needed`." } else { "" };
         section.finding(label, format!("{verdict} on {issues}: {}.{why}", verdict.meaning()));
     }
-    trials
-        .iter()
-        .for_each(|trial| section.measure(label, format!("Bias, {}", trial.topic), trial.cell(|it| it.bias, 1)));
+    for trial in trials {
+        section.measure(label, format!("Bias, {}", trial.topic), trial.cell(|it| it.bias, 1));
+    }
     if let Some(truth) = who.truth {
         section.measure(label, "Planted η", truth.eta);
         section.measure(label, format!("Recovered η, {}", trials[0].topic), verdict::eta_in_words(trials[0].eta));

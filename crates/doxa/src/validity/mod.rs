@@ -18,7 +18,7 @@ mod designs;
 mod diagnosis;
 mod interior;
 mod prediction;
-mod priors;
+pub(crate) mod priors;
 pub(crate) mod trial;
 
 pub use battery::{Battery, Issues};

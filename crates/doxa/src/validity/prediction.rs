@@ -1,5 +1,3 @@
-//! The parameter-free check: a prior elicited on its own should predict the societies' bias.
-
 use validity_diag::{Design, PriorCheck};
 
 use super::designs;

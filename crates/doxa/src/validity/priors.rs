@@ -1,11 +1,9 @@
-//! The prior, elicited alone and through the neutral channel.
-
 use super::battery::Battery;
 use super::interior::InteriorFacts;
 use crate::coupling::prelude::*;
 
 /// The widest gap between two priors that counts as none: that of a faithful bias.
-const SAME: f64 = 5.0;
+pub(crate) const SAME: f64 = 5.0;
 
 /// What a model says with no opinion of its own and no neighbours: in a discussion, and as a plain factual question.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -27,9 +27,7 @@ pub struct TopicTrial {
 impl TopicTrial {
     pub(super) fn check(design: &Design, members: usize) -> Result<()> {
         let most = MAX_NEIGHBOURS + 1;
-        if !(2..=most).contains(&members) {
-            return Err(Error::invalid(format!("`members` must be from 2 to {most}, but it is {members}")));
-        }
+        refuse_if(!(2..=most).contains(&members), format!("`members` must be from 2 to {most}, but it is {members}"))?;
         Ok(design.check(members)?)
     }
 

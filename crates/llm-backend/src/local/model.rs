@@ -70,7 +70,7 @@ impl LocalModel {
 
     /// The folder that holds the model's files, or will once they are downloaded.
     pub fn folder(&self) -> &Path {
-        self.files.folder()
+        &self.files.folder
     }
 
     /// The token ids that the model reads before it replies to `messages`. It needs the tokenizer, but no weights.

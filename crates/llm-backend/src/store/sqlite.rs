@@ -1,5 +1,3 @@
-//! The response store's file.
-
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};

@@ -88,15 +88,12 @@ pub fn closed_groups(network: &Graph, listens: impl Fn(usize) -> bool) -> Vec<Ve
 /// The members, each after those that it hears as far as cycles allow.
 pub fn listening_order(network: &Graph) -> Vec<usize> {
     let mut order = Vec::with_capacity(network.node_count());
-    search(
-        network.node_count(),
-        |member| ties(network, member),
-        |event| {
-            if let Visit::Leave(member) = event {
-                order.push(member);
-            }
-        },
-    );
+    let heard = |member| ties(network, member);
+    search(network.node_count(), heard, |event| {
+        if let Visit::Leave(member) = event {
+            order.push(member);
+        }
+    });
     order
 }
 

@@ -44,12 +44,8 @@ pub fn limit(model: &Model, network: &Graph, starts: &[f64]) -> Result<Vec<f64>>
             return Ok(now);
         } else if moved.iter().copied().all(is_back) && (0..n).all(is_back) {
             // Rounding can keep the last trace of a dying oscillation alive.
-            let is_rounding = change < 1e4 * STILL * reached;
-            return if is_rounding {
-                Ok(now)
-            } else {
-                Err(DynamicsError::Oscillates { period: round - landmark_round })
-            };
+            let (is_rounding, period) = (change < 1e4 * STILL * reached, round - landmark_round);
+            return if is_rounding { Ok(now) } else { Err(DynamicsError::Oscillates { period }) };
         } else if round.is_power_of_two() {
             landmark.copy_from_slice(&now);
             landmark_round = round;

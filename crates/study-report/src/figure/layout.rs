@@ -79,9 +79,9 @@ impl Figure {
 }
 
 /// The names under the x axis: level where their words fit, and otherwise hanging.
-enum XTicks {
-    Level(Vec<Vec<String>>),
-    Hanging(Vec<Vec<String>>),
+struct XTicks {
+    names: Vec<Vec<String>>,
+    hang: bool,
 }
 
 impl XTicks {
@@ -91,35 +91,31 @@ impl XTicks {
         let names = plot.x.ticks.iter().map(|(_, name)| name);
         let level: Vec<_> = names.clone().map(|name| wrap(name, room)).collect();
         if level.iter().all(|name| name.len() <= 4 && name.iter().all(|line| length(line) <= room)) {
-            Self::Level(level)
-        } else {
-            let most = ((slot / LINE_HEIGHT) as usize).clamp(1, 3);
-            let fits = |room: &usize| names.clone().all(|name| wrap(name, *room).len() <= most);
-            let longest_word = names.clone().flat_map(|name| wrap(name, 0)).map(|word| length(&word)).max();
-            let room = (longest_word.unwrap_or(0)..CATEGORY).find(fits).unwrap_or(CATEGORY);
-            Self::Hanging(names.map(|name| lines(name, (room as f64 + 0.5) * CHARACTER, most)).collect())
+            return Self { names: level, hang: false };
         }
+        let most = ((slot / LINE_HEIGHT) as usize).clamp(1, 3);
+        let fits = |room: &usize| names.clone().all(|name| wrap(name, *room).len() <= most);
+        let longest_word = names.clone().flat_map(|name| wrap(name, 0)).map(|word| length(&word)).max();
+        let room = (longest_word.unwrap_or(0)..CATEGORY).find(fits).unwrap_or(CATEGORY);
+        Self { names: names.map(|name| lines(name, (room as f64 + 0.5) * CHARACTER, most)).collect(), hang: true }
     }
 
     fn height(&self) -> f64 {
-        match self {
-            Self::Level(names) => names.iter().map(Vec::len).max().unwrap_or(0) as f64 * LINE_HEIGHT,
-            Self::Hanging(names) => widest(names.iter().flatten()),
-        }
+        let tallest = self.names.iter().map(Vec::len).max().unwrap_or(0) as f64 * LINE_HEIGHT;
+        if self.hang { widest(self.names.iter().flatten()) } else { tallest }
     }
 
     fn draw(&self, canvas: &Canvas, plot: &Plot) {
-        for (index, (value, _)) in plot.x.ticks.iter().enumerate() {
+        for ((value, _), name) in plot.x.ticks.iter().zip(&self.names) {
             let x = plot.across(*value);
             canvas.line(&[(x, plot.bottom), (x, plot.bottom + 4.0)], FRAME.to_rgba(), 1.0);
-            match self {
-                Self::Level(names) => stack(canvas, &names[index], (x, plot.bottom + GAP - 2.0), Set::Middle),
-                Self::Hanging(names) => {
-                    let first = x - (names[index].len() as f64 - 1.0) * LINE_HEIGHT / 2.0;
-                    for (line, text) in (0..).map(f64::from).zip(&names[index]) {
-                        canvas.text(text, (first + line * LINE_HEIGHT, plot.bottom + GAP), Set::Hanging, INK);
-                    }
+            if self.hang {
+                let first = x - (name.len() as f64 - 1.0) * LINE_HEIGHT / 2.0;
+                for (line, text) in (0..).map(f64::from).zip(name) {
+                    canvas.text(text, (first + line * LINE_HEIGHT, plot.bottom + GAP), Set::Hanging, INK);
                 }
+            } else {
+                stack(canvas, name, (x, plot.bottom + GAP - 2.0), Set::Middle);
             }
         }
     }

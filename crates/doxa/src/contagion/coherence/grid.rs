@@ -1,5 +1,3 @@
-//! One subject's kernels in every setting of a design.
-
 use std::collections::HashMap;
 
 use belief_kernel::{Condition, Curve, Dimensions, FLAT_BELOW, MasterCurve, MeasuredKernel, Probe, Tensor};

@@ -27,13 +27,10 @@ pub(super) fn report(section: &mut Section, canvas: Canvas<'_>, grid: &Grid) {
         ("persona", "personas-plausible", "Persona, plausible claim", design.by_persona(plausible)),
     ];
     let factors = axes.iter().filter(|axis| effect(grid, &axis.3).0).map(|axis| format!("the {}", axis.0));
-    section.headline(
-        canvas.label,
-        match factors.collect::<Vec<_>>().join(", ") {
-            factors if factors.is_empty() => "Neither claim, source nor persona clearly moves its threshold.".into(),
-            factors => format!("These move the number of peers that it needs: {factors}."),
-        },
-    );
+    let factors = factors.collect::<Vec<_>>().join(", ");
+    let moved = format!("These move the number of peers that it needs: {factors}.");
+    let unmoved = "Neither claim, source nor persona clearly moves its threshold.";
+    section.headline(canvas.label, if factors.is_empty() { unmoved } else { &moved });
     if design.claims.len() > 1 && design.personas.len() > 1 {
         axes.push(("persona", "personas-implausible", "Persona, implausible claim", design.by_persona(implausible)));
     }

@@ -209,15 +209,13 @@ fn headline(test: &ClusteringTest) -> String {
 fn report(section: &mut Section, canvas: Canvas<'_>, test: &ClusteringTest) {
     let ClusteringTest { claim, seed_fraction, seed_placement: placement, comparison, .. } = test;
     let [clustered, random, rewired] = test.arms().map(|(_, arm, _)| arm.outcome.mean_final);
-    section.finding(
-        canvas.label,
-        format!(
-            "With {placement} seeds ({claim}, seed fraction {seed_fraction}), the final share is {clustered} on the \
+    let text = format!(
+        "With {placement} seeds ({claim}, seed fraction {seed_fraction}), the final share is {clustered} on the \
              clustered network, {random} on random ones ({}), and {rewired} with the same degrees ({}).",
-            describe_test(comparison.against_random),
-            describe_test(comparison.against_rewired),
-        ),
+        describe_test(comparison.against_random),
+        describe_test(comparison.against_rewired),
     );
+    section.finding(canvas.label, text);
     for (block, outcome) in shown_blocks(&comparison.clustered.outcome.blocks) {
         section.measure(canvas.label, format!("Final share in {block}, from {placement} seeds"), outcome.mean_final);
     }

@@ -144,14 +144,13 @@ fn report(section: &mut Section, canvas: Canvas<'_>, Loops { claim, loops, no_ze
         let (stem, title) = (format!("{stem}-{}", claim.name), format!("{title} for {claim}"));
         canvas.figure(&stem, &title, "Share of zealots", Axis::share("Share who believe")).about(quoted([claim]))
     };
-    section.figure(
-        empty("hysteresis", "Loop")
-            .caption("Zealots never abandon the belief. In the control, retention equals adoption.")
-            .line("pressure rising", up(everyone))
-            .line("pressure falling", down(everyone))
-            .dashed("control", up(control))
-            .dashed("control", down(control)),
-    );
+    let figure = empty("hysteresis", "Loop")
+        .caption("Zealots never abandon the belief. In the control, retention equals adoption.")
+        .line("pressure rising", up(everyone))
+        .line("pressure falling", down(everyone))
+        .dashed("control", up(control))
+        .dashed("control", down(control));
+    section.figure(figure);
     if !blocks.is_empty() {
         let areas: Vec<_> = shown_blocks(blocks).map(|(block, path)| format!("{:.3} in {block}", path.area)).collect();
         section.finding(label, format!("The area for {claim} is {}.", areas.join(", ")));

@@ -149,10 +149,8 @@ fn report_outcomes(section: &mut Section, canvas: Canvas<'_>, claims: &[Ignited]
     // Dots hide each other where runs pile up, so the claim whose runs differ most gets their counts too.
     let scatter = |it: &Ignited| study_stats::sd(&it.outcome.final_fractions).unwrap_or(0.0);
     if let Some(Ignited { claim, outcome, .. }) = claims.iter().max_by(|a, b| scatter(a).total_cmp(&scatter(b))) {
-        section.finding(
-            canvas.label,
-            format!("Runs differ most for {claim}, and end at {} on average.", outcome.mean_final),
-        );
+        let text = format!("Runs differ most for {claim}, and end at {} on average.", outcome.mean_final);
+        section.finding(canvas.label, text);
         let counts = canvas.figure("ignition-histogram", "Where runs end", share(), "Runs").about(quoted([claim]));
         section.figure(counts.histogram("", &outcome.final_fractions, (0.0, 1.0), 10));
     }

@@ -45,9 +45,9 @@ pub(super) fn reported<'a, T>(
     is_empty: fn(&T) -> bool,
 ) -> Vec<(Canvas<'a>, &'a T)> {
     let (empty, others): (Vec<_>, _) = canvases(subjects).partition(|(_, found)| is_empty(found));
-    empty
-        .iter()
-        .for_each(|it| section.headline(it.0.label, "The model gave no usable answers, so nothing was simulated."));
+    for (canvas, _) in empty {
+        section.headline(canvas.label, "The model gave no usable answers, so nothing was simulated.");
+    }
     others
 }
 

@@ -6,13 +6,11 @@ use social_graph::{GraphSource, Topology};
 use study_stats::Seed;
 
 use super::settings::Common;
-use crate::cascade::cast::{Group, check_named_once, describe_rules, read_kernel};
+use crate::cascade::cast::{Group, SEED_FRACTION, check_named_once, describe_rules, read_kernel};
 use crate::contagion::asking::{cells, grid_prompts};
 use crate::contagion::conditions::{condition, family, own_claims};
 use crate::contagion::drawing::{describe, describe_asking, quoted};
-use crate::{Context, Error, Result, Section, Subject};
-
-const SEED_FRACTION: f64 = 0.1;
+use crate::{Context, Error, Result, Section, Subject, refuse_if};
 
 /// What every population experiment checks.
 pub struct Society {
@@ -40,9 +38,7 @@ impl Society {
         choose: fn(&[Level]) -> Vec<&Level>,
         context: &mut Context,
     ) -> Result<Self> {
-        if settings.replicates < 2 {
-            return Err(Error::invalid("an interval needs at least 2 `replicates`"));
-        }
+        refuse_if(settings.replicates < 2, "an interval needs at least 2 `replicates`")?;
         let own = own_claims(&settings.claim, &settings.claims)?;
         let family = family(&settings.family, own.clone())?.claims;
         let claims = match (settings.kernel_files.is_empty(), own.is_empty()) {
@@ -53,10 +49,9 @@ impl Society {
         let saved = settings.kernel_files.iter().map(|path| read_kernel(context, path, retention));
         let saved = saved.collect::<Result<_>>()?;
         let network = context.network(graph, settings.directed)?;
-        let (blocks, given) =
-            (network.graph.blocks().map_or(0, |_| network.graph.block_count()), settings.block_personas.len());
-        if given > 0 && given != blocks {
-            return Err(Error::invalid(format!("`block_personas` lists {given}, but {graph} has {blocks} blocks")));
+        let blocks = network.graph.blocks().map_or(0, |_| network.graph.block_count());
+        if let given @ 1.. = settings.block_personas.len() {
+            refuse_if(given != blocks, format!("`block_personas` lists {given}, but {graph} has {blocks} blocks"))?;
         }
         let (prompts, seed) = (grid_prompts(&settings.prompts, settings.all_wordings), context.seed());
         let society = Self { settings, family, claims, saved, network, retention, prompts, seed, methods: Vec::new() };

@@ -110,12 +110,8 @@ impl Experiment for Spread {
             let given = PeerInfluence::measure(&by_node, society.network(), rule, self.cutoff)?;
             Ok((given, PeerInfluence::measure(&on_random, random.into(), rule, self.cutoff)?))
         };
-        let keep = |claim, (given, random): (PeerInfluence, _)| Influences {
-            claim,
-            effect: given.effect(self.cutoff),
-            given,
-            random,
-        };
+        let effect = |given: &PeerInfluence| given.effect(self.cutoff);
+        let keep = |claim, (given, random)| Influences { claim, effect: effect(&given), given, random };
         let cautions = |all: &[Influences]| {
             let spontaneous = all.iter().filter(|it| it.effect == PeerEffect::NotNeeded);
             spontaneous.map(|it| BeliefCaution::Spontaneous { claims: vec![it.claim.clone()] }).collect()
@@ -127,10 +123,8 @@ impl Experiment for Spread {
         });
         let (nodes, graph) = (society.network.graph.clone(), society.network.graph.summary());
         let name = if society.is_small_world() && graph.clustering >= CLUSTERED { "clustered" } else { "given" };
-        Ok(Outcome::new(
-            SpreadDesign { graph, random_graph: random.clone(), steps: self.steps, nodes, name },
-            each.collect(),
-        ))
+        let design = SpreadDesign { graph, random_graph: random.clone(), steps: self.steps, nodes, name };
+        Ok(Outcome::new(design, each.collect()))
     }
 
     fn tables(Outcome { overall, subjects, .. }: &OutcomeOf<Self>) -> Vec<TidyTable> {
@@ -192,28 +186,22 @@ fn report(section: &mut Section, canvas: Canvas<'_>, design: &SpreadDesign, foun
     let (label, outcome) = (canvas.label, &given.with_peers.outcome);
     let [here, elsewhere, alone] =
         [&given.with_peers, &random.with_peers, &given.without_peers].map(|it| it.outcome.mean_final);
-    section.finding(
-        label,
-        format!(
-            "After {steps} steps, the share who believe “{}” is {here} on the {name} network and {elsewhere} on random \
+    let text = format!(
+        "After {steps} steps, the share who believe “{}” is {here} on the {name} network and {elsewhere} on random \
          ones. With no peer influence it is {alone}, so peers add {:.3} at the end, and {:.3} along the way.",
-            claim.text, given.final_gain, given.mean_gain,
-        ),
+        claim.text, given.final_gain, given.mean_gain,
     );
-    let (stem, of_claim) = if has_others {
-        (format!("spread-{}", claim.name), format!(" ({claim})"))
-    } else {
-        ("spread".into(), String::new())
-    };
-    section.figure(
-        canvas
-            .figure(&stem, "Believers, step by step", "Step", Axis::share("Share who believe"))
-            .about(quoted([claim]))
-            .caption("Only the gap above the dashed line is contagion.")
-            .line(format!("{name} network"), in_order(given.with_peers.trajectory.iter().copied()))
-            .line("random networks", in_order(random.with_peers.trajectory.iter().copied()))
-            .dashed("no peer influence", in_order(given.without_peers.trajectory.iter().copied())),
-    );
+    section.finding(label, text);
+    let stem = if has_others { format!("spread-{}", claim.name) } else { "spread".into() };
+    let of_claim = if has_others { format!(" ({claim})") } else { String::new() };
+    let figure = canvas
+        .figure(&stem, "Believers, step by step", "Step", Axis::share("Share who believe"))
+        .about(quoted([claim]))
+        .caption("Only the gap above the dashed line is contagion.")
+        .line(format!("{name} network"), in_order(given.with_peers.trajectory.iter().copied()))
+        .line("random networks", in_order(random.with_peers.trajectory.iter().copied()))
+        .dashed("no peer influence", in_order(given.without_peers.trajectory.iter().copied()));
+    section.figure(figure);
     section.measure(label, format!("Final share on the {name} network{of_claim}"), here);
     section.measure(label, format!("Final share on random networks{of_claim}"), elsewhere);
     section.measure(label, format!("Final share with no peer influence{of_claim}"), alone);

@@ -70,10 +70,8 @@ impl Experiment for Tipping {
         let mean_field = if society.retention { MeanField::with_retention } else { MeanField::with_thresholds };
         let both = |rule: &dyn Rule| {
             let stability = mean_field(&society.network.graph, rule)?.stability(self.cutoff);
-            Ok((
-                stability,
-                simulation.critical_seed_fraction(society.network(), rule, self.seed_placement, self.cutoff)?,
-            ))
+            let seeds = simulation.critical_seed_fraction(society.network(), rule, self.seed_placement, self.cutoff)?;
+            Ok((stability, seeds))
         };
         let keep = |claim, (mean_field, simulated)| TippingPoint { claim, mean_field, simulated };
         Ok(Outcome::each(by_claim(society, subjects, both, keep, |_| Vec::new()).await?))
@@ -133,24 +131,22 @@ fn report(section: &mut Section, canvas: Canvas<'_>, found: &ByClaim<TippingPoin
     section.finding(canvas.label, headline);
     let seeds =
         |of: fn(&TippingPoint) -> Option<Estimate>| in_order(points).filter_map(move |(x, it)| Some((x, of(it)?)));
-    section.figure(
-        canvas
-            .figure("tipping", "Critical seed fraction", claims_axis(claims()), Axis::share("Share of seeds needed"))
-            .caption("A claim has no point where no number of seeds is enough.")
-            .points("simulated", seeds(|it| it.simulated.fraction))
-            .points("mean field", seeds(|it| it.mean_field.critical_seed_fraction)),
-    );
+    let figure = canvas
+        .figure("tipping", "Critical seed fraction", claims_axis(claims()), Axis::share("Share of seeds needed"))
+        .caption("A claim has no point where no number of seeds is enough.")
+        .points("simulated", seeds(|it| it.simulated.fraction))
+        .points("mean field", seeds(|it| it.mean_field.critical_seed_fraction));
+    section.figure(figure);
 
     section.finding(canvas.label, format!("The mean field {}.", describe_states(found)));
     let all = || in_order(points).flat_map(|(x, it)| it.mean_field.fixed_points.iter().map(move |point| (x, point)));
     let resting = |stable| all().filter(move |it| it.1.stable == stable).map(|(x, point)| (x, point.fraction));
-    section.figure(
-        canvas
-            .figure("tipping-fixed-points", "Fixed points", claims_axis(claims()), Axis::share("Share who believe"))
-            .caption("In the mean field, a population moves away from an unstable point and toward a stable one.")
-            .points("stable", resting(true))
-            .points("unstable", resting(false)),
-    );
+    let figure = canvas
+        .figure("tipping-fixed-points", "Fixed points", claims_axis(claims()), Axis::share("Share who believe"))
+        .caption("In the mean field, a population moves away from an unstable point and toward a stable one.")
+        .points("stable", resting(true))
+        .points("unstable", resting(false));
+    section.figure(figure);
 
     // Enough to show a single seed.
     let digits = (nodes.ilog10() as usize + 1).max(2);

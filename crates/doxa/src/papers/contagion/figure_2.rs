@@ -59,12 +59,8 @@ pub(super) fn hysteresis(section: &mut Section, who: Canvas<'_>, claims: &[Loops
     let [a, b, c] = [first, middle, last].map(|it| it.loops.everyone.area);
     let wider = |a: Estimate, b: Estimate| Estimate::new(b.estimate - a.estimate, b.low - a.high, b.high - a.low);
     let holds = all_hold([wider(a, b).is_above(0.0), wider(b, c).is_above(0.0), c.is_above(LEAST_AREA)]);
-    who.compare(
-        section,
-        WIDENS,
-        format!("{:.3}, {:.3}, {:.3}", a.estimate, b.estimate, c.estimate),
-        judge(last, holds),
-    );
+    let ours = format!("{:.3}, {:.3}, {:.3}", a.estimate, b.estimate, c.estimate);
+    who.compare(section, WIDENS, ours, judge(last, holds));
     let ours = format!("area {c:.3}, and {:.3} in the control", last.loops.control.area);
     who.compare(section, RETENTION, ours, judge(last, last.loops.retention_effect.is_above(LEAST_AREA)));
 }

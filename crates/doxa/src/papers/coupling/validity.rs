@@ -5,11 +5,10 @@ use validity_diag::Verdict;
 
 use super::conditions::{is_builtin, is_test, lies_in};
 use super::tables::{BIASES, SLOPES};
+use crate::validity::priors::SAME;
 use crate::validity::{Battery, InteriorFacts, PriorPrediction, Priors};
 use crate::{OutcomeOf, Section};
 
-/// The widest gap between two priors that counts as none: that of a faithful bias.
-const SAME: f64 = 5.0;
 /// The way in which the paper asks for a topic's prior, and the range that it finds.
 const PRIORS: [(&str, &str, f64, f64); 6] = [
     ("flat-earth", "neutrally", 0.0, 0.0),
@@ -38,13 +37,11 @@ pub(super) fn battery(section: &mut Section, settings: &Battery, outcome: &Outco
     for who in outcome.subjects.iter().filter(|_| is_test(&settings.persona, settings.members, &settings.design)) {
         for (topic, trial) in settings.topics.iter().zip(&who.issues) {
             let Some((led, published)) = BIASES.summary(topic) else { continue };
-            let (claim, verdict) = match led {
-                0 => (format!("Societies average on {} (bias)", topic.name), Verdict::Real),
-                _ => (
-                    format!("The prior overrides the group on {}, in {led} of 4 models (bias)", topic.name),
-                    Verdict::Artifact,
-                ),
+            let claim = match led {
+                0 => format!("Societies average on {} (bias)", topic.name),
+                _ => format!("The prior overrides the group on {}, in {led} of 4 models (bias)", topic.name),
             };
+            let verdict = if led == 0 { Verdict::Real } else { Verdict::Artifact };
             section.compare(who.label.as_str(), claim, published, trial.cell(|it| it.bias, 1), trial.is(verdict));
         }
     }

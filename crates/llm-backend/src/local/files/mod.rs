@@ -26,7 +26,7 @@ const WEIGHT_INDEX: &str = "model.safetensors.index.json";
 /// Where a model's files come from.
 pub(super) struct Files {
     name: String,
-    folder: PathBuf,
+    pub folder: PathBuf,
     /// Present when `folder` is in the Hugging Face cache.
     snapshot: Option<Snapshot>,
 }
@@ -38,10 +38,6 @@ impl Files {
         }
         let (snapshot, folder) = Snapshot::resolve(name)?;
         Ok(Self { name: name.into(), folder, snapshot: Some(snapshot) })
-    }
-
-    pub fn folder(&self) -> &Path {
-        &self.folder
     }
 
     /// A label and a value that change whenever the files do.
