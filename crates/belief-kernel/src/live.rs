@@ -169,10 +169,7 @@ impl<'a> Live<'a> {
     }
 
     fn rounding(&self) -> Rounding {
-        match self.counting {
-            Counting::Rounded(rounding) => rounding,
-            Counting::True => Rounding::default(),
-        }
+        if let Counting::Rounded(rounding) = self.counting { rounding } else { Rounding::default() }
     }
 
     fn chance(&self, decision: Decision, situation: Situation) -> Option<f64> {

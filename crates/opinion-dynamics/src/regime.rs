@@ -71,9 +71,9 @@ impl Setting<'_> {
     /// Forecasts the regime from the spectrum of the linearised dynamics, for up to 3,000 nodes.
     pub fn forecast(&self, coupling: Coupling) -> Result<RegimeForecast> {
         let Estimate { estimate, low, high } = coupling.gain;
-        [estimate, low, high]
-            .iter()
-            .try_for_each(|&gain| check_range("the coupling", gain, -100.0, 100.0).map(drop))?;
+        for gain in [estimate, low, high] {
+            check_range("the coupling", gain, -100.0, 100.0)?;
+        }
         let modes = self.modes()?;
         let (regime, rate) = self.classify(&modes, estimate);
         let robust = [low, high].iter().all(|&gain| self.classify(&modes, gain).0 == regime);

@@ -25,11 +25,8 @@ impl Figure {
         let (xs, ys) = self.values();
         let (x, y) = (Scale::new(&self.x, &xs), Scale::new(&self.y, &ys));
         let title = lines(&self.title, WIDTH * 0.84, 4);
-        let claim = if self.claim.is_empty() {
-            Vec::new()
-        } else {
-            lines(&format!("“{}”", self.claim), WIDTH - 2.0 * EDGE, 2)
-        };
+        let quoted = if self.claim.is_empty() { String::new() } else { format!("“{}”", self.claim) };
+        let claim = lines(&quoted, WIDTH - 2.0 * EDGE, 2);
         let claim_top = EDGE + title.len() as f64 * (LINE_HEIGHT + 2.0);
         let legend_top = claim_top + claim.len() as f64 * LINE_HEIGHT + 4.0;
         let (legend, legend_height) = flow(self.keys());

@@ -81,10 +81,7 @@ impl Society {
     pub fn random_counterpart(&mut self, given: Option<&Topology>) -> Result<Topology> {
         let (nodes, degree) = (self.nodes(), self.network.graph.mean_degree());
         let (topology, description) = match given {
-            Some(topology) if topology.node_count() == nodes => (topology.clone(), topology.to_string()),
-            Some(topology) => {
-                return Err(Error::invalid(format!("`random_graph` needs {nodes} agents, unlike {topology}")));
-            }
+            Some(topology) => (topology.clone(), topology.to_string()),
             None if self.is_small_world() => (
                 Topology::watts_strogatz(nodes, degree.round() as usize, 1.0)?,
                 "the same lattice with every edge rewired".into(),
@@ -94,6 +91,7 @@ impl Society {
                 "Erdős-Rényi networks of the same size and density".into(),
             ),
         };
+        refuse_if(topology.node_count() != nodes, format!("`random_graph` needs {nodes} agents, unlike {topology}"))?;
         self.methods.push(format!("The random networks are {description}, drawn afresh for each run."));
         Ok(topology)
     }
@@ -131,9 +129,8 @@ impl Society {
     }
 
     pub fn check_placement(&self, placement: Placement) -> Result<Placement> {
-        if placement == Placement::FirstBlock && self.network.graph.blocks().is_none() {
-            return Err(Error::invalid(format!("{} has no blocks; choose another placement", self.network.source)));
-        }
+        let problem = format!("{} has no blocks; choose another placement", self.network.source);
+        refuse_if(placement == Placement::FirstBlock && self.network.graph.blocks().is_none(), problem)?;
         Ok(placement)
     }
 
