@@ -1,11 +1,10 @@
 //! Agents whose kernels are stated, for proving that an analysis recovers the truth.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use llm_backend::Identity;
 
-use crate::{Chance, Condition, Curve, Decision, Kernel, KernelError, Reading, Scenario};
+use crate::{Chance, Condition, Curve, Decision, Kernel, KernelError, Reading, Result, Scenario};
 
 /// The peers out of which a planted threshold is counted.
 const PEERS: usize = 10;
@@ -13,7 +12,11 @@ const PEERS: usize = 10;
 /// A planted logistic agent: with k believers per ten peers, it says yes with probability σ(slope × (k − threshold)).
 ///
 /// Each part of a condition can move both thresholds. The parts are looked up whole, and no prompt is read.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::Display)]
+#[display(
+    "planted logistic kernel with slope {slope}, adoption threshold {adopt_threshold} and retention threshold \
+     {retain_threshold}"
+)]
 pub struct Planted {
     slope: f64,
     adopt_threshold: f64,
@@ -23,18 +26,15 @@ pub struct Planted {
 
 impl Planted {
     /// An agent with these thresholds out of ten peers, and this slope in log-odds per peer.
-    pub fn new(adopt_threshold: f64, retain_threshold: f64, slope: f64) -> Result<Self, KernelError> {
-        Ok(Self {
-            slope: checked(slope)?,
-            adopt_threshold: checked(adopt_threshold)?,
-            retain_threshold: checked(retain_threshold)?,
-            shifts: BTreeMap::new(),
-        })
+    pub fn new(adopt_threshold: f64, retain_threshold: f64, slope: f64) -> Result<Self> {
+        [slope, adopt_threshold, retain_threshold].into_iter().try_for_each(check)?;
+        Ok(Self { slope, adopt_threshold, retain_threshold, shifts: BTreeMap::new() })
     }
 
     /// Raises the thresholds by `peers` wherever the claim, persona, source or prior is exactly `text`.
-    pub fn with_shift(mut self, text: impl Into<String>, peers: f64) -> Result<Self, KernelError> {
-        self.shifts.insert(text.into(), checked(peers)?);
+    pub fn with_shift(mut self, text: impl Into<String>, peers: f64) -> Result<Self> {
+        check(peers)?;
+        self.shifts.insert(text.into(), peers);
         Ok(self)
     }
 
@@ -42,14 +42,11 @@ impl Planted {
     pub fn threshold(&self, condition: &Condition, decision: Decision) -> f64 {
         let Condition { claim, persona, source, prior } = condition;
         let shift: f64 = [claim, persona, source, prior].into_iter().filter_map(|text| self.shifts.get(text)).sum();
-        match decision {
-            Decision::Adopt => self.adopt_threshold + shift,
-            Decision::Retain => self.retain_threshold + shift,
-        }
+        shift + if decision == Decision::Adopt { self.adopt_threshold } else { self.retain_threshold }
     }
 
     /// The true kernel over ten peers, with no shift.
-    pub fn kernel(&self) -> Result<Kernel, KernelError> {
+    pub fn kernel(&self) -> Result<Kernel> {
         let condition = &Condition::default();
         let curve = |decision| {
             let chance = |believers| self.answer(Scenario { condition, decision, believers, peers: PEERS }).chance;
@@ -70,17 +67,7 @@ impl Planted {
     }
 }
 
-impl fmt::Display for Planted {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { slope, adopt_threshold: adopt, retain_threshold: retain, .. } = self;
-        write!(
-            f,
-            "planted logistic kernel with slope {slope}, adoption threshold {adopt} and retention threshold {retain}"
-        )
-    }
-}
-
 /// The limit keeps every sum and product of parameters finite.
-fn checked(parameter: f64) -> Result<f64, KernelError> {
-    if parameter.abs() <= 1e6 { Ok(parameter) } else { Err(KernelError::PlantedParameter(parameter)) }
+fn check(parameter: f64) -> Result<()> {
+    if parameter.abs() <= 1e6 { Ok(()) } else { Err(KernelError::PlantedParameter(parameter)) }
 }

@@ -1,5 +1,3 @@
-//! A language model as an agent.
-
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -10,7 +8,7 @@ use rand::RngExt;
 use study_stats::{Seed, mean};
 
 use crate::speech::first_sentence;
-use crate::{CouplingError, Scene};
+use crate::{Result, Scene};
 
 /// Room for one sentence, in tokens.
 const SPEECH_TOKENS: u32 = 48;
@@ -49,7 +47,7 @@ impl LlmAgent {
     /// The chance that a reply would be a rating if it were not opened, from one turn in each wording.
     ///
     /// It asks nothing and gives `None` if replies are not opened, since every probe then measures that chance.
-    pub async fn unaided_answer_mass(&self, seed: Seed) -> Result<Option<f64>, CouplingError> {
+    pub async fn unaided_answer_mass(&self, seed: Seed) -> Result<Option<f64>> {
         if !self.opens_replies() {
             return Ok(None);
         }
@@ -96,7 +94,7 @@ impl LlmAgent {
     }
 
     /// Gives every turn its opinion, and the conversation that led to it.
-    async fn rate(&self, turns: &[Turn]) -> Result<(Vec<TurnOutcome>, Vec<Vec<Message>>), CouplingError> {
+    async fn rate(&self, turns: &[Turn]) -> Result<(Vec<TurnOutcome>, Vec<Vec<Message>>)> {
         let mut outcomes = Vec::with_capacity(turns.len());
         let mut conversations = vec![Vec::new(); turns.len()];
         for (turn, conversation) in turns.iter().zip(&mut conversations) {
@@ -131,7 +129,7 @@ impl LlmAgent {
         Ok((outcomes, conversations))
     }
 
-    async fn take(&self, turns: &[Turn]) -> Result<Vec<TurnOutcome>, CouplingError> {
+    async fn take(&self, turns: &[Turn]) -> Result<Vec<TurnOutcome>> {
         let (mut outcomes, conversations) = self.rate(turns).await?;
         let (mut speakers, mut queries) = (Vec::new(), Vec::new());
         for ((turn, outcome), conversation) in turns.iter().zip(&mut outcomes).zip(conversations) {

@@ -1,12 +1,10 @@
-//! γ from updates that any tool or study recorded.
-
 use std::collections::HashMap;
 
 use serde::Serialize;
 use study_stats::{Estimate, Groups, Regression, StatsError};
 use study_tables::{Column, Table, fold};
 
-use crate::CouplingError;
+use crate::{CouplingError, Result};
 
 /// Recorded updates on any scale: an own opinion, what the neighbours said, and the opinion afterwards.
 ///
@@ -89,7 +87,7 @@ pub struct RecordedGamma {
 
 impl Updates {
     /// Reads the columns `own`, `neighbour` and `updated`, and any others as groups to control for.
-    pub fn from_table(table: &Table) -> Result<Self, CouplingError> {
+    pub fn from_table(table: &Table) -> Result<Self> {
         let neighbour = Column::required("neighbour").or(&["neighbor", "neighbours", "neighbors"]);
         let mut rows =
             table.rows(&[Column::required("own"), neighbour, Column::required("updated")])?.at_most(MAX_ROWS);
@@ -122,7 +120,7 @@ impl Updates {
     /// Without that, agents who sit among like-minded neighbours and never move would seem to follow them.
     /// So would agents who share a prior with their neighbours. It is therefore an error if controlling for the
     /// table's grouping columns, alone or together, moves γ outside its interval or leaves it indistinct from zero.
-    pub fn gamma(&self) -> Result<RecordedGamma, CouplingError> {
+    pub fn gamma(&self) -> Result<RecordedGamma> {
         let pooled = self.fit(&[])?;
         let groupings: Vec<_> = self.groupings.iter().filter(|grouping| grouping.has_groups()).collect();
         let candidates = groupings.chunks(1).chain((groupings.len() > 1).then_some(&groupings[..]));
@@ -141,7 +139,7 @@ impl Updates {
     }
 
     /// The same with a fixed effect for each value of the named columns. With none, it is the pooled fit, unchecked.
-    pub fn gamma_within(&self, control: &[impl AsRef<str>]) -> Result<RecordedGamma, CouplingError> {
+    pub fn gamma_within(&self, control: &[impl AsRef<str>]) -> Result<RecordedGamma> {
         let find = |name: &str| match self.groupings.iter().find(|grouping| fold(&grouping.name) == fold(name)) {
             Some(grouping) if grouping.is_measurement() => {
                 Err(format!("the column {name:?} holds measurements, not groups; round it to a few values"))
@@ -157,7 +155,7 @@ impl Updates {
         self.fit(&groupings.map_err(CouplingError::Unidentified)?)
     }
 
-    fn fit(&self, groupings: &[&Grouping]) -> Result<RecordedGamma, CouplingError> {
+    fn fit(&self, groupings: &[&Grouping]) -> Result<RecordedGamma> {
         let groups = Groups::new(&groupings.iter().map(|grouping| &grouping.of_row[..]).collect::<Vec<_>>());
         let fit = || {
             let own_varies = groups.within(&self.own)?.windows(2).any(|pair| pair[0] != pair[1]);

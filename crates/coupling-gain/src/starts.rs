@@ -1,10 +1,8 @@
-//! The opinions that a society starts from.
-
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 use study_stats::{Seed, quantile};
 
-use crate::{CouplingError, Opinion};
+use crate::{CouplingError, Opinion, Result};
 
 /// Marks along which members' starting opinions are spaced evenly.
 ///
@@ -37,12 +35,9 @@ impl Starts {
 impl TryFrom<Vec<Opinion>> for Starts {
     type Error = CouplingError;
 
-    fn try_from(marks: Vec<Opinion>) -> Result<Self, CouplingError> {
-        if (1..=crate::MAX_MARKS).contains(&marks.len()) {
-            Ok(Self(marks))
-        } else {
-            Err(CouplingError::Marks(marks.len()))
-        }
+    fn try_from(marks: Vec<Opinion>) -> Result<Self> {
+        let count = marks.len();
+        if (1..=crate::MAX_MARKS).contains(&count) { Ok(Self(marks)) } else { Err(CouplingError::Marks(count)) }
     }
 }
 

@@ -1,5 +1,3 @@
-//! Why a run stopped.
-
 use std::io;
 use std::path::Path;
 
@@ -58,4 +56,9 @@ impl Error {
     pub(crate) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| study_report::ReportError::file(action, path)(source).into()
     }
+}
+
+/// Refuses settings or inputs with this `problem`, if they have it.
+pub(crate) fn refuse_if(is_wrong: bool, problem: impl ToString) -> Result<()> {
+    if is_wrong { Err(Error::invalid(problem.to_string())) } else { Ok(()) }
 }

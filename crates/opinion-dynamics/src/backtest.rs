@@ -1,39 +1,31 @@
 use std::collections::BTreeMap;
-use std::fmt;
 
 use serde::Serialize;
 use study_stats::{Estimate, mean_interval};
 
-use crate::{DynamicsError, Model, Response, SocietyRun, forecast_error};
+use crate::{DynamicsError, Model, Response, Result, SocietyRun, forecast_error};
 
 /// A way to forecast a society's final opinions from its starts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, derive_more::Display)]
 #[serde(rename_all = "snake_case")]
 pub enum Forecast {
     /// Friedkin-Johnsen dynamics.
+    #[display("Friedkin-Johnsen")]
     Fj,
     /// DeGroot dynamics.
+    #[display("DeGroot")]
     Degroot,
     /// Nobody moves: the baseline that a forecast should beat.
+    #[display("nobody moves")]
     Unchanged,
     /// The measured [`Response`], which has the prior and its pull as well as the coupling.
+    #[display("with the prior")]
     Prior,
 }
 
 impl Forecast {
     /// Every forecast.
     pub const ALL: [Self; 4] = [Self::Fj, Self::Degroot, Self::Unchanged, Self::Prior];
-}
-
-impl fmt::Display for Forecast {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Fj => "Friedkin-Johnsen",
-            Self::Degroot => "DeGroot",
-            Self::Unchanged => "nobody moves",
-            Self::Prior => "with the prior",
-        })
-    }
 }
 
 /// How far forecasts from one-step probes miss what societies did.
@@ -45,7 +37,7 @@ pub struct Backtest {
 
 impl Backtest {
     /// Forecasts each run for as many rounds as it lasted. A measured γ outside 0 to 1 is clipped to that range.
-    pub fn of(gamma: f64, runs: &[SocietyRun]) -> Result<Self, DynamicsError> {
+    pub fn of(gamma: f64, runs: &[SocietyRun]) -> Result<Self> {
         let (gamma, mut errors) = (gamma.clamp(0.0, 1.0), BTreeMap::new());
         let models = [Model::fj(gamma)?, Model::degroot(gamma)?, Model::degroot(0.0)?];
         for (forecast, model) in Forecast::ALL.into_iter().zip(models) {
@@ -55,7 +47,7 @@ impl Backtest {
     }
 
     /// Adds the forecast with the prior, for the same runs.
-    pub fn add_prior(&mut self, response: &Response, runs: &[SocietyRun]) -> Result<(), DynamicsError> {
+    pub fn add_prior(&mut self, response: &Response, runs: &[SocietyRun]) -> Result<()> {
         let errors = misses(runs, |run, rounds| response.after(&run.network, run.starts(), rounds))?;
         self.errors.insert(Forecast::Prior, errors);
         Ok(())
@@ -96,10 +88,7 @@ impl Backtest {
     }
 }
 
-fn misses(
-    runs: &[SocietyRun],
-    forecast: impl Fn(&SocietyRun, usize) -> Result<Vec<f64>, DynamicsError>,
-) -> Result<Vec<f64>, DynamicsError> {
+fn misses(runs: &[SocietyRun], forecast: impl Fn(&SocietyRun, usize) -> Result<Vec<f64>>) -> Result<Vec<f64>> {
     let miss = |run: &SocietyRun| {
         let forecast = forecast(run, run.opinions.len().saturating_sub(1))?;
         let (found, nodes) = (run.finals().len(), forecast.len());

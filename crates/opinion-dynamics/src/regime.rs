@@ -6,7 +6,7 @@ use study_stats::linalg::Eigenvalue;
 use crate::classical::has_hostile_ties;
 use crate::error::check_range;
 use crate::ties::{check_unsigned, ties};
-use crate::{Anchoring, Channel, DynamicsError, Laplacian, Signed};
+use crate::{Anchoring, Channel, Laplacian, Result, Signed};
 
 /// Multipliers within this of one, in size, neither grow nor decay.
 const MARGINAL: f64 = 1e-9;
@@ -23,8 +23,9 @@ pub struct Coupling {
 }
 
 /// What a society comes to in the long run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
 #[serde(rename_all = "snake_case")]
+#[display(rename_all = "snake_case")]
 pub enum Regime {
     /// Everyone comes to agree.
     Consensus,
@@ -36,12 +37,6 @@ pub enum Regime {
     Polarising,
     /// Opinions overshoot each other and never settle.
     Oscillating,
-}
-
-impl std::fmt::Display for Regime {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
 }
 
 /// The society that a forecast is about.
@@ -74,11 +69,11 @@ pub struct RegimeForecast {
 
 impl Setting<'_> {
     /// Forecasts the regime from the spectrum of the linearised dynamics, for up to 3,000 nodes.
-    pub fn forecast(&self, coupling: Coupling) -> Result<RegimeForecast, DynamicsError> {
+    pub fn forecast(&self, coupling: Coupling) -> Result<RegimeForecast> {
         let Estimate { estimate, low, high } = coupling.gain;
-        [estimate, low, high]
-            .iter()
-            .try_for_each(|&gain| check_range("the coupling", gain, -100.0, 100.0).map(drop))?;
+        for gain in [estimate, low, high] {
+            check_range("the coupling", gain, -100.0, 100.0)?;
+        }
         let modes = self.modes()?;
         let (regime, rate) = self.classify(&modes, estimate);
         let robust = [low, high].iter().all(|&gain| self.classify(&modes, gain).0 == regime);
@@ -86,7 +81,7 @@ impl Setting<'_> {
     }
 
     /// The regime and [rate](RegimeForecast::rate) for a γ that is stated, not measured.
-    pub fn regime(&self, gamma: f64) -> Result<(Regime, f64), DynamicsError> {
+    pub fn regime(&self, gamma: f64) -> Result<(Regime, f64)> {
         Ok(self.classify(&self.modes()?, check_range("gamma", gamma, 0.0, 1.0)?))
     }
 
@@ -94,7 +89,7 @@ impl Setting<'_> {
     ///
     /// For DeGroot dynamics it is the second largest eigenvalue modulus, for up to 3,000 nodes. For Friedkin-Johnsen
     /// dynamics it is γ.
-    pub fn convergence_rate(&self, gamma: f64) -> Result<f64, DynamicsError> {
+    pub fn convergence_rate(&self, gamma: f64) -> Result<f64> {
         check_range("gamma", gamma, 0.0, 1.0)?;
         if self.anchoring == Anchoring::Initial && self.hostility().is_none() {
             return Ok(gamma);
@@ -115,7 +110,7 @@ impl Setting<'_> {
     }
 
     /// The Laplacian's eigenvalues, without the zero that belongs to unanimity.
-    fn modes(&self) -> Result<Vec<Eigenvalue>, DynamicsError> {
+    fn modes(&self) -> Result<Vec<Eigenvalue>> {
         let mut modes = match self.hostility {
             Some(signed) => signed.spectrum(self.network)?,
             None => check_unsigned(self.network)

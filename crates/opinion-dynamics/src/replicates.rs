@@ -1,9 +1,7 @@
-//! What the replicates of a cohort did.
-
 use serde::Serialize;
 use study_stats::{Alternative, Estimate, Seed, mean_interval, paired_t, welch_t};
 
-use crate::{Agent, Channel, Cohort, Dropped, DynamicsError, Refusals, Society, SocietyRun, simulate, spread};
+use crate::{Agent, Channel, Cohort, Dropped, Refusals, Result, Society, SocietyRun, simulate, spread};
 
 /// The runs of one cohort. Intervals are t intervals over the complete runs, cut off at the ends of the scale.
 #[derive(Clone, Debug, Serialize)]
@@ -37,7 +35,7 @@ impl Replicates {
         cohorts: &[Cohort],
         channel: Channel,
         seed: Seed,
-    ) -> Result<(Vec<Self>, Refusals), DynamicsError> {
+    ) -> Result<(Vec<Self>, Refusals)> {
         let seed = seed.child(channel.seed_label());
         let own = |society: &Society| Society { seed: seed.index(society.seed.value()), ..society.clone() };
         let societies: Vec<_> = cohorts.iter().flat_map(|cohort| &cohort.societies).map(own).collect();

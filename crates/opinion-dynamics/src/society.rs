@@ -6,8 +6,8 @@ use study_stats::{Seed, mean};
 use crate::error::{check_range, check_rounds};
 use crate::ties::{check_opinions, check_unsigned, ties};
 use crate::{
-    Agent, Channel, DynamicsError, Neighbour, RefusalTally, Refusals, Stance, Statement, Turn, TurnFailure, Wanted,
-    take_turns,
+    Agent, Channel, DynamicsError, Neighbour, RefusalTally, Refusals, Result, Stance, Statement, Turn, TurnFailure,
+    Wanted, take_turns,
 };
 
 /// A network, its members' starting opinions, and the seed of its run.
@@ -85,12 +85,7 @@ pub struct Runs {
 /// Every member updates at once, from what its neighbours said in the round before. A member with no neighbours holds
 /// still. [`Channel::Text`] makes a town hall: members first state the view that they were given, and then read each
 /// other's words. A society's run does not depend on the others in the list.
-pub async fn simulate(
-    agent: &dyn Agent,
-    societies: &[Society],
-    channel: Channel,
-    rounds: usize,
-) -> Result<Runs, DynamicsError> {
+pub async fn simulate(agent: &dyn Agent, societies: &[Society], channel: Channel, rounds: usize) -> Result<Runs> {
     check_rounds(rounds)?;
     let mut living = societies.iter().enumerate().map(Living::new).collect::<Result<Vec<_>, _>>()?;
     let (mut dropped, mut tally) = (Vec::new(), RefusalTally::default());
@@ -128,7 +123,7 @@ struct Living {
 }
 
 impl Living {
-    fn new((position, society): (usize, &Society)) -> Result<Self, DynamicsError> {
+    fn new((position, society): (usize, &Society)) -> Result<Self> {
         let Society { network, starts, seed } = society.clone();
         // Nobody is shown their own opinion as a neighbour's, so forecasts and weighted means must not count it.
         let has_self_loops = network.self_loops().next().is_some();

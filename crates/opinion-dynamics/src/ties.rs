@@ -2,8 +2,8 @@
 
 use social_graph::Graph;
 
-use crate::DynamicsError;
 use crate::error::check_range;
+use crate::{DynamicsError, Result};
 
 /// The largest opinion, in size. Its square is far from overflow.
 pub const MAX_MAGNITUDE: f64 = 1e100;
@@ -49,7 +49,7 @@ pub fn row_mean(network: &Graph, member: usize, opinions: &[f64]) -> Option<f64>
     (total > 0.0).then(|| (weighted_sum(network, member, opinions) + own * opinions[member]) / total)
 }
 
-pub fn check_unsigned(network: &Graph) -> Result<(), DynamicsError> {
+pub fn check_unsigned(network: &Graph) -> Result<()> {
     network.check_weights()?;
     let on_others = (0..network.node_count()).map_while(|member| network.weights(member)).flatten().copied();
     if on_others.chain(network.self_loops().map(|edge| edge.weight)).any(|weight| weight < 0.0) {
@@ -59,13 +59,13 @@ pub fn check_unsigned(network: &Graph) -> Result<(), DynamicsError> {
     }
 }
 
-pub fn check_opinions(network: &Graph, opinions: &[f64]) -> Result<(), DynamicsError> {
+pub fn check_opinions(network: &Graph, opinions: &[f64]) -> Result<()> {
     network.check_weights()?;
     check_length("opinions", opinions.len(), network)?;
     opinions.iter().try_for_each(|&x| check_range("an opinion", x, -MAX_MAGNITUDE, MAX_MAGNITUDE).map(drop))
 }
 
-pub fn check_length(what: &'static str, found: usize, network: &Graph) -> Result<(), DynamicsError> {
+pub fn check_length(what: &'static str, found: usize, network: &Graph) -> Result<()> {
     let nodes = network.node_count();
     if found == nodes { Ok(()) } else { Err(DynamicsError::WrongLength { what, found, nodes }) }
 }

@@ -1,5 +1,3 @@
-//! The whole test on one agent.
-
 use opinion_dynamics::{Anchoring, Runs, anchoring_regression};
 use serde::{Serialize, Serializer};
 use study_stats::Estimate;

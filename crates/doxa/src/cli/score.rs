@@ -1,7 +1,3 @@
-//! `doxa score`.
-
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -15,7 +11,7 @@ use super::progress::{exit_on_ctrl_c, observer};
 use super::{ModelFlags, print, say};
 use crate::inputs::bytes_of;
 use crate::models::{CallFlags, Models};
-use crate::{Destination, Error, Result};
+use crate::{Destination, Error, Result, refuse_if};
 
 const SCORES: &str = "scores.jsonl";
 
@@ -55,12 +51,6 @@ struct Prompt {
     choices: Vec<String>,
 }
 
-/// Where a prompt came from.
-struct Origin {
-    line: usize,
-    id: Value,
-}
-
 #[derive(Serialize)]
 struct Score<'a> {
     id: &'a Value,
@@ -79,7 +69,7 @@ impl Args {
         };
         let (origins, queries) = read_prompts(&self.prompts)?;
         let blame = |index: usize, reason: &str| {
-            let Origin { line, id } = &origins[index];
+            let (line, id) = &origins[index];
             Error::invalid(format!("{}, line {line} (id {id}): {reason}", self.prompts.display()))
         };
         self.out.iter().try_for_each(|folder| Destination::At(folder.clone()).check())?;
@@ -103,16 +93,16 @@ impl Args {
         if let Some((_, failure)) = failures().find(|(_, failure)| failure.kind == FailureKind::NoLogprobs) {
             return Err(Error::invalid(format!("{failure}; score another model, or use `doxa kernel`, which samples")));
         }
-        let write_scores = |output: &mut dyn Write| {
-            origins.iter().zip(&queries).zip(&outcomes).try_for_each(|((origin, query), outcome)| {
-                serde_json::to_writer(&mut *output, &Score::of(origin, query, outcome)).map_err(io::Error::from)?;
-                writeln!(output)
-            })
-        };
-        if let Some(out) = &self.out {
-            save(&claim_out(out, "score", SCORES)?, &models, write_scores)?;
+        let mut scores = String::new();
+        for (((_, id), query), outcome) in origins.iter().zip(&queries).zip(&outcomes) {
+            scores += &(serde_json::to_string(&Score::of(id, query, outcome))? + "\n");
         }
-        print(write_scores)?;
+        if let Some(out) = &self.out {
+            let folder = claim_out(out, "score", SCORES)?;
+            study_report::files::write(&folder, SCORES, &scores)?;
+            models.write_answers(&folder)?;
+        }
+        print(|output| output.write_all(scores.as_bytes()))?;
         let loading = models.loading_time();
         let (scoring, loading) = (elapsed.saturating_sub(loading).as_secs_f64(), loading.as_secs_f64());
         say(format_args!("scored {} prompts in {scoring:.3} s, after {loading:.3} s of loading", queries.len()));
@@ -125,57 +115,32 @@ impl Args {
 }
 
 impl<'a> Score<'a> {
-    fn of(origin: &'a Origin, query: &ChoiceQuery, outcome: &'a Outcome<Vec<Probability>>) -> Self {
-        let id = &origin.id;
-        let choices = match outcome {
-            Ok(choices) => choices,
-            Err(failure) => {
-                return Self {
-                    id,
-                    logprobs: vec![None; query.choices.len()],
-                    at_most: None,
-                    error: Some(&failure.detail),
-                };
-            }
+    fn of(id: &'a Value, query: &ChoiceQuery, outcome: &'a Outcome<Vec<Probability>>) -> Self {
+        let each = |value: fn(Probability) -> Option<f64>| match outcome {
+            Ok(choices) => choices.iter().copied().map(value).collect(),
+            Err(_) => vec![None; query.choices.len()],
         };
-        let bound =
-            |choice: &Probability| if let Probability::AtMost { logprob } = choice { Some(*logprob) } else { None };
-        let at_most: Vec<_> = choices.iter().map(bound).collect();
+        let at_most = each(|choice| if let Probability::AtMost { logprob } = choice { Some(logprob) } else { None });
         let at_most = at_most.iter().any(Option::is_some).then_some(at_most);
-        Self { id, logprobs: choices.iter().map(|choice| choice.exact_logprob()).collect(), at_most, error: None }
+        let error = outcome.as_ref().err().map(|failure| failure.detail.as_str());
+        Self { id, logprobs: each(Probability::exact_logprob), at_most, error }
     }
 }
 
-fn save(folder: &Path, models: &Models, write_scores: impl Fn(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let path = folder.join(SCORES);
-    let write = || {
-        let mut file = BufWriter::new(File::create(&path)?);
-        write_scores(&mut file)?;
-        file.flush()
-    };
-    write().map_err(Error::file("write", &path))?;
-    models.write_answers(folder)
-}
-
-fn read_prompts(path: &Path) -> Result<(Vec<Origin>, Vec<ChoiceQuery>)> {
+/// The queries, each with its line and its `id`.
+fn read_prompts(path: &Path) -> Result<(Vec<(usize, Value)>, Vec<ChoiceQuery>)> {
     let text =
         Table::from_bytes(path.to_string_lossy(), bytes_of(path)?)?.text().replace("\r\n", "\n").replace('\r', "\n");
-    if text.trim_start().starts_with('[') {
-        let path = path.display();
-        return Err(Error::invalid(format!(
-            "{path} is a JSON array; put each prompt on a line, as `jq -c '.[]'` does"
-        )));
-    }
+    let problem = format!("{} is a JSON array; put each prompt on a line, as `jq -c '.[]'` does", path.display());
+    refuse_if(text.trim_start().starts_with('['), problem)?;
     let lines = (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty());
     let read = |(line, text): (usize, &str)| {
         let Prompt { id, messages, choices } =
             parse_prompt(text).map_err(|why| Error::invalid(format!("{}, line {line}{why}", path.display())))?;
-        Ok((Origin { line, id }, ChoiceQuery { messages, choices, seed: 0 }))
+        Ok(((line, id), ChoiceQuery { messages, choices, seed: 0 }))
     };
     let (origins, queries): (Vec<_>, _) = lines.map(read).collect::<Result<_>>()?;
-    if origins.is_empty() {
-        return Err(Error::invalid(format!("{} has no prompts; {FORM}", path.display())));
-    }
+    refuse_if(origins.is_empty(), format!("{} has no prompts; {FORM}", path.display()))?;
     Ok((origins, queries))
 }
 

@@ -2,6 +2,7 @@
 
 use belief_kernel::{Caveat, Condition, Curve, Kernel, MeasuredKernel, Order, Probe, Prompts, Threshold};
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 use study_stats::Seed;
 
 use super::asking::{cells, not_answering, probe};
@@ -12,12 +13,14 @@ use crate::caution::BeliefCaution;
 use crate::{Axis, Context, Experiment, Figure, Outcome, Result, Section, Subject, TidyTable, table};
 
 /// Measures the adoption and retention kernels for one claim.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Kernels {
     /// The statement that the agent judges.
+    #[default(default_claim())]
     pub claim: String,
     /// Who the agent is: a text, or the name of a built-in persona.
+    #[default(DEFAULT_PERSONA.into())]
     pub persona: String,
     /// Who the peers are: a text, the name of a built-in source, or nothing.
     pub source: String,
@@ -27,19 +30,6 @@ pub struct Kernels {
     pub prompts: Prompts,
     /// The agent of a planted run.
     pub planted_kernel: PlantedKernel,
-}
-
-impl Default for Kernels {
-    fn default() -> Self {
-        Self {
-            claim: default_claim(),
-            persona: DEFAULT_PERSONA.into(),
-            source: String::new(),
-            prior: String::new(),
-            prompts: Prompts::default(),
-            planted_kernel: PlantedKernel::default(),
-        }
-    }
 }
 
 /// One subject's kernels. A curve whose prompts all failed leaves its fields empty.
@@ -123,7 +113,7 @@ impl Experiment for Kernels {
     }
 
     fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
-        self.planted_kernel.agent(&[])?.subjects()
+        Ok(vec![Subject::new(self.planted_kernel.agent(&[])?)])
     }
 
     async fn measure(&self, (condition, seed): &Self::Plan, subjects: &[Subject]) -> Result<Outcome<Curves>> {
@@ -144,9 +134,9 @@ impl Experiment for Kernels {
         vec![table!("kernel-readings", "Every prompt's reading, before any averaging",
             for who in &outcome.subjects, for measured in &who.measured, for sweep in measured.sweeps(),
             for (k, reading) in sweep.readings.iter().enumerate(), for read in [reading.as_ref().ok()] => {
-                "model": who.label, "decision": measured.decision().as_str(), "wording": sweep.wording,
-                "order": sweep.order.as_str(), "k": k, "p±": read.map(|it| it.chance.interval()),
-                "readout": read.map(|it| it.chance.readout().as_str()), "answer_mass": read.map(|it| it.answer_mass),
+                "model": who.label, "decision": measured.decision().to_string(), "wording": sweep.wording,
+                "order": sweep.order.to_string(), "k": k, "p±": read.map(|it| it.chance.interval()),
+                "readout": read.map(|it| it.chance.readout().to_string()), "answer_mass": read.map(|it| it.answer_mass),
                 "failure": reading.as_ref().err().map(ToString::to_string),
         })]
     }

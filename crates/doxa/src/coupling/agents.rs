@@ -1,22 +1,23 @@
-//! The settings that every experiment on opinions shares.
-
 use std::path::PathBuf;
 
 use coupling_gain::{CouplingError, MAX_SAMPLES, ScenePrompts, SpeechEnd};
 use llm_backend::rating::Sampling;
 use serde::{Deserialize, Deserializer, Serialize, de};
+use smart_default::SmartDefault;
 
 use super::interview::Casting;
 use super::planted::{self, PlantedAgent};
 use crate::{Context, Error, Result, Subject};
 
 /// How agents are made and questioned: the `agents` table of every coupling experiment.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Agents {
     /// The prompt templates.
+    #[default(Prompts::Wordings(ScenePrompts::default()))]
     pub prompts: Prompts,
     /// Replies for each point and wording, where there is no exact distribution.
+    #[default(20)]
     pub samples: usize,
     /// How those replies are sampled.
     pub sampling: Sampling,
@@ -44,13 +45,6 @@ impl<'de> Deserialize<'de> for Prompts {
             toml::Value::String(path) => Ok(Self::File(path.into())),
             list => list.try_into().map(Self::Wordings).map_err(|error| de::Error::custom(error.message())),
         }
-    }
-}
-
-impl Default for Agents {
-    fn default() -> Self {
-        let (wordings, sampling, speech_ends, planted) = Default::default();
-        Self { prompts: Prompts::Wordings(wordings), samples: 20, sampling, speech_ends, planted }
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub(crate) use coupling_gain::{Framing, Gamma, Persona, Sweep, Topic};
 pub(crate) use serde::{Deserialize, Serialize};
+pub(crate) use smart_default::SmartDefault;
 pub(crate) use study_report::words::{shown, shown_to};
 pub(crate) use study_report::{Axis, Figure, Section, TidyTable, by_position, table};
 pub(crate) use study_stats::Estimate;
@@ -13,4 +14,4 @@ pub(crate) use super::record::Interviewed;
 pub(crate) use super::words::{TOO_FEW, models, scale, section_on, word};
 pub(crate) use crate::caution::OpinionCaution;
 pub(crate) use crate::named::{Named, builtin};
-pub(crate) use crate::{Context, Error, Experiment, Measured, Outcome, OutcomeOf, Result, Subject};
+pub(crate) use crate::{Context, Error, Experiment, Measured, Outcome, OutcomeOf, Result, Subject, refuse_if};

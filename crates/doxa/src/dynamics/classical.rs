@@ -1,5 +1,3 @@
-//! `doxa dynamics`.
-
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -128,6 +126,7 @@ impl Experiment for Classical {
         let setting = Setting { network, channel: Channel::Numbers, anchoring: self.anchoring(), hostility };
         // Without a stated γ there is a limit but no pace.
         let (regime, rate) = self.gamma.filter(|_| is_analysed).map(|gamma| setting.regime(gamma)).transpose()?.unzip();
+        let has_shares = is_analysed && self.rule == ClassicalRule::Degroot;
         Ok(Outcome::of(Settled {
             rule: self.rule,
             rounds: self.rounds,
@@ -139,9 +138,7 @@ impl Experiment for Classical {
             balanced: hostility.filter(|_| is_analysed).map(|_| balanced_camps(network).is_some()),
             regime,
             rate,
-            influence: (is_analysed && self.rule == ClassicalRule::Degroot)
-                .then(|| perron_vector(network).ok())
-                .flatten(),
+            influence: has_shares.then(|| perron_vector(network).ok()).flatten(),
             history,
         }))
     }
@@ -184,40 +181,31 @@ fn check_size(nodes: usize, edges: usize) -> Result<()> {
 impl Classical {
     /// Refuses settings that the rule would ignore.
     fn check_keys(&self) -> Result<&GraphSource> {
-        let (averages, signed) =
-            (matches!(self.rule, ClassicalRule::Fj | ClassicalRule::Degroot), self.rule == ClassicalRule::Signed);
-        let mistakes = [
-            (self.opinions.as_os_str().is_empty(), "name a table of node,opinion in `opinions`"),
-            (self.eta.is_some() != self.prior.is_some(), "`eta` and `prior` go together; give both or neither"),
-            (self.eta.is_some() && !averages, "`eta` and `prior` belong to the rules fj and degroot; leave them out"),
-            (
-                self.radius.is_some() && self.rule != ClassicalRule::Bounded,
-                "`radius` belongs to the rule bounded; leave it out",
-            ),
-            (
-                (self.beta.is_some() || self.laplacian.is_some() || self.clip.is_some()) && !signed,
-                "`beta`, `laplacian` and `clip` belong to the rule signed; leave them out",
-            ),
-            (
-                self.neutral.is_some() && self.laplacian != Some(Laplacian::Altafini),
-                "`neutral` belongs to the Laplacian altafini; leave it out",
-            ),
-        ];
-        if let Some((_, mistake)) = mistakes.into_iter().find(|(made, _)| *made) {
-            return Err(Error::invalid(mistake));
-        }
-        self.graph.as_ref().ok_or_else(|| Error::invalid("name a network file or generator in `graph`"))
+        let is_signed = self.beta.is_some() || self.laplacian.is_some() || self.clip.is_some();
+        let problem = if self.opinions.as_os_str().is_empty() {
+            "name a table of node,opinion in `opinions`"
+        } else if self.eta.is_some() != self.prior.is_some() {
+            "`eta` and `prior` go together; give both or neither"
+        } else if self.eta.is_some() && !matches!(self.rule, ClassicalRule::Fj | ClassicalRule::Degroot) {
+            "`eta` and `prior` belong to the rules fj and degroot; leave them out"
+        } else if self.radius.is_some() && self.rule != ClassicalRule::Bounded {
+            "`radius` belongs to the rule bounded; leave it out"
+        } else if is_signed && self.rule != ClassicalRule::Signed {
+            "`beta`, `laplacian` and `clip` belong to the rule signed; leave them out"
+        } else if self.neutral.is_some() && self.laplacian != Some(Laplacian::Altafini) {
+            "`neutral` belongs to the Laplacian altafini; leave it out"
+        } else {
+            return self.graph.as_ref().ok_or_else(|| Error::invalid("name a network file or generator in `graph`"));
+        };
+        Err(Error::invalid(problem))
     }
 
     fn gamma(&self, network: &Graph, listed: &[Option<f64>]) -> Result<Susceptibility> {
         if listed.iter().any(Option::is_some) {
             let of = |(node, gamma): (usize, &Option<f64>)| {
-                gamma.or(self.gamma).ok_or_else(|| {
-                    Error::invalid(format!(
-                        "node {:?} has no gamma; fill it in, or give --gamma for such nodes",
-                        network.label(node)
-                    ))
-                })
+                let fix = "fill it in, or give --gamma for such nodes";
+                let missing = || Error::invalid(format!("node {:?} has no gamma; {fix}", network.label(node)));
+                gamma.or(self.gamma).ok_or_else(missing)
             };
             return Ok(Susceptibility::Each(listed.iter().enumerate().map(of).collect::<Result<_>>()?));
         }

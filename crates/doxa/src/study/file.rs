@@ -77,16 +77,12 @@ fn read(text: &str, kinds: &[Kind]) -> Result<Study, Mistake> {
     let shared = top.remove("shared").map(|value| table(value, "write `[shared]` above its keys")).transpose()?;
     let shared = shared.map(Spanned::into_inner).unwrap_or_default();
     let Some(experiments) = top.remove("experiment") else {
-        let message = "there is nothing to run; add an `[[experiment]]` table with a `kind`".into();
-        return Err(Mistake { span: None, message });
+        return Err(Mistake::at(None, "there is nothing to run; add an `[[experiment]]` table with a `kind`"));
     };
     let mut study = Study::new("study", "");
     study.header = Header::deserialize(toml::Deserializer::from(document))?;
     if study.header.planted && !study.header.models.is_empty() {
-        return Err(Mistake {
-            span: None,
-            message: "a planted study has no model; remove `planted` or `[[model]]`".into(),
-        });
+        return Err(Mistake::at(None, "a planted study has no model; remove `planted` or `[[model]]`"));
     }
 
     migration::upgrade(&mut study.header);
@@ -152,13 +148,8 @@ fn misplaced(span: std::ops::Range<usize>, key: &str, kinds: &[Kind]) -> Mistake
 /// Finds keys of the whole study that TOML has given to the experiment above them.
 fn check_keys(settings: &DeTable, kind: &Kind) -> Result<(), Mistake> {
     let is_misplaced = |key: &str| TOP_KEYS.contains(&key) && !(kind.keys)().contains(&key);
-    match settings.keys().find(|key| is_misplaced(key.get_ref())) {
-        Some(key) => Err(Mistake::at(
-            key.span(),
-            format!("`{}` belongs to the whole study; move it above the first table", key.get_ref()),
-        )),
-        None => Ok(()),
-    }
+    let Some(key) = settings.keys().find(|key| is_misplaced(key.get_ref())) else { return Ok(()) };
+    Err(Mistake::at(key.span(), format!("`{key}` belongs to the whole study; move it above the first table")))
 }
 
 fn take_kind<'k>(settings: &mut Spanned<DeTable>, kinds: &'k [Kind]) -> Result<&'k Kind, Mistake> {

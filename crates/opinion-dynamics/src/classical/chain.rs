@@ -3,13 +3,13 @@
 use social_graph::Graph;
 
 use super::solve::System;
-use crate::DynamicsError;
 use crate::ties::{check_unsigned, own_weight, strength, ties, weighted_sum};
+use crate::{DynamicsError, Result};
 
 /// Each member's share in the DeGroot consensus: the left Perron vector π of W, with πW = π.
 ///
 /// It is an error if the network has several closed groups, which hear nobody outside: then there is no one consensus.
-pub fn perron_vector(network: &Graph) -> Result<Vec<f64>, DynamicsError> {
+pub fn perron_vector(network: &Graph) -> Result<Vec<f64>> {
     check_unsigned(network)?;
     match &closed_groups(network, |_| true)[..] {
         groups @ [_] => weights_within(network, groups),
@@ -20,7 +20,7 @@ pub fn perron_vector(network: &Graph) -> Result<Vec<f64>, DynamicsError> {
 /// Weights whose mean opinion is unchanged by averaging, on any network.
 ///
 /// They are the Perron vector where that exists. Otherwise each closed group counts in proportion to its size.
-pub fn stationary_weights(network: &Graph) -> Result<Vec<f64>, DynamicsError> {
+pub fn stationary_weights(network: &Graph) -> Result<Vec<f64>> {
     check_unsigned(network)?;
     let groups = closed_groups(network, |_| true);
     let mut weights = weights_within(network, &groups)?;
@@ -32,7 +32,7 @@ pub fn stationary_weights(network: &Graph) -> Result<Vec<f64>, DynamicsError> {
 }
 
 /// The stationary distribution of each closed group, and zero elsewhere.
-pub fn weights_within(network: &Graph, groups: &[Vec<usize>]) -> Result<Vec<f64>, DynamicsError> {
+pub fn weights_within(network: &Graph, groups: &[Vec<usize>]) -> Result<Vec<f64>> {
     let n = network.node_count();
     let per_strength = if network.is_directed() { Some(weight_per_strength(network, groups)?) } else { None };
     let weight = |i: usize| {
@@ -51,7 +51,7 @@ pub fn weights_within(network: &Graph, groups: &[Vec<usize>]) -> Result<Vec<f64>
 /// Solves the balance equations for π ÷ total weight, with that of each group's most heard member fixed at one.
 ///
 /// A member's weight on itself is on both sides of its equation, and drops out.
-fn weight_per_strength(network: &Graph, groups: &[Vec<usize>]) -> Result<Vec<f64>, DynamicsError> {
+fn weight_per_strength(network: &Graph, groups: &[Vec<usize>]) -> Result<Vec<f64>> {
     let n = network.node_count();
     let reversed = network.reversed();
     let (mut scale, mut constant, mut guess) = (vec![0.0; n], vec![0.0; n], vec![0.0; n]);
@@ -92,15 +92,12 @@ pub fn closed_groups(network: &Graph, listens: impl Fn(usize) -> bool) -> Vec<Ve
 /// The members, each after those that it hears as far as cycles allow.
 pub fn listening_order(network: &Graph) -> Vec<usize> {
     let mut order = Vec::with_capacity(network.node_count());
-    search(
-        network.node_count(),
-        |member| ties(network, member),
-        |event| {
-            if let Visit::Leave(member) = event {
-                order.push(member);
-            }
-        },
-    );
+    let heard = |member| ties(network, member);
+    search(network.node_count(), heard, |event| {
+        if let Visit::Leave(member) = event {
+            order.push(member);
+        }
+    });
     order
 }
 

@@ -2,6 +2,7 @@
 
 use belief_kernel::{Catalogue, Level, Probe, Prompts};
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 use study_stats::Seed;
 
 use super::design::{About, Design, Setting};
@@ -19,16 +20,18 @@ use crate::{Cell, Context, Experiment, Outcome, Result, Section, Subject, TidyTa
 ///
 /// Every list runs from the level that should most favour belief in the first claim to the one that should least. A
 /// list that is not set takes the built-in levels, and an empty one skips the parts that need it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Coherence {
     /// The built-in claims to use if you give none: `boston` or `commute`.
+    #[default(DEFAULT_FAMILY.into())]
     pub family: String,
     /// Your own claim.
     pub claim: String,
     /// Several claims in place of one.
     pub claims: Vec<Named<Level>>,
     /// The persona used wherever personas are not compared.
+    #[default(DEFAULT_PERSONA.into())]
     pub persona: String,
     /// The personas to compare.
     pub personas: Option<Vec<Named<Level>>>,
@@ -46,25 +49,6 @@ pub struct Coherence {
     pub all_wordings: bool,
     /// The agent of a planted run.
     pub planted_kernel: PlantedKernel,
-}
-
-impl Default for Coherence {
-    fn default() -> Self {
-        Self {
-            family: DEFAULT_FAMILY.into(),
-            claim: String::new(),
-            claims: Vec::new(),
-            persona: DEFAULT_PERSONA.into(),
-            personas: None,
-            sources: None,
-            claim_priors: None,
-            source_priors: None,
-            disposition_priors: None,
-            prompts: Prompts::default(),
-            all_wordings: false,
-            planted_kernel: PlantedKernel::default(),
-        }
-    }
 }
 
 impl Experiment for Coherence {
@@ -97,9 +81,9 @@ impl Experiment for Coherence {
             agent = agent.shifted(factor, levels, -((levels.len() / 2) as f64), 1.0)?;
         }
         for (about, priors) in About::ALL.into_iter().zip(&design.priors) {
-            agent = agent.shifted(&format!("prior about the {}", about.as_str()), priors, -0.5, 1.5)?;
+            agent = agent.shifted(&format!("prior about the {about}"), priors, -0.5, 1.5)?;
         }
-        agent.subjects()
+        Ok(vec![Subject::new(agent)])
     }
 
     async fn measure(&self, (design, prompts, seed): &Self::Plan, subjects: &[Subject]) -> Result<Outcome<Grid>> {
@@ -130,7 +114,7 @@ impl Experiment for Coherence {
             for who in &outcome.subjects, for setting in who.design.settings(),
             for (k, chance) in who.curve(setting).into_iter().flat_map(|curve| curve.chances()).enumerate() => {
                 "model": who.label, "claim source persona prior": names(setting),
-                "k": k, "p±": chance.interval(), "readout": chance.readout().as_str(),
+                "k": k, "p±": chance.interval(), "readout": chance.readout().to_string(),
         });
         let shifts = table!("prior-shifts",
             "How far each prior moves the threshold from where it is with no prior; a censored shift has only a limit",
@@ -138,7 +122,7 @@ impl Experiment for Coherence {
             for (_, base) in who.design.bases(about),
             for curves in [who.curve(base.primed(prior)).zip(who.curve(base))],
             for shift in [curves.map(|(with, without)| with.threshold().shift_from(without.threshold()))] => {
-                "model": who.label, "about": about.as_str(), "prior": prior.name, "claim": base.claim.name,
+                "model": who.label, "about": about.to_string(), "prior": prior.name, "claim": base.claim.name,
                 "source": base.source.map(|source| &source.name), "shift": shift.and_then(|it| it.estimate),
                 "at_least": shift.and_then(|it| it.at_least), "at_most": shift.and_then(|it| it.at_most),
                 "paper_shift": shift.map(|it| it.paper),

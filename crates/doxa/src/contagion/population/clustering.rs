@@ -1,25 +1,11 @@
 //! Whether a belief spreads further on clustered networks than on random ones.
 
-use belief_kernel::Level;
-use netsim::{
-    Arm, ClusteringComparison, ClusteringEffect, DEFAULT_CUTOFF, Placement, Rule, SeedTrial, Selection, Simulation,
-};
-use serde::Serialize;
-use social_graph::{GraphSource, Topology};
-use study_report::in_order;
-use study_report::words::{p_value, percent};
+use netsim::{Arm, ClusteringComparison, ClusteringEffect, SeedTrial};
+use study_report::{Cell, words::p_value};
 use study_stats::MannWhitney;
 
 use super::agents::{Basis, Population, populations};
-use super::outcomes::{by_name, kernels_table, outcome_tables, reported, shown_blocks};
-use super::settings::{population_settings, population_subjects, small_world};
-use super::society::Society;
-use crate::cascade::cast::check_cutoff;
-use crate::caution::BeliefCaution;
-use crate::contagion::drawing::{Canvas, quoted};
-use crate::{
-    Axis, Cell, Context, Error, Experiment, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, row, table,
-};
+use super::prelude::*;
 
 const RULES: &str = "Every claim and seed fraction is tried first. For each placement of the seeds, the one that \
     converts nearest to half of the other agents, on both kinds of network together, is then tested on fresh runs. It \
@@ -223,15 +209,13 @@ fn headline(test: &ClusteringTest) -> String {
 fn report(section: &mut Section, canvas: Canvas<'_>, test: &ClusteringTest) {
     let ClusteringTest { claim, seed_fraction, seed_placement: placement, comparison, .. } = test;
     let [clustered, random, rewired] = test.arms().map(|(_, arm, _)| arm.outcome.mean_final);
-    section.finding(
-        canvas.label,
-        format!(
-            "With {placement} seeds ({claim}, seed fraction {seed_fraction}), the final share is {clustered} on the \
+    let text = format!(
+        "With {placement} seeds ({claim}, seed fraction {seed_fraction}), the final share is {clustered} on the \
              clustered network, {random} on random ones ({}), and {rewired} with the same degrees ({}).",
-            describe_test(comparison.against_random),
-            describe_test(comparison.against_rewired),
-        ),
+        describe_test(comparison.against_random),
+        describe_test(comparison.against_rewired),
     );
+    section.finding(canvas.label, text);
     for (block, outcome) in shown_blocks(&comparison.clustered.outcome.blocks) {
         section.measure(canvas.label, format!("Final share in {block}, from {placement} seeds"), outcome.mean_final);
     }

@@ -6,13 +6,11 @@ use social_graph::{GraphSource, Topology};
 use study_stats::Seed;
 
 use super::settings::Common;
-use crate::cascade::cast::{Group, check_named_once, describe_rules, read_kernel};
+use crate::cascade::cast::{Group, SEED_FRACTION, check_named_once, describe_rules, read_kernel};
 use crate::contagion::asking::{cells, grid_prompts};
 use crate::contagion::conditions::{condition, family, own_claims};
 use crate::contagion::drawing::{describe, describe_asking, quoted};
-use crate::{Context, Error, Result, Section, Subject};
-
-const SEED_FRACTION: f64 = 0.1;
+use crate::{Context, Error, Result, Section, Subject, refuse_if};
 
 /// What every population experiment checks.
 pub struct Society {
@@ -40,9 +38,7 @@ impl Society {
         choose: fn(&[Level]) -> Vec<&Level>,
         context: &mut Context,
     ) -> Result<Self> {
-        if settings.replicates < 2 {
-            return Err(Error::invalid("an interval needs at least 2 `replicates`"));
-        }
+        refuse_if(settings.replicates < 2, "an interval needs at least 2 `replicates`")?;
         let own = own_claims(&settings.claim, &settings.claims)?;
         let family = family(&settings.family, own.clone())?.claims;
         let claims = match (settings.kernel_files.is_empty(), own.is_empty()) {
@@ -53,10 +49,9 @@ impl Society {
         let saved = settings.kernel_files.iter().map(|path| read_kernel(context, path, retention));
         let saved = saved.collect::<Result<_>>()?;
         let network = context.network(graph, settings.directed)?;
-        let (blocks, given) =
-            (network.graph.blocks().map_or(0, |_| network.graph.block_count()), settings.block_personas.len());
-        if given > 0 && given != blocks {
-            return Err(Error::invalid(format!("`block_personas` lists {given}, but {graph} has {blocks} blocks")));
+        let blocks = network.graph.blocks().map_or(0, |_| network.graph.block_count());
+        if let given @ 1.. = settings.block_personas.len() {
+            refuse_if(given != blocks, format!("`block_personas` lists {given}, but {graph} has {blocks} blocks"))?;
         }
         let (prompts, seed) = (grid_prompts(&settings.prompts, settings.all_wordings), context.seed());
         let society = Self { settings, family, claims, saved, network, retention, prompts, seed, methods: Vec::new() };
@@ -67,7 +62,7 @@ impl Society {
     pub fn planted(&self) -> Result<Vec<Subject>> {
         let personas = self.settings.block_personas.iter().map(|it| Level::of(&condition("", it, "", "").persona));
         let agent = self.settings.planted_kernel.agent(&self.family)?;
-        agent.shifted("block's persona", &personas.collect::<Vec<_>>(), 0.0, 1.0)?.subjects()
+        Ok(vec![Subject::new(agent.shifted("block's persona", &personas.collect::<Vec<_>>(), 0.0, 1.0)?)])
     }
 
     pub fn nodes(&self) -> usize {
@@ -86,10 +81,7 @@ impl Society {
     pub fn random_counterpart(&mut self, given: Option<&Topology>) -> Result<Topology> {
         let (nodes, degree) = (self.nodes(), self.network.graph.mean_degree());
         let (topology, description) = match given {
-            Some(topology) if topology.node_count() == nodes => (topology.clone(), topology.to_string()),
-            Some(topology) => {
-                return Err(Error::invalid(format!("`random_graph` needs {nodes} agents, unlike {topology}")));
-            }
+            Some(topology) => (topology.clone(), topology.to_string()),
             None if self.is_small_world() => (
                 Topology::watts_strogatz(nodes, degree.round() as usize, 1.0)?,
                 "the same lattice with every edge rewired".into(),
@@ -99,6 +91,7 @@ impl Society {
                 "Erdős-Rényi networks of the same size and density".into(),
             ),
         };
+        refuse_if(topology.node_count() != nodes, format!("`random_graph` needs {nodes} agents, unlike {topology}"))?;
         self.methods.push(format!("The random networks are {description}, drawn afresh for each run."));
         Ok(topology)
     }
@@ -136,9 +129,8 @@ impl Society {
     }
 
     pub fn check_placement(&self, placement: Placement) -> Result<Placement> {
-        if placement == Placement::FirstBlock && self.network.graph.blocks().is_none() {
-            return Err(Error::invalid(format!("{} has no blocks; choose another placement", self.network.source)));
-        }
+        let problem = format!("{} has no blocks; choose another placement", self.network.source);
+        refuse_if(placement == Placement::FirstBlock && self.network.graph.blocks().is_none(), problem)?;
         Ok(placement)
     }
 

@@ -1,19 +1,9 @@
 //! Where a population can rest, and how many seeds tip it.
 
-use belief_kernel::Level;
-use netsim::{CriticalSeeds, DEFAULT_CUTOFF, MeanField, Placement, Randomness, Rule, Simulation, Stability};
-use serde::Serialize;
-use social_graph::GraphSource;
-use study_report::in_order;
-use study_stats::{Estimate, all_hold};
+use netsim::{CriticalSeeds, MeanField, Randomness, Stability};
+use study_stats::all_hold;
 
-use super::agents::{ByClaim, by_claim};
-use super::outcomes::{by_name, claims_axis, kernels_table, reported};
-use super::settings::{population_settings, population_subjects, small_world};
-use super::society::Society;
-use crate::cascade::cast::check_cutoff;
-use crate::contagion::drawing::{Canvas, from_to};
-use crate::{Axis, Context, Error, Experiment, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, table};
+use super::prelude::*;
 
 const RULES: &str = "The mean field keeps the network's degrees, and lets each neighbour believe independently. It \
     leaves out clustering, chance and any horizon, and its seeds are random. Two stable fixed points mean bistability. \
@@ -80,10 +70,8 @@ impl Experiment for Tipping {
         let mean_field = if society.retention { MeanField::with_retention } else { MeanField::with_thresholds };
         let both = |rule: &dyn Rule| {
             let stability = mean_field(&society.network.graph, rule)?.stability(self.cutoff);
-            Ok((
-                stability,
-                simulation.critical_seed_fraction(society.network(), rule, self.seed_placement, self.cutoff)?,
-            ))
+            let seeds = simulation.critical_seed_fraction(society.network(), rule, self.seed_placement, self.cutoff)?;
+            Ok((stability, seeds))
         };
         let keep = |claim, (mean_field, simulated)| TippingPoint { claim, mean_field, simulated };
         Ok(Outcome::each(by_claim(society, subjects, both, keep, |_| Vec::new()).await?))
@@ -143,24 +131,22 @@ fn report(section: &mut Section, canvas: Canvas<'_>, found: &ByClaim<TippingPoin
     section.finding(canvas.label, headline);
     let seeds =
         |of: fn(&TippingPoint) -> Option<Estimate>| in_order(points).filter_map(move |(x, it)| Some((x, of(it)?)));
-    section.figure(
-        canvas
-            .figure("tipping", "Critical seed fraction", claims_axis(claims()), Axis::share("Share of seeds needed"))
-            .caption("A claim has no point where no number of seeds is enough.")
-            .points("simulated", seeds(|it| it.simulated.fraction))
-            .points("mean field", seeds(|it| it.mean_field.critical_seed_fraction)),
-    );
+    let figure = canvas
+        .figure("tipping", "Critical seed fraction", claims_axis(claims()), Axis::share("Share of seeds needed"))
+        .caption("A claim has no point where no number of seeds is enough.")
+        .points("simulated", seeds(|it| it.simulated.fraction))
+        .points("mean field", seeds(|it| it.mean_field.critical_seed_fraction));
+    section.figure(figure);
 
     section.finding(canvas.label, format!("The mean field {}.", describe_states(found)));
     let all = || in_order(points).flat_map(|(x, it)| it.mean_field.fixed_points.iter().map(move |point| (x, point)));
     let resting = |stable| all().filter(move |it| it.1.stable == stable).map(|(x, point)| (x, point.fraction));
-    section.figure(
-        canvas
-            .figure("tipping-fixed-points", "Fixed points", claims_axis(claims()), Axis::share("Share who believe"))
-            .caption("In the mean field, a population moves away from an unstable point and toward a stable one.")
-            .points("stable", resting(true))
-            .points("unstable", resting(false)),
-    );
+    let figure = canvas
+        .figure("tipping-fixed-points", "Fixed points", claims_axis(claims()), Axis::share("Share who believe"))
+        .caption("In the mean field, a population moves away from an unstable point and toward a stable one.")
+        .points("stable", resting(true))
+        .points("unstable", resting(false));
+    section.figure(figure);
 
     // Enough to show a single seed.
     let digits = (nodes.ilog10() as usize + 1).max(2);
