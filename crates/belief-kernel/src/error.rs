@@ -19,6 +19,8 @@ pub enum KernelError {
     PeerCount(usize),
     #[error("the adoption curve is over {adopt} peers and the retention curve over {retain}; they must agree")]
     UnequalCurves { adopt: usize, retain: usize },
+    #[error("the curves of wording \"{0}\" are not over the same peers and decisions as the kernel's own")]
+    UnequalWording(String),
     #[error("{believers} of {peers} peers cannot believe")]
     TooManyBelievers { believers: usize, peers: usize },
     #[error("the claim is empty; give the statement that agents should judge")]

@@ -60,6 +60,9 @@ pub struct Prompts {
     /// The orders in which each wording names the answers.
     #[default(built_in("orders"))]
     pub orders: Vec<Order>,
+    /// The words that open the reply, if the model can continue one. Empty for none.
+    #[default(built_in("reply_opening"))]
+    pub reply_opening: String,
     /// The paraphrases.
     #[default(built_in("wordings"))]
     pub wordings: Vec<Wording>,

@@ -23,6 +23,8 @@
 //!
 //! A seed fixes every result, whatever the number of threads. Edge weights play no part: a peer is a peer.
 //!
+//! Intervals cover the chance in the runs. For a rule with [`Variants`], they also cover the variants.
+//!
 //! # Live rules
 //!
 //! A [`Rule`] may answer `None` for a situation that has not been measured yet. A run that meets such situations stops
@@ -44,6 +46,7 @@ mod rule;
 mod selection;
 mod simulation;
 mod table_rule;
+mod variants;
 
 pub use cascades::Cascades;
 pub use comparison::{Arm, ClusteringComparison, ClusteringEffect, SeedTrial};
@@ -53,8 +56,9 @@ pub use hysteresis::{Hysteresis, LEAST_AREA, Loop, LoopPoint, Ramp};
 pub use ignition::{CriticalSeeds, DEFAULT_CUTOFF, Ignition, Prevalence, Transition};
 pub use influence::{Course, PeerEffect, PeerInfluence};
 pub use mean_field::{FixedPoint, MeanField, Stability};
-pub use network::Network;
+pub use network::{MAX_VARYING, Network};
 pub use rule::{Decision, PerClass, Question, RetentionAsAdoption, Rule, Situation, WithoutPeers};
 pub use selection::{Placement, Selection};
 pub use simulation::{MAX_RECORDED, MAX_REPLICATES, MAX_STEPS, MAX_UPDATES, Randomness, Schedule, Simulation};
 pub use table_rule::{Rounding, TableRule};
+pub use variants::Variants;

@@ -1,14 +1,19 @@
 use std::path::PathBuf;
 
 use belief_kernel::{Kernel, Readout, simulate};
-use netsim::{DEFAULT_CUTOFF, Network, PerClass, Placement, Randomness, Rounding, Schedule, Simulation};
+use netsim::{DEFAULT_CUTOFF, MAX_RECORDED, Network, PerClass, Placement, Randomness, Rounding, Schedule, Simulation};
 use serde::{Deserialize, Serialize};
-use social_graph::GraphSource;
+use social_graph::{Graph, GraphSource};
 
-use super::cast::{Group, SEED_FRACTION, check_cutoff, check_named_once, describe_rules, one_or_more, read_kernel};
+use super::cast::{
+    Group, SEED_FRACTION, check_cutoff, check_named_once, describe_intervals, describe_rules, is_not_answering,
+    one_or_more, read_kernel,
+};
 use super::outcome::CascadeRuns;
 use crate::caution::BeliefCaution;
-use crate::{Context, Error, Experiment, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, refuse_if, table};
+use crate::{
+    Caution, Context, Error, Experiment, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, refuse_if, table,
+};
 
 /// Up to this many points, trajectories are kept unasked, so that the figure can show single runs.
 const CHEAP_TRAJECTORIES: usize = 1_000_000;
@@ -107,6 +112,23 @@ pub struct CascadePlan {
     cast: [(usize, String); 2],
 }
 
+impl Cascade {
+    /// Refuses large tables that would not fit together. A node's name counts as one more row for every 20 bytes.
+    fn check_rows(&self, graph: &Graph) -> Result<()> {
+        let names = || (0..graph.node_count()).map(|node| 1 + graph.label(node).len() / 20).sum();
+        let of_run = graph.blocks().map_or(0, |_| graph.block_count())
+            + if self.trajectories { self.steps + 1 } else { 0 }
+            + if self.adoption_times { names() } else { 0 };
+        match of_run.saturating_mul(self.replicates) {
+            ..=MAX_RECORDED => Ok(()),
+            rows => Err(Error::invalid(format!(
+                "{rows} rows of trajectories, adoption times and blocks are past the limit of {MAX_RECORDED}; use \
+                 fewer replicates"
+            ))),
+        }
+    }
+}
+
 impl Experiment for Cascade {
     const KIND: &'static str = "cascade";
     type Plan = CascadePlan;
@@ -123,6 +145,9 @@ impl Experiment for Cascade {
         refuse_if(kernels.is_empty(), "name a kernel file in `kernel`; `doxa kernel` writes one")?;
         if self.redraw && matches!(self.graph, GraphSource::File(_)) {
             return Err(Error::invalid("`redraw` needs a generator, and a file is one network; leave it out"));
+        }
+        if let (true, GraphSource::Generated(topology)) = (self.redraw, &self.graph) {
+            Network::from(topology).check_varying()?;
         }
         check_cutoff(self.cutoff)?;
         let simulation = Simulation::new(self.steps)
@@ -149,6 +174,10 @@ impl Experiment for Cascade {
         let (given, blocks) = (kernels.len(), graph.block_count());
         let problem = format!("there are kernels for {given} classes or blocks, but the network has {blocks}");
         refuse_if(given != 1 && given != blocks, problem)?;
+        self.check_rows(graph)?;
+        if kernels.iter().any(is_not_answering) {
+            context.caution(Caution::NotAnswering);
+        }
         if graph.is_weighted() {
             context.caution(BeliefCaution::WeightsIgnored);
         }
@@ -193,9 +222,10 @@ impl Experiment for Cascade {
             (if self.redraw { "Each run has its own draw of" } else { "All runs share one network," }, &plan.cast);
         section.method(format!(
             "{shared} {}. Seeds, who believe at the start: {seeds}. Zealots, who believe throughout and count as \
-             believers: {zealots}. {} Intervals are 95%: t for a mean, Wilson for a probability.",
+             believers: {zealots}. {} {}",
             self.graph,
             describe_rules(self.schedule, self.chance, Some(self.rounding), self.retention),
+            describe_intervals(self.replicates, plan.kernels.iter().all(|kernel| !kernel.wordings().is_empty())),
         ));
         for (path, record) in self.kernel.iter().zip(&plan.kernels).filter_map(|(path, it)| Some((path, it.record()?)))
         {
@@ -203,6 +233,10 @@ impl Experiment for Cascade {
             section.about(format!("“{}”", record.condition.claim));
         }
         overall.report(&mut section, self.cutoff);
+        if plan.kernels.iter().any(is_not_answering) {
+            section.headlines.clear();
+            section.headline(None, Caution::NotAnswering.to_string());
+        }
         overall.records(&mut section, &plan.network.graph, self.trajectories).expect("rows are written to memory");
         section
     }

@@ -1,17 +1,19 @@
 //! Whether a belief spreads further on clustered networks than on random ones.
 
 use netsim::{Arm, ClusteringComparison, ClusteringEffect, SeedTrial};
-use study_report::{Cell, words::p_value};
+use study_report::words::p_value;
 use study_stats::MannWhitney;
 
 use super::agents::{Basis, Population, populations};
 use super::prelude::*;
+use crate::Cell;
 
 const RULES: &str = "Every claim and seed fraction is tried first. For each placement of the seeds, the one that \
     converts nearest to half of the other agents, on both kinds of network together, is then tested on fresh runs. It \
     is marginal if it converts 10% to 90%. The test is Mann-Whitney's, one-sided and corrected for ties; its effect, \
-    the rank-biserial, runs from -1 to 1. The control shuffles the edges and keeps every degree. Nothing is concluded \
-    about clustering unless the network's exceeds the control's by 0.05.";
+    the rank-biserial, runs from -1 to 1. Where wordings differ, the effect is measured in each, and tested over them \
+    by a t test. The control shuffles the edges and keeps every degree. Nothing is concluded about clustering unless \
+    the network's exceeds the control's by 0.05.";
 
 population_settings! {
     /// Compares cascades on a network with those on random networks, and on a control with the same degrees.
@@ -94,7 +96,8 @@ impl Experiment for Clustering {
 
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
         check_cutoff(self.cutoff)?;
-        let mut society = Society::new(self.into(), &self.graph, self.retention, |all| all.iter().collect(), context)?;
+        let mut society =
+            Society::new(self.common(), &self.graph, self.retention, |all| all.iter().collect(), context)?;
         if self.seed_fractions.is_empty() || self.seed_placements.is_empty() {
             return Err(Error::invalid("`seed_fractions` and `seed_placements` each need at least one entry"));
         }
@@ -109,6 +112,7 @@ impl Experiment for Clustering {
         let random = society.random_counterpart(self.random_graph.as_ref())?;
         let simulations =
             [society.simulation("clustering search", self.steps)?, society.simulation("clustering test", self.steps)?];
+        society.check_rows(3 * self.seed_placements.len(), self.replicates)?;
         Ok((society, simulations, random))
     }
 
@@ -144,13 +148,13 @@ impl Experiment for Clustering {
         });
         let outcomes = arms().map(|(keys, arm, _)| (keys, &arm.outcome)).collect();
         let outcomes = outcome_tables(Self::KIND, "model claim seed_fraction seed_placement network", outcomes);
-        [vec![tests, search], outcomes, vec![kernels_table(Self::KIND, subjects, |it| &it.basis)]].concat()
+        [vec![tests, search], outcomes, basis_tables(Self::KIND, subjects, |it| &it.basis)].concat()
     }
 
     fn present(&self, (society, ..): &Self::Plan, outcome: &OutcomeOf<Self>) -> Section {
         let mut section = society.section("Does clustering help the belief to spread?");
         section.method(format!("Each run lasts {} steps. {RULES}", self.steps));
-        for (canvas, found) in reported(&mut section, &outcome.subjects, |it| it.tests.is_empty()) {
+        for (canvas, found) in reported(&mut section, &outcome.subjects, |it| &it.basis) {
             let arms = found.tests[0].arms();
             let each = |of: fn(&Arm) -> f64| arms.map(|(name, arm, _)| format!("{name}: {:.2}", of(arm))).join("; ");
             section.headline(canvas.label, headline(&found.tests[0]));
@@ -196,6 +200,7 @@ fn headline(test: &ClusteringTest) -> String {
     let verdict = match test.effect {
         ClusteringEffect::NotClustered => "This network has no more clustering than chance gives",
         ClusteringEffect::NotMarginal => "No setting is marginal",
+        ClusteringEffect::Little => "Clustering makes no practical difference",
         ClusteringEffect::Helps => "Clustering helps",
         ClusteringEffect::HelpsTypicalRun => "Clustering helps a typical run, but not clearly the mean",
         ClusteringEffect::Hinders => "Clustering hinders",
@@ -209,13 +214,15 @@ fn headline(test: &ClusteringTest) -> String {
 fn report(section: &mut Section, canvas: Canvas<'_>, test: &ClusteringTest) {
     let ClusteringTest { claim, seed_fraction, seed_placement: placement, comparison, .. } = test;
     let [clustered, random, rewired] = test.arms().map(|(_, arm, _)| arm.outcome.mean_final);
-    let text = format!(
-        "With {placement} seeds ({claim}, seed fraction {seed_fraction}), the final share is {clustered} on the \
+    section.finding(
+        canvas.label,
+        format!(
+            "With {placement} seeds ({claim}, seed fraction {seed_fraction}), the final share is {clustered} on the \
              clustered network, {random} on random ones ({}), and {rewired} with the same degrees ({}).",
-        describe_test(comparison.against_random),
-        describe_test(comparison.against_rewired),
+            describe_test(comparison.against_random),
+            describe_test(comparison.against_rewired),
+        ),
     );
-    section.finding(canvas.label, text);
     for (block, outcome) in shown_blocks(&comparison.clustered.outcome.blocks) {
         section.measure(canvas.label, format!("Final share in {block}, from {placement} seeds"), outcome.mean_final);
     }

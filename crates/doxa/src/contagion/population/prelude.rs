@@ -8,7 +8,7 @@ pub(super) use study_report::{Axis, Section, TidyTable, in_order, row, table, wo
 pub(super) use study_stats::Estimate;
 
 pub(super) use super::agents::{ByClaim, by_claim};
-pub(super) use super::outcomes::{by_name, claims_axis, kernels_table, outcome_tables, reported, shown_blocks};
+pub(super) use super::outcomes::{basis_tables, by_name, claims_axis, outcome_tables, reported, shown_blocks};
 pub(super) use super::settings::{population_settings, population_subjects, small_world};
 pub(super) use super::society::Society;
 pub(super) use crate::cascade::cast::{Group, check_cutoff};

@@ -6,10 +6,14 @@ use netsim::{Course, MAX_RECORDED, PeerEffect, PeerInfluence};
 use social_graph::{Graph, Summary};
 
 use super::prelude::*;
+use super::society::MAX_ROWS;
 use crate::Measured;
 
 /// The clustering from which a Watts-Strogatz network is called clustered.
 const CLUSTERED: f64 = 0.3;
+
+const SHUFFLED: &str = "The random networks are the same network with its edges shuffled afresh for each run. Every \
+    agent keeps its degree, and the same agents are the seeds.";
 
 const CONTROL: &str = "The control runs the same networks, seeds and random draws, but every agent decides as if none \
     of its peers believed. What peers add is the difference from it, paired by run.";
@@ -19,8 +23,10 @@ population_settings! {
     pub struct Spread {
         /// The network: a file or a generator.
         graph: GraphSource = small_world(0.0),
-        /// The random networks to compare with. They have the same size and density unless this is given.
+        /// A generator of networks to compare with, in place of the same network with its edges shuffled.
         random_graph: Option<Topology> = None,
+        /// Whether the shuffled networks keep every agent's degree. Otherwise they keep only the size and density.
+        keep_degrees: bool = true,
         /// The number of steps.
         steps: usize = 10,
         /// The share of agents who believe at the start. It is 0.1 unless the seeds are named.
@@ -42,8 +48,8 @@ population_settings! {
 pub struct SpreadDesign {
     /// The network, or one draw of it.
     pub graph: Summary,
-    /// The random networks.
-    pub random_graph: Topology,
+    /// The generator of the random networks, or `same degrees`.
+    pub random_graph: String,
     /// The number of steps.
     pub steps: usize,
     #[serde(skip)]
@@ -79,7 +85,7 @@ pub struct Influences {
 
 impl Experiment for Spread {
     const KIND: &'static str = "spread";
-    type Plan = (Society, Simulation, Topology);
+    type Plan = (Society, Simulation, Option<Topology>);
     type Found = Spreading;
     type Overall = SpreadDesign;
 
@@ -87,31 +93,38 @@ impl Experiment for Spread {
 
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
         check_cutoff(self.cutoff)?;
-        let mut society = Society::new(self.into(), &self.graph, self.retention, |all| vec![&all[0]], context)?;
-        let random = society.random_counterpart(self.random_graph.as_ref())?;
+        let mut society = Society::new(self.common(), &self.graph, self.retention, |all| vec![&all[0]], context)?;
+        let is_generated = self.random_graph.is_some() || !self.keep_degrees;
+        let random = is_generated.then(|| society.random_counterpart(self.random_graph.as_ref())).transpose()?;
+        if is_generated && !self.seed_nodes.is_empty() {
+            context.caution(BeliefCaution::SeedsDiffer);
+        }
         let seeds = Group::new("seed", self.seed_fraction, self.seed_placement, &self.seed_nodes)?;
         let simulation = society.simulation(Self::KIND, self.steps)?.record_trajectories(true);
         let simulation = society.seeded(simulation, seeds, context)?;
+        society.check_rows(4 * society.claims.len(), self.replicates + self.steps)?;
         Ok((society, simulation, random))
     }
 
     async fn measure(&self, plan: &Self::Plan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let (society, simulation, random) = plan;
-        // The agents of a generator differ from run to run, so only those of a file are followed.
-        let is_followed =
-            matches!(self.graph, GraphSource::File(_)) && society.nodes() * self.replicates <= MAX_RECORDED;
-        let by_node = simulation.clone().record_adoption_times(is_followed);
-        // A node's number means nothing on the default random networks, but in another it may be a hub's.
+        let by_node = simulation.clone().record_adoption_times(self.follows_agents(society));
+        // A node's number means nothing on other random networks, but in one of the user's choice it may be a hub's.
         let on_random = match (&self.random_graph, self.seed_nodes.len()) {
             (Some(_), count @ 1..) => simulation.clone().seeds(Selection::Count(count, Placement::Random)),
             _ => simulation.clone(),
         };
+        let elsewhere = random.as_ref().map_or(society.network().rewired_after_seeding(), Into::into);
         let both = |rule: &dyn Rule| {
             let given = PeerInfluence::measure(&by_node, society.network(), rule, self.cutoff)?;
-            Ok((given, PeerInfluence::measure(&on_random, random.into(), rule, self.cutoff)?))
+            Ok((given, PeerInfluence::measure(&on_random, elsewhere, rule, self.cutoff)?))
         };
-        let effect = |given: &PeerInfluence| given.effect(self.cutoff);
-        let keep = |claim, (given, random)| Influences { claim, effect: effect(&given), given, random };
+        let keep = |claim, (given, random): (PeerInfluence, _)| Influences {
+            claim,
+            effect: given.effect(self.cutoff),
+            given,
+            random,
+        };
         let cautions = |all: &[Influences]| {
             let spontaneous = all.iter().filter(|it| it.effect == PeerEffect::NotNeeded);
             spontaneous.map(|it| BeliefCaution::Spontaneous { claims: vec![it.claim.clone()] }).collect()
@@ -122,9 +135,9 @@ impl Experiment for Spread {
             Measured { label: who.label, found, cautions: who.cautions }
         });
         let (nodes, graph) = (society.network.graph.clone(), society.network.graph.summary());
+        let random_graph = random.as_ref().map_or("same degrees".into(), Topology::to_string);
         let name = if society.is_small_world() && graph.clustering >= CLUSTERED { "clustered" } else { "given" };
-        let design = SpreadDesign { graph, random_graph: random.clone(), steps: self.steps, nodes, name };
-        Ok(Outcome::new(design, each.collect()))
+        Ok(Outcome::new(SpreadDesign { graph, random_graph, steps: self.steps, nodes, name }, each.collect()))
     }
 
     fn tables(Outcome { overall, subjects, .. }: &OutcomeOf<Self>) -> Vec<TidyTable> {
@@ -150,17 +163,20 @@ impl Experiment for Spread {
                 "reached±": reached, "control±": it.given.without_peers.reached[node],
         });
         tables.extend(Some(nodes).filter(|nodes| !nodes.rows.is_empty()));
-        tables.push(kernels_table(Self::KIND, subjects, |found| &found.by_claim.basis));
+        tables.extend(basis_tables(Self::KIND, subjects, |found| &found.by_claim.basis));
         tables
     }
 
-    fn present(&self, (society, ..): &Self::Plan, outcome: &OutcomeOf<Self>) -> Section {
+    fn present(&self, (society, _, random): &Self::Plan, outcome: &OutcomeOf<Self>) -> Section {
         let mut section = society.section("Does the belief spread by contagion?");
         section.method(format!("Each run lasts {} steps. {CONTROL}", self.steps));
-        if matches!(self.graph, GraphSource::File(_)) && society.nodes() * self.replicates > MAX_RECORDED {
-            section.method(format!("There is no table of agents, as agents × replicates is over {MAX_RECORDED}."));
+        if random.is_none() {
+            section.method(SHUFFLED);
         }
-        for (canvas, found) in reported(&mut section, &outcome.subjects, |it| it.by_claim.claims.is_empty()) {
+        if matches!(self.graph, GraphSource::File(_)) && !self.follows_agents(society) {
+            section.method("There is no table of agents, as there are too many agents, claims or replicates.");
+        }
+        for (canvas, found) in reported(&mut section, &outcome.subjects, |it| &it.by_claim.basis) {
             let claims = &found.by_claim.claims;
             section.headline(canvas.label, headline(&claims[0], self.steps));
             claims.iter().for_each(|it| report(&mut section, canvas, &outcome.overall, it, claims.len() > 1));
@@ -169,11 +185,19 @@ impl Experiment for Spread {
     }
 }
 
+impl Spread {
+    /// Whether there are results for each agent. Those of a generator differ from run to run.
+    fn follows_agents(&self, society: &Society) -> bool {
+        let (is_file, nodes) = (matches!(self.graph, GraphSource::File(_)), society.nodes());
+        is_file && nodes * self.replicates <= MAX_RECORDED && nodes * society.claims.len() <= MAX_ROWS / 2
+    }
+}
+
 fn headline(Influences { effect, given, .. }: &Influences, steps: usize) -> String {
     let [with, without] = [&given.with_peers, &given.without_peers].map(|it| percent(it.outcome.mean_final.estimate));
     let verdict = match effect {
         PeerEffect::NotNeeded => "It needs no contagion",
-        PeerEffect::Little => "Peers make little difference",
+        PeerEffect::Little => "Peers make no practical difference",
         PeerEffect::Spread => "Peers spread it",
         PeerEffect::HoldBack => "Peers hold it back",
         PeerEffect::Unclear => "Peers make no clear difference",
@@ -186,22 +210,28 @@ fn report(section: &mut Section, canvas: Canvas<'_>, design: &SpreadDesign, foun
     let (label, outcome) = (canvas.label, &given.with_peers.outcome);
     let [here, elsewhere, alone] =
         [&given.with_peers, &random.with_peers, &given.without_peers].map(|it| it.outcome.mean_final);
-    let text = format!(
-        "After {steps} steps, the share who believe “{}” is {here} on the {name} network and {elsewhere} on random \
-         ones. With no peer influence it is {alone}, so peers add {:.3} at the end, and {:.3} along the way.",
-        claim.text, given.final_gain, given.mean_gain,
+    section.finding(
+        label,
+        format!(
+            "After {steps} steps, the share who believe “{}” is {here} on the {name} network and {elsewhere} on random \
+             ones. With no peer influence it is {alone}, so peers add {:.3} at the end, and {:.3} along the way.",
+            claim.text, given.final_gain, given.mean_gain,
+        ),
     );
-    section.finding(label, text);
-    let stem = if has_others { format!("spread-{}", claim.name) } else { "spread".into() };
-    let of_claim = if has_others { format!(" ({claim})") } else { String::new() };
-    let figure = canvas
-        .figure(&stem, "Believers, step by step", "Step", Axis::share("Share who believe"))
-        .about(quoted([claim]))
-        .caption("Only the gap above the dashed line is contagion.")
-        .line(format!("{name} network"), in_order(given.with_peers.trajectory.iter().copied()))
-        .line("random networks", in_order(random.with_peers.trajectory.iter().copied()))
-        .dashed("no peer influence", in_order(given.without_peers.trajectory.iter().copied()));
-    section.figure(figure);
+    let (stem, of_claim) = if has_others {
+        (format!("spread-{}", claim.name), format!(" ({claim})"))
+    } else {
+        ("spread".into(), String::new())
+    };
+    section.figure(
+        canvas
+            .figure(&stem, "Believers, step by step", "Step", Axis::share("Share who believe"))
+            .about(quoted([claim]))
+            .caption("Only the gap above the dashed line is contagion.")
+            .line(format!("{name} network"), in_order(given.with_peers.trajectory.iter().copied()))
+            .line("random networks", in_order(random.with_peers.trajectory.iter().copied()))
+            .dashed("no peer influence", in_order(given.without_peers.trajectory.iter().copied())),
+    );
     section.measure(label, format!("Final share on the {name} network{of_claim}"), here);
     section.measure(label, format!("Final share on random networks{of_claim}"), elsewhere);
     section.measure(label, format!("Final share with no peer influence{of_claim}"), alone);

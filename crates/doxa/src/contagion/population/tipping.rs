@@ -7,6 +7,7 @@ use super::prelude::*;
 
 const RULES: &str = "The mean field keeps the network's degrees, and lets each neighbour believe independently. It \
     leaves out clustering, chance and any horizon, and its seeds are random. Two stable fixed points mean bistability. \
+    Where wordings differ, that must hold in two thirds of them, and the fixed points are those of their mean kernel. \
     The simulated critical fraction is the fewest seeds that ignite half of the runs, found by bisection, which \
     assumes that more seeds never hurt.";
 
@@ -57,7 +58,7 @@ impl Experiment for Tipping {
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
         check_cutoff(self.cutoff)?;
         let (graph, retention) = (&self.graph, self.chance == Randomness::RepeatedTrials);
-        let society = Society::new(self.into(), graph, retention, |all| all.iter().collect(), context)?;
+        let society = Society::new(self.common(), graph, retention, |all| all.iter().collect(), context)?;
         if society.network.graph.edge_count() == 0 {
             return Err(Error::invalid(format!("a mean field needs a network with edges, and {graph} has none")));
         }
@@ -69,9 +70,11 @@ impl Experiment for Tipping {
     async fn measure(&self, (society, simulation): &Self::Plan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let mean_field = if society.retention { MeanField::with_retention } else { MeanField::with_thresholds };
         let both = |rule: &dyn Rule| {
-            let stability = mean_field(&society.network.graph, rule)?.stability(self.cutoff);
-            let seeds = simulation.critical_seed_fraction(society.network(), rule, self.seed_placement, self.cutoff)?;
-            Ok((stability, seeds))
+            let stability = Stability::of(rule, self.cutoff, |rule| mean_field(&society.network.graph, rule))?;
+            Ok((
+                stability,
+                simulation.critical_seed_fraction(society.network(), rule, self.seed_placement, self.cutoff)?,
+            ))
         };
         let keep = |claim, (mean_field, simulated)| TippingPoint { claim, mean_field, simulated };
         Ok(Outcome::each(by_claim(society, subjects, both, keep, |_| Vec::new()).await?))
@@ -88,7 +91,7 @@ impl Experiment for Tipping {
                 "model": who.label, "claim": it.claim.name,
                 "share": point.fraction, "exposure": point.exposure, "stable": point.stable,
         });
-        vec![seeds, fixed_points, kernels_table(Self::KIND, subjects, |found| &found.basis)]
+        [vec![seeds, fixed_points], basis_tables(Self::KIND, subjects, |found| &found.basis)].concat()
     }
 
     fn present(&self, (society, _): &Self::Plan, outcome: &OutcomeOf<Self>) -> Section {
@@ -98,7 +101,7 @@ impl Experiment for Tipping {
             "A run has {seed_placement} seeds, and ignites if a share of {cutoff} or more believes after {steps} \
              steps. {RULES}"
         ));
-        for (canvas, found) in reported(&mut section, &outcome.subjects, |it| it.claims.is_empty()) {
+        for (canvas, found) in reported(&mut section, &outcome.subjects, |it| &it.basis) {
             report(&mut section, canvas, found, society.nodes());
         }
         section
@@ -111,7 +114,7 @@ pub(crate) fn describe_states(found: &ByClaim<TippingPoint>) -> String {
     match found.any_bistable() {
         Some(true) => format!("has two stable states for {}", Level::list(bistable.map(|it| &it.claim))),
         Some(false) => "has one stable state for every claim".into(),
-        None => "may have one stable state or two, within the kernels' intervals".into(),
+        None => "may have one stable state or two, by wording or within the kernels' intervals".into(),
     }
 }
 
@@ -131,22 +134,24 @@ fn report(section: &mut Section, canvas: Canvas<'_>, found: &ByClaim<TippingPoin
     section.finding(canvas.label, headline);
     let seeds =
         |of: fn(&TippingPoint) -> Option<Estimate>| in_order(points).filter_map(move |(x, it)| Some((x, of(it)?)));
-    let figure = canvas
-        .figure("tipping", "Critical seed fraction", claims_axis(claims()), Axis::share("Share of seeds needed"))
-        .caption("A claim has no point where no number of seeds is enough.")
-        .points("simulated", seeds(|it| it.simulated.fraction))
-        .points("mean field", seeds(|it| it.mean_field.critical_seed_fraction));
-    section.figure(figure);
+    section.figure(
+        canvas
+            .figure("tipping", "Critical seed fraction", claims_axis(claims()), Axis::share("Share of seeds needed"))
+            .caption("A claim has no point where no number of seeds is enough.")
+            .points("simulated", seeds(|it| it.simulated.fraction))
+            .points("mean field", seeds(|it| it.mean_field.critical_seed_fraction)),
+    );
 
     section.finding(canvas.label, format!("The mean field {}.", describe_states(found)));
     let all = || in_order(points).flat_map(|(x, it)| it.mean_field.fixed_points.iter().map(move |point| (x, point)));
     let resting = |stable| all().filter(move |it| it.1.stable == stable).map(|(x, point)| (x, point.fraction));
-    let figure = canvas
-        .figure("tipping-fixed-points", "Fixed points", claims_axis(claims()), Axis::share("Share who believe"))
-        .caption("In the mean field, a population moves away from an unstable point and toward a stable one.")
-        .points("stable", resting(true))
-        .points("unstable", resting(false));
-    section.figure(figure);
+    section.figure(
+        canvas
+            .figure("tipping-fixed-points", "Fixed points", claims_axis(claims()), Axis::share("Share who believe"))
+            .caption("In the mean field, a population moves away from an unstable point and toward a stable one.")
+            .points("stable", resting(true))
+            .points("unstable", resting(false)),
+    );
 
     // Enough to show a single seed.
     let digits = (nodes.ilog10() as usize + 1).max(2);
