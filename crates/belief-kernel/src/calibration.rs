@@ -3,7 +3,7 @@
 use llm_backend::Replies;
 use serde::{Deserialize, Serialize};
 
-use crate::{Catalogue, Condition, Decision, KernelError, Level, Method, Probe, Prompts, Scenario};
+use crate::{Catalogue, Condition, Decision, KernelError, Level, Method, Probe, Prompts, Result, Scenario};
 
 /// How many of the prompts' wordings are asked.
 const WORDINGS: usize = 2;
@@ -63,7 +63,7 @@ impl Rung {
 
 impl Calibration {
     /// Refuses a calibration with no claim, or nothing to choose from.
-    pub fn check(&self) -> Result<(), KernelError> {
+    pub fn check(&self) -> Result<()> {
         if self.claim.trim().is_empty() || self.personas.is_empty() || self.sources.is_empty() {
             let reason = "give a claim, and at least one persona and one source".into();
             return Err(KernelError::Prompt { part: "calibration".into(), reason });
@@ -72,7 +72,7 @@ impl Calibration {
     }
 
     /// Tries every pair on the probe's respondent, in one batch.
-    pub async fn run(&self, probe: &Probe<'_>) -> Result<Ladder, KernelError> {
+    pub async fn run(&self, probe: &Probe<'_>) -> Result<Ladder> {
         self.check()?;
         let (wordings, peers) =
             (probe.prompts().wordings.iter().take(WORDINGS).cloned().collect(), probe.prompts().peers);

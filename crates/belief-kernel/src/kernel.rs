@@ -1,10 +1,8 @@
-//! The adoption and retention curves of one agent, and what stands behind them.
-
 use llm_backend::Identity;
 use serde::{Deserialize, Serialize};
 
 use crate::measurement::shape_caveat;
-use crate::{Caveat, Condition, Curve, Decision, KernelError, MeasuredKernel, Method, Prompts, Readout};
+use crate::{Caveat, Condition, Curve, Decision, KernelError, MeasuredKernel, Method, Prompts, Readout, Result};
 
 /// Who was asked, about what, and in which words.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,7 +42,7 @@ pub struct Kernel {
 
 impl Kernel {
     /// A kernel from curves over the same number of peers.
-    pub fn new(adopt: Curve, retain: Option<Curve>) -> Result<Self, KernelError> {
+    pub fn new(adopt: Curve, retain: Option<Curve>) -> Result<Self> {
         match retain.as_ref().map(Curve::peers) {
             Some(retain) if retain != adopt.peers() => Err(KernelError::UnequalCurves { adopt: adopt.peers(), retain }),
             _ => {
@@ -55,7 +53,7 @@ impl Kernel {
     }
 
     /// The mean curves of a measurement, with each wording's own and with its warnings.
-    pub fn measured(adopt: &MeasuredKernel, retain: Option<&MeasuredKernel>) -> Result<Self, KernelError> {
+    pub fn measured(adopt: &MeasuredKernel, retain: Option<&MeasuredKernel>) -> Result<Self> {
         let mut retentions = retain.map(|it| it.by_wording().into_iter());
         let wordings = adopt.by_wording().into_iter().filter_map(|(name, adopt)| {
             let retain = retentions.as_mut().map(|curves| curves.next().and_then(|(_, curve)| curve));
@@ -72,11 +70,7 @@ impl Kernel {
     }
 
     /// Adds the wordings, unless all agree, and caveats in place of those that the curves themselves show.
-    pub(crate) fn with_details(
-        self,
-        wordings: Vec<WordingKernel>,
-        caveats: Vec<(Decision, Caveat)>,
-    ) -> Result<Self, KernelError> {
+    pub(crate) fn with_details(self, wordings: Vec<WordingKernel>, caveats: Vec<(Decision, Caveat)>) -> Result<Self> {
         let shape = |adopt: &Curve, retain: &Option<Curve>| (adopt.peers(), retain.as_ref().map(Curve::peers));
         if let Some(odd) = wordings.iter().find(|it| shape(&it.adopt, &it.retain) != shape(&self.adopt, &self.retain)) {
             return Err(KernelError::UnequalWording(odd.name.clone()));

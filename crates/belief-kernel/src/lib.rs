@@ -51,6 +51,7 @@ pub use collapse::MasterCurve;
 pub use condition::{Catalogue, Condition, Family, Level};
 pub use curve::{Curve, MAX_PEERS, is_pinned};
 pub use error::KernelError;
+use error::Result;
 pub use kernel::{Kernel, Record, WordingKernel};
 pub use live::{Asked, Counting, Live};
 pub use measurement::{Caveat, FLAT_BELOW, MeasuredKernel, Series};

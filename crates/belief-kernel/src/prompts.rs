@@ -10,28 +10,20 @@ use minijinja::{Value, context};
 use netsim::Decision;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 use crate::curve::check_peers;
-use crate::{Condition, KernelError};
+use crate::{Condition, KernelError, Result};
 
 /// Which answer a prompt names first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, derive_more::Display)]
 #[serde(rename_all = "snake_case")]
+#[display(rename_all = "snake_case")]
 pub enum Order {
     /// The believing answer, such as ADOPT.
     YesFirst,
     /// The other answer, such as DECLINE.
     NoFirst,
-}
-
-impl Order {
-    /// The word used in files.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::YesFirst => "yes_first",
-            Self::NoFirst => "no_first",
-        }
-    }
 }
 
 /// One paraphrase of the two questions.
@@ -50,48 +42,42 @@ pub struct Wording {
 }
 
 /// How the questions are put. Any field left out of a file keeps its default.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Prompts {
     /// The number of peers that an agent is told it has.
+    #[default(built_in("peers"))]
     pub peers: usize,
     /// A template with the slots `believers`, `peers` and `others`. The default is the contagion paper's sentence.
+    #[default(built_in("peers_sentence"))]
     pub peers_sentence: String,
     /// The words for adopting and for declining. Their first tokens must differ.
+    #[default(built_in("adopt_answers"))]
     pub adopt_answers: [String; 2],
     /// The words for keeping and for dropping a belief.
+    #[default(built_in("retain_answers"))]
     pub retain_answers: [String; 2],
     /// The orders in which each wording names the answers.
+    #[default(built_in("orders"))]
     pub orders: Vec<Order>,
     /// The words that open the reply, if the model can continue one. Empty for none.
+    #[default(built_in("reply_opening"))]
     pub reply_opening: String,
     /// The paraphrases.
+    #[default(built_in("wordings"))]
     pub wordings: Vec<Wording>,
 }
 
-impl Default for Prompts {
-    fn default() -> Self {
-        // Reading the file as `Prompts` would ask for this default again.
-        fn built_in<T: DeserializeOwned>(key: &str) -> T {
-            static FILE: LazyLock<toml::Table> =
-                LazyLock::new(|| include_str!("../data/prompts.toml").parse().expect("the prompts are TOML"));
-            FILE[key].clone().try_into().expect("the built-in prompts are valid")
-        }
-        Self {
-            peers: built_in("peers"),
-            peers_sentence: built_in("peers_sentence"),
-            adopt_answers: built_in("adopt_answers"),
-            retain_answers: built_in("retain_answers"),
-            orders: built_in("orders"),
-            reply_opening: built_in("reply_opening"),
-            wordings: built_in("wordings"),
-        }
-    }
+// Reading the file as `Prompts` would ask for this default again.
+fn built_in<T: DeserializeOwned>(key: &str) -> T {
+    static FILE: LazyLock<toml::Table> =
+        LazyLock::new(|| include_str!("../data/prompts.toml").parse().expect("the prompts are TOML"));
+    FILE[key].clone().try_into().expect("the built-in prompts are valid")
 }
 
 impl Prompts {
     /// Reads a TOML file with any of this struct's fields.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, KernelError> {
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let refusal = |reason: String| KernelError::File { path: path.into(), reason };
         // A file saved on Windows must give the model the same prompts.
@@ -135,17 +121,17 @@ const PEERS_SENTENCE: &str = "peers_sentence";
 /// [`Prompts`] that have been checked and compiled.
 #[derive(Clone, Debug)]
 pub(crate) struct Compiled {
-    prompts: Prompts,
+    pub prompts: Prompts,
     templates: Templates,
 }
 
 impl Compiled {
-    pub(crate) fn compile(prompts: Prompts) -> Result<Self, KernelError> {
+    pub(crate) fn compile(prompts: Prompts) -> Result<Self> {
         check_peers(prompts.peers)?;
-        check_distinct("wordings", prompts.wordings.iter().map(|wording| wording.name.as_str()))?;
-        check_distinct("orders", prompts.orders.iter().map(|order| order.as_str()))?;
-        check_distinct("adopt_answers", prompts.adopt_answers.iter().map(String::as_str))?;
-        check_distinct("retain_answers", prompts.retain_answers.iter().map(String::as_str))?;
+        check_distinct("wordings", prompts.wordings.iter().map(|wording| &wording.name))?;
+        check_distinct("orders", &prompts.orders)?;
+        check_distinct("adopt_answers", &prompts.adopt_answers)?;
+        check_distinct("retain_answers", &prompts.retain_answers)?;
 
         let mut templates = Templates::default();
         let mut add = |name: &str, source, needed, optional| {
@@ -160,22 +146,13 @@ impl Compiled {
         Ok(Self { prompts, templates })
     }
 
-    pub(crate) fn prompts(&self) -> &Prompts {
-        &self.prompts
-    }
-
     /// Every wording in every order.
     pub(crate) fn variants(&self) -> impl Iterator<Item = (&Wording, Order)> {
         let Prompts { wordings, orders, .. } = &self.prompts;
         wordings.iter().flat_map(move |wording| orders.iter().map(move |&order| (wording, order)))
     }
 
-    pub(crate) fn messages(
-        &self,
-        question: Scenario<'_>,
-        wording: &Wording,
-        order: Order,
-    ) -> Result<Vec<Message>, KernelError> {
+    pub(crate) fn messages(&self, question: Scenario<'_>, wording: &Wording, order: Order) -> Result<Vec<Message>> {
         let Scenario { condition, decision, believers, peers } = question;
         let sentence = self.render(PEERS_SENTENCE, context! { believers, peers, others => peers - believers })?;
         let peers = paragraph([&condition.source, &sentence]);
@@ -187,13 +164,13 @@ impl Compiled {
         Ok(if system.is_empty() { vec![user] } else { vec![Message::system(system), user] })
     }
 
-    fn render(&self, name: &str, slots: Value) -> Result<String, KernelError> {
+    fn render(&self, name: &str, slots: Value) -> Result<String> {
         self.templates.render(name, slots).map_err(|error| invalid(name, error))
     }
 }
 
 fn template_name(wording: &Wording, decision: Decision) -> String {
-    format!("{}.{}", wording.name, decision.as_str())
+    format!("{}.{decision}", wording.name)
 }
 
 fn paragraph(sentences: [&String; 2]) -> String {
@@ -204,13 +181,13 @@ fn invalid(part: &str, reason: impl ToString) -> KernelError {
     KernelError::Prompt { part: part.into(), reason: reason.to_string() }
 }
 
-fn check_distinct<'a>(part: &str, entries: impl Iterator<Item = &'a str>) -> Result<(), KernelError> {
+fn check_distinct(part: &str, entries: impl IntoIterator<Item: ToString>) -> Result<()> {
     let mut seen = HashSet::new();
-    for entry in entries {
+    for entry in entries.into_iter().map(|entry| entry.to_string()) {
         if entry.trim().is_empty() {
             return Err(invalid(part, "an entry is blank"));
         }
-        if !seen.insert(entry) {
+        if !seen.insert(entry.clone()) {
             return Err(invalid(part, format!("\"{entry}\" is listed twice")));
         }
     }

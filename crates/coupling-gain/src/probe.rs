@@ -1,11 +1,9 @@
-//! Puts the same situations to an agent in each wording, and keeps every reply.
-
 use llm_backend::Replies;
 use opinion_dynamics::{Agent, RefusalTally, Refusals, Statement, Turn, TurnFailure, take_turns};
 use serde::Serialize;
 use study_stats::{Estimate, Seed, mean, mean_interval};
 
-use crate::{CouplingError, MAX_SAMPLES, MIN_WORDINGS};
+use crate::{CouplingError, MAX_SAMPLES, MIN_WORDINGS, Result};
 
 /// Measures an agent by setting its neighbours' opinions and reading its reply.
 ///
@@ -14,10 +12,10 @@ use crate::{CouplingError, MAX_SAMPLES, MIN_WORDINGS};
 /// sampling. For an agent whose members are all alike, they are independent repeats.
 #[derive(Clone, Copy)]
 pub struct Probe<'a> {
-    agent: &'a dyn Agent,
+    pub(crate) agent: &'a dyn Agent,
     wordings: usize,
     samples: usize,
-    seed: Seed,
+    pub(crate) seed: Seed,
 }
 
 impl<'a> Probe<'a> {
@@ -27,41 +25,25 @@ impl<'a> Probe<'a> {
     }
 
     /// Sets the number of wordings, or of independent repeats.
-    pub fn wordings(self, wordings: usize) -> Result<Self, CouplingError> {
-        if wordings < MIN_WORDINGS {
-            Err(CouplingError::TooFewWordings(wordings))
-        } else {
-            Ok(Self { wordings, ..self })
-        }
+    pub fn wordings(self, wordings: usize) -> Result<Self> {
+        (wordings >= MIN_WORDINGS).then_some(Self { wordings, ..self }).ok_or(CouplingError::TooFewWordings(wordings))
     }
 
     /// Sets the samples of each point in each wording. An exact agent is asked once, whatever this is.
-    pub fn samples(self, samples: usize) -> Result<Self, CouplingError> {
-        if (1..=MAX_SAMPLES).contains(&samples) {
-            Ok(Self { samples, ..self })
-        } else {
-            Err(CouplingError::Samples(samples))
-        }
+    pub fn samples(self, samples: usize) -> Result<Self> {
+        (1..=MAX_SAMPLES).contains(&samples).then_some(Self { samples, ..self }).ok_or(CouplingError::Samples(samples))
     }
 
     /// The prior: the opinion that the agent gives with none of its own and no neighbours.
     ///
     /// For the paper's neutral channel, probe an agent whose scene has [`Framing::Neutral`](crate::Framing::Neutral).
-    pub async fn prior(&self) -> Result<Measurement, CouplingError> {
+    pub async fn prior(&self) -> Result<Measurement> {
         let observations = self.sweep("prior", 1, |_, seed| Turn::alone(seed)).await?;
         Ok(self.measure(observations, |replies| mean_at(replies, 0)))
     }
 
-    pub(crate) fn is_exact(&self) -> bool {
-        self.agent.is_exact()
-    }
-
     pub(crate) fn sweeps(&self) -> usize {
-        if self.is_exact() { 1 } else { self.samples }
-    }
-
-    pub(crate) fn seed(&self) -> Seed {
-        self.seed
+        if self.agent.is_exact() { 1 } else { self.samples }
     }
 
     /// Asks about `points` situations in every sweep of every wording, all in one batch.
@@ -70,7 +52,7 @@ impl<'a> Probe<'a> {
         name: &str,
         points: usize,
         turn: impl Fn(Position, Seed) -> Turn,
-    ) -> Result<Vec<Observation>, CouplingError> {
+    ) -> Result<Vec<Observation>> {
         let (mut positions, mut turns) = (Vec::new(), Vec::new());
         for wording in 0..self.wordings {
             for sweep in 0..self.sweeps() {
@@ -114,7 +96,7 @@ impl<'a> Probe<'a> {
             };
             tally.add(position.point, &updated.clone().map(said));
         }
-        let refusals = tally.judge(self.is_exact());
+        let refusals = tally.judge(self.agent.is_exact());
         let of_wording = |replies| statistic(replies).filter(|_| refusals.selective.is_none());
         let by_wording: Vec<_> = each_wording(&observations).map(of_wording).collect();
         Measurement { value: across_wordings(by_wording.iter().copied()), by_wording, refusals, observations }
@@ -186,8 +168,7 @@ impl Measurement {
 
     /// The largest value of any wording minus the smallest.
     pub fn range_over_wordings(&self) -> Option<f64> {
-        let values = || self.by_wording.iter().flatten().copied();
-        self.value.map(|_| values().fold(f64::MIN, f64::max) - values().fold(f64::MAX, f64::min))
+        self.value.map(|_| study_stats::range(self.by_wording.iter().flatten().copied()))
     }
 
     /// Whether the wordings differ from each other by more than their mean differs from zero.

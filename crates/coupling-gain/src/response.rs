@@ -4,7 +4,7 @@ use opinion_dynamics::{Response, Stance};
 use study_stats::mean;
 
 use crate::probe::mean_at;
-use crate::{CouplingError, Gamma, Measurement, Observation, Probe, Sweep};
+use crate::{Gamma, Measurement, Observation, Probe, Result, Sweep};
 
 /// The strong opinions from which a sweep is repeated.
 const ENDS: [f64; 2] = [10.0, 90.0];
@@ -19,7 +19,7 @@ impl Probe<'_> {
         sweep: &Sweep,
         gamma: &Gamma,
         knows_initial: bool,
-    ) -> Result<(Option<Response>, Measurement), CouplingError> {
+    ) -> Result<(Option<Response>, Measurement)> {
         let mut situations = Vec::new();
         for opinion in ENDS {
             situations.extend((0..sweep.points()).map(|pool| (Stance { initial: opinion, current: opinion }, pool)));

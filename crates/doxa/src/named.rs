@@ -1,8 +1,5 @@
-//! Claims, topics, personas and networks in settings: a name alone, or a whole table.
-
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::Deref;
 
 use coupling_gain::{Persona, Topic};
 use serde::de::value::MapAccessDeserializer;
@@ -14,7 +11,7 @@ use crate::Error;
 /// Something, such as a [`Topic`] or a [`Persona`], that a study file gives by name, or in full as a table.
 ///
 /// It is saved in full, so that a result folder does not depend on what a name stands for in a later release.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, derive_more::Deref)]
 #[serde(transparent)]
 pub struct Named<T>(pub T);
 
@@ -49,14 +46,6 @@ pub(crate) fn is_template(persona: &str) -> bool {
 /// The built-in instance that a default setting names.
 pub(crate) fn builtin<T: FromName>(name: &str) -> Named<T> {
     Named(T::find(name).expect("defaults name only what is built in"))
-}
-
-impl<T> Deref for Named<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
 }
 
 // An untagged enum would replace the message about a misspelt key with one that names nothing.

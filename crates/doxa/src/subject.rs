@@ -1,6 +1,3 @@
-//! Whatever is studied: a language model, a planted agent, or a type of the user's own.
-
-use std::ops::Deref;
 use std::sync::Arc;
 
 use belief_kernel::{Condition, Respondent};
@@ -52,10 +49,11 @@ pub trait Mind: Send + Sync {
 }
 
 /// Whatever is studied, with the label that it has in results. It dereferences to its [`Mind`].
-#[derive(Clone)]
+#[derive(Clone, derive_more::Deref)]
 pub struct Subject {
     /// A short name. Those of one run are numbered where they would be alike.
     pub label: String,
+    #[deref(forward)]
     mind: Arc<dyn Mind>,
 }
 
@@ -109,14 +107,6 @@ impl Subject {
 /// The label of a model that is given none: the last part of its name.
 pub(crate) fn label_of(name: &str) -> String {
     name.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(name).to_owned()
-}
-
-impl Deref for Subject {
-    type Target = dyn Mind;
-
-    fn deref(&self) -> &Self::Target {
-        &*self.mind
-    }
 }
 
 impl Mind for Arc<dyn LanguageModel> {

@@ -1,13 +1,11 @@
 use serde::Serialize;
 use study_stats::{Estimate, all_hold};
 
-use crate::{
-    MAX_STEPS, Network, Placement, RetentionAsAdoption, Rule, Selection, Simulation, SimulationError,
-    cascades::block_sizes,
-    engine::Population,
-    error::{check_count, pool, require},
-    variants::Pooling,
-};
+use crate::cascades::block_sizes;
+use crate::engine::Population;
+use crate::error::{check_count, pool, require};
+use crate::variants::Pooling;
+use crate::{MAX_STEPS, Network, Placement, Result, RetentionAsAdoption, Rule, Selection, Simulation};
 
 const MAX_INCREMENTS: usize = 10_000;
 /// The smallest area that counts as a loop.
@@ -29,7 +27,7 @@ pub struct Ramp {
 
 impl Ramp {
     /// A ramp of randomly placed zealots. The peak must be above 0 and below 1.
-    pub fn new(peak: f64, increments: usize) -> Result<Self, SimulationError> {
+    pub fn new(peak: f64, increments: usize) -> Result<Self> {
         require(peak > 0.0 && peak < 1.0, || format!("the peak zealot fraction must be between 0 and 1, not {peak}"))?;
         check_count("the number of increments", increments, 1..=MAX_INCREMENTS)?;
         Ok(Self { peak, increments, placement: Placement::Random })
@@ -125,7 +123,7 @@ impl Hysteresis {
     }
 
     /// How much larger its area is than that of another rule under the same simulation, paired by replicate.
-    pub fn wider_than(&self, other: &Self) -> Result<Estimate, SimulationError> {
+    pub fn wider_than(&self, other: &Self) -> Result<Estimate> {
         let (pooling, ours, theirs) =
             (Pooling::new(self.variants.max(other.variants)), &self.everyone, &other.everyone);
         // An area's interval may have been stretched beyond what its replicates give.
@@ -140,7 +138,7 @@ type Path = Vec<[f64; 2]>;
 
 impl Simulation {
     /// Checks the settings of [`Simulation::hysteresis`] for a population of `nodes`.
-    pub fn check_ramp(&self, nodes: usize, ramp: Ramp) -> Result<(), SimulationError> {
+    pub fn check_ramp(&self, nodes: usize, ramp: Ramp) -> Result<()> {
         self.check_intervals()?;
         let levels = ramp.levels(nodes);
         let peak = levels[levels.len() - 1];
@@ -155,12 +153,7 @@ impl Simulation {
     ///
     /// The simulation's steps are the dwell at each level. Retention is on, and the ramp replaces any other zealots.
     /// The area depends on the dwell: under repeated trials it vanishes if the dwell is long enough.
-    pub fn hysteresis<'a>(
-        &self,
-        network: impl Into<Network<'a>>,
-        rule: &dyn Rule,
-        ramp: Ramp,
-    ) -> Result<Hysteresis, SimulationError> {
+    pub fn hysteresis<'a>(&self, network: impl Into<Network<'a>>, rule: &dyn Rule, ramp: Ramp) -> Result<Hysteresis> {
         let network = network.into();
         let nodes = network.node_count();
         self.check_ramp(nodes, ramp)?;
@@ -201,7 +194,7 @@ impl Simulation {
     }
 
     /// The paths of everyone, of the non-zealots, and of each block.
-    fn trace(&self, mut population: Population, levels: &[usize]) -> Result<Vec<Path>, SimulationError> {
+    fn trace(&self, mut population: Population, levels: &[usize]) -> Result<Vec<Path>> {
         let nodes = population.plan.audience.node_count() as f64;
         let sizes = block_sizes(&population.plan.audience);
         self.check_recorded("points of loops", 4 * levels.len() * (2 + sizes.len()))?;
@@ -223,7 +216,7 @@ impl Simulation {
 }
 
 impl Loop {
-    fn new(pooling: Pooling, pressures: &[f64], paths: &[&Path]) -> Result<Self, SimulationError> {
+    fn new(pooling: Pooling, pressures: &[f64], paths: &[&Path]) -> Result<Self> {
         let point = |(level, &zealot_fraction): (usize, &f64)| {
             let mean = |way: usize| pooling.share(&paths.iter().map(|path| path[level][way]).collect::<Vec<_>>());
             Ok(LoopPoint { zealot_fraction, up: mean(0)?, down: mean(1)? })
@@ -234,7 +227,7 @@ impl Loop {
                 |level: usize| (pressures[level] - pressures[level - 1]) * gap(level).midpoint(gap(level - 1));
             (1..pressures.len()).map(trapezoid).sum()
         };
-        let points = pressures.iter().enumerate().map(point).collect::<Result<_, SimulationError>>()?;
+        let points = pressures.iter().enumerate().map(point).collect::<Result<_>>()?;
         let areas: Vec<f64> = paths.iter().map(area_of).collect();
         let area = pooling.mean(&areas)?;
         Ok(Self { points, area, normalised_area: area.map(|area| area / pressures[pressures.len() - 1]), areas })

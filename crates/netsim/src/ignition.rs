@@ -4,7 +4,9 @@ use serde::Serialize;
 use study_stats::{Alternative, Estimate, MannWhitney, all_hold, mann_whitney, mean_interval, paired_t};
 
 use crate::variants::{Pooling, of_variant};
-use crate::{Cascades, Network, Placement, Rule, Selection, Simulation, SimulationError, error::check_fraction};
+use crate::{
+    Cascades, Network, Placement, Result, Rule, Selection, Simulation, SimulationError, error::check_fraction,
+};
 
 /// The usual final fraction from which a cascade counts as ignited.
 pub const DEFAULT_CUTOFF: f64 = 0.5;
@@ -29,7 +31,7 @@ pub struct Ignition {
 }
 
 impl Ignition {
-    fn of(final_fractions: Vec<f64>, cutoff: f64, pooling: Pooling) -> Result<Self, SimulationError> {
+    fn of(final_fractions: Vec<f64>, cutoff: f64, pooling: Pooling) -> Result<Self> {
         let (variants, mean_final) = (pooling.variants, pooling.share(&final_fractions)?);
         let mut ignited = vec![0; variants];
         final_fractions.iter().enumerate().for_each(|(at, &end)| ignited[at % variants] += u32::from(end >= cutoff));
@@ -55,7 +57,7 @@ impl Ignition {
     ///
     /// With variants, the effect is measured within each. Its interval and p-value are then those of a t test over the
     /// variants, unless all give the same effect.
-    pub fn larger_than(&self, other: &Self) -> Result<MannWhitney, SimulationError> {
+    pub fn larger_than(&self, other: &Self) -> Result<MannWhitney> {
         let test = |first: &[f64], second: &[f64]| mann_whitney(first, second, Alternative::Greater);
         let pooled = test(&self.final_fractions, &other.final_fractions)?;
         if self.variants == 1 {
@@ -123,7 +125,7 @@ impl Transition {
 
 impl Cascades {
     /// Counts a replicate as ignited when its final fraction is at least `cutoff`. It needs two replicates or more.
-    pub fn ignition(&self, cutoff: f64) -> Result<Ignition, SimulationError> {
+    pub fn ignition(&self, cutoff: f64) -> Result<Ignition> {
         check_fraction("the ignition cutoff", cutoff)?;
         let pooling = Pooling::new(self.variants);
         let blocks = self.block_final_fractions().into_iter().map(|fractions| Ignition::of(fractions, cutoff, pooling));
@@ -147,12 +149,7 @@ pub struct CriticalSeeds {
 impl Simulation {
     /// Runs the cascades and summarises them. Repeat it over rules for an ignition curve, whose points then share their
     /// networks, seeds and draws.
-    pub fn ignition<'a>(
-        &self,
-        network: impl Into<Network<'a>>,
-        rule: &dyn Rule,
-        cutoff: f64,
-    ) -> Result<Ignition, SimulationError> {
+    pub fn ignition<'a>(&self, network: impl Into<Network<'a>>, rule: &dyn Rule, cutoff: f64) -> Result<Ignition> {
         self.check_intervals()?;
         self.run(network, rule)?.ignition(cutoff)
     }
@@ -166,7 +163,7 @@ impl Simulation {
         rule: &dyn Rule,
         placement: Placement,
         cutoff: f64,
-    ) -> Result<CriticalSeeds, SimulationError> {
+    ) -> Result<CriticalSeeds> {
         let network = network.into();
         let nodes = network.node_count();
         let most = nodes.saturating_sub(self.zealots.count(nodes));

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use study_stats::Estimate;
 
-use crate::{Cascades, Ignition, Network, Rule, Simulation, SimulationError, WithoutPeers, variants::Pooling};
+use crate::{Cascades, Ignition, Network, Result, Rule, Simulation, WithoutPeers, variants::Pooling};
 
 /// The least difference between two final shares that matters: five points, or a quarter of the larger if that is less.
 pub(crate) fn least_that_matters(first: Estimate, second: Estimate) -> f64 {
@@ -69,12 +69,7 @@ impl PeerInfluence {
     }
 
     /// Runs the cascades and their control. A replicate counts as ignited from a final share of `cutoff`.
-    pub fn measure(
-        simulation: &Simulation,
-        network: Network<'_>,
-        rule: &dyn Rule,
-        cutoff: f64,
-    ) -> Result<Self, SimulationError> {
+    pub fn measure(simulation: &Simulation, network: Network<'_>, rule: &dyn Rule, cutoff: f64) -> Result<Self> {
         let simulation = simulation.clone().record_trajectories(true);
         let (with_peers, means) = Course::of(&simulation.run(network, rule)?, cutoff)?;
         let (without_peers, control_means) = Course::of(&simulation.run(network, &WithoutPeers(rule))?, cutoff)?;
@@ -90,7 +85,7 @@ impl PeerInfluence {
 
 impl Course {
     /// The course, and each replicate's mean share.
-    fn of(cascades: &Cascades, cutoff: f64) -> Result<(Self, Vec<f64>), SimulationError> {
+    fn of(cascades: &Cascades, cutoff: f64) -> Result<(Self, Vec<f64>)> {
         let (outcome, pooling) = (cascades.ignition(cutoff)?, Pooling::new(cascades.variants));
         let runs: Vec<Vec<f64>> = (0..).map_while(|replicate| cascades.trajectory(replicate)).collect();
         let at = |step: usize| pooling.share(&runs.iter().map(|run| run[step]).collect::<Vec<_>>());

@@ -39,7 +39,6 @@ mod hysteresis;
 mod ignition;
 mod influence;
 mod mean_field;
-mod names;
 mod network;
 mod plan;
 mod replicates;
@@ -51,6 +50,7 @@ mod variants;
 
 pub use cascades::Cascades;
 pub use comparison::{Arm, ClusteringComparison, ClusteringEffect, SeedTrial};
+use error::Result;
 pub use error::SimulationError;
 pub use hysteresis::{Hysteresis, LEAST_AREA, Loop, LoopPoint, Ramp};
 pub use ignition::{CriticalSeeds, DEFAULT_CUTOFF, Ignition, Prevalence, Transition};

@@ -3,7 +3,7 @@ use std::borrow::Cow;
 use social_graph::{Graph, Topology};
 use study_stats::Seed;
 
-use crate::{SimulationError, error::require};
+use crate::{Result, error::require};
 
 /// The most nodes and edges, together, of the networks that replicates hold at once where each has its own.
 pub const MAX_VARYING: usize = 40_000_000;
@@ -58,7 +58,7 @@ impl<'a> Network<'a> {
     }
 
     /// Refuses a network that is too large for each replicate to draw or rewire its own.
-    pub fn check_varying(&self) -> Result<(), SimulationError> {
+    pub fn check_varying(&self) -> Result<()> {
         require(self.size() <= MAX_VARYING, || {
             format!(
                 "a network that differs between runs may have {MAX_VARYING} nodes and edges in all, not {}",

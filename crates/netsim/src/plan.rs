@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 use social_graph::Graph;
 
-use crate::{Decision, Question, Rule, Simulation, SimulationError, Situation, error::require, network::Drawn};
+use crate::{Decision, Question, Result, Rule, Simulation, Situation, error::require, network::Drawn};
 
 pub(crate) const BELIEVES: u32 = 1;
 pub(crate) const ZEALOT: u32 = 2;
@@ -46,7 +46,7 @@ impl<'a> Plan<'a> {
         rule: &'a dyn Rule,
         variants: &[Box<dyn Rule + '_>],
         simulation: &Simulation,
-    ) -> Result<Self, SimulationError> {
+    ) -> Result<Self> {
         let classes = simulation.classes.as_deref().or(graph.blocks());
         check_classes(rule, classes)?;
         let (mut tables, mut rows) = (vec![vec![0; PER_BELIEVER as usize]; variants.len()], Vec::new());
@@ -82,13 +82,13 @@ impl<'a> Plan<'a> {
     }
 }
 
-pub(crate) fn check_classes(rule: &dyn Rule, classes: Option<&[u32]>) -> Result<(), SimulationError> {
+pub(crate) fn check_classes(rule: &dyn Rule, classes: Option<&[u32]>) -> Result<()> {
     let Some(wanted) = rule.class_count() else { return Ok(()) };
     let found = classes.and_then(|classes| classes.iter().max()).map_or(1, |&last| last as usize + 1);
     require(found == wanted, || format!("there are rules for {wanted} classes or blocks, but the agents form {found}"))
 }
 
-fn tabulate(table: &mut Vec<u32>, rule: &dyn Rule, resting: Situation, retention: bool) -> Result<(), SimulationError> {
+fn tabulate(table: &mut Vec<u32>, rule: &dyn Rule, resting: Situation, retention: bool) -> Result<()> {
     for believers in 0..=resting.degree {
         let units = |decision| {
             let chance = Question { decision, situation: Situation { believers, ..resting } }.ask(rule);

@@ -2,13 +2,11 @@
 
 use rayon::prelude::*;
 
-use crate::{
-    MAX_VARYING, Network, Rule, Simulation, SimulationError,
-    engine::{Buffers, Population},
-    error::pool,
-    plan::Plan,
-    rule::variant_of,
-};
+use crate::engine::{Buffers, Population};
+use crate::error::pool;
+use crate::plan::Plan;
+use crate::rule::variant_of;
+use crate::{MAX_VARYING, Network, Result, Rule, Simulation};
 
 /// The most agents simulated at once, so that many threads do not multiply the memory of a large population.
 const AGENTS_IN_FLIGHT: usize = 40_000_000;
@@ -25,8 +23,8 @@ impl Simulation {
         &self,
         network: Network,
         rule: &dyn Rule,
-        run: impl Fn(&mut T, usize, Population) -> Result<(), SimulationError> + Sync,
-    ) -> Result<Vec<T>, SimulationError> {
+        run: impl Fn(&mut T, usize, Population) -> Result<()> + Sync,
+    ) -> Result<Vec<T>> {
         self.check(network.node_count())?;
         if network.varies() {
             network.check_varying()?;

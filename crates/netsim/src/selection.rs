@@ -1,5 +1,3 @@
-//! Choosing seeds and zealots.
-
 use std::{cmp::Reverse, collections::VecDeque};
 
 use rand::RngExt;
@@ -7,10 +5,8 @@ use serde::{Deserialize, Serialize};
 use social_graph::Graph;
 use study_stats::{Generator, Seed};
 
-use crate::{
-    SimulationError,
-    error::{check_fraction, require},
-};
+use crate::Result;
+use crate::error::{check_fraction, require};
 
 /// Where in the network agents are chosen. With the same seed, choosing more agents only adds to those chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,6 +22,9 @@ pub enum Placement {
     /// Uniformly within block 0, and among the rest once it is full.
     FirstBlock,
 }
+
+serde_plain::derive_display_from_serialize!(Placement);
+serde_plain::derive_fromstr_from_deserialize!(Placement);
 
 /// Which agents are seeds, or zealots. The two never overlap, and their numbers are exact.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,15 +51,12 @@ impl Selection {
     }
 
     fn listed(&self) -> &[usize] {
-        match self {
-            Self::Listed(listed) => listed,
-            _ => &[],
-        }
+        if let Self::Listed(listed) = self { listed } else { &[] }
     }
 }
 
 /// Checks that `nodes` agents have room for both selections.
-pub(crate) fn check(seeds: &Selection, zealots: &Selection, nodes: usize) -> Result<(), SimulationError> {
+pub(crate) fn check(seeds: &Selection, zealots: &Selection, nodes: usize) -> Result<()> {
     for (name, selection) in [("the seed fraction", seeds), ("the zealot fraction", zealots)] {
         if let Selection::Fraction(fraction, _) = selection {
             check_fraction(name, *fraction)?;

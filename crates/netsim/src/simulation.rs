@@ -1,11 +1,8 @@
 use serde::{Deserialize, Serialize};
 use study_stats::Seed;
 
-use crate::{
-    Selection, SimulationError,
-    error::{check_count, require},
-    selection,
-};
+use crate::error::{check_count, require};
+use crate::{Result, Selection, selection};
 
 /// The most steps in a run.
 pub const MAX_STEPS: usize = 1_000_000;
@@ -27,6 +24,9 @@ pub enum Schedule {
     RandomSequential,
 }
 
+serde_plain::derive_display_from_serialize!(Schedule);
+serde_plain::derive_fromstr_from_deserialize!(Schedule);
+
 /// What a rule's probabilities describe.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -38,6 +38,9 @@ pub enum Randomness {
     /// chance exceeds it. Waiting longer in the same situation changes nothing.
     PersistentThresholds,
 }
+
+serde_plain::derive_display_from_serialize!(Randomness);
+serde_plain::derive_fromstr_from_deserialize!(Randomness);
 
 /// The settings that every experiment shares. They are checked against the network when an experiment starts.
 #[derive(Clone, Debug, PartialEq)]
@@ -134,7 +137,7 @@ impl Simulation {
     }
 
     /// Checks the settings for a population of `nodes`, as every experiment does first.
-    pub fn check(&self, nodes: usize) -> Result<(), SimulationError> {
+    pub fn check(&self, nodes: usize) -> Result<()> {
         check_count("the number of steps", self.steps, 0..=MAX_STEPS)?;
         check_count("the number of replicates", self.replicates, 1..=MAX_REPLICATES)?;
         self.check_updates(nodes, 1)?;
@@ -146,21 +149,21 @@ impl Simulation {
     }
 
     /// Checks the work of taking the steps `times` over in each replicate.
-    pub(crate) fn check_updates(&self, nodes: usize, times: usize) -> Result<(), SimulationError> {
+    pub(crate) fn check_updates(&self, nodes: usize, times: usize) -> Result<()> {
         let updates: f64 = [nodes, self.steps, times, self.replicates].map(|count| count as f64).iter().product();
         require(updates <= MAX_UPDATES, || {
             format!("{updates:.1e} agent updates are past the limit of {MAX_UPDATES:e}; use fewer steps or replicates")
         })
     }
 
-    pub(crate) fn check_recorded(&self, what: &str, per_replicate: usize) -> Result<(), SimulationError> {
+    pub(crate) fn check_recorded(&self, what: &str, per_replicate: usize) -> Result<()> {
         let total = per_replicate.saturating_mul(self.replicates);
         require(total <= MAX_RECORDED, || {
             format!("keeping {total} {what} is past the limit of {MAX_RECORDED}; use fewer replicates")
         })
     }
 
-    pub(crate) fn check_intervals(&self) -> Result<(), SimulationError> {
+    pub(crate) fn check_intervals(&self) -> Result<()> {
         require(self.replicates >= 2, || "an interval needs at least 2 replicates".into())
     }
 }

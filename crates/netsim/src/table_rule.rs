@@ -2,10 +2,8 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Rule, SimulationError, Situation,
-    error::{check_fraction, require},
-};
+use crate::error::{check_fraction, require};
+use crate::{Result, Rule, Situation};
 
 /// How a share of neighbours that falls halfway between two counts is rounded.
 ///
@@ -21,6 +19,9 @@ pub enum Rounding {
     /// To the lower count.
     HalfDown,
 }
+
+serde_plain::derive_display_from_serialize!(Rounding);
+serde_plain::derive_fromstr_from_deserialize!(Rounding);
 
 impl Rounding {
     /// The believing share of an agent's neighbours as a count out of `peers`. An agent with no neighbours sees 0.
@@ -49,7 +50,7 @@ pub struct TableRule {
 
 impl TableRule {
     /// Checks the chances. Without `retain`, believers never abandon the belief.
-    pub fn new(adopt: Vec<f64>, retain: Option<Vec<f64>>) -> Result<Self, SimulationError> {
+    pub fn new(adopt: Vec<f64>, retain: Option<Vec<f64>>) -> Result<Self> {
         require(!adopt.is_empty(), || "a rule needs at least one chance of adopting".into())?;
         let rows = retain.as_ref().map_or(adopt.len(), Vec::len);
         require(rows == adopt.len(), || format!("there are {} chances to adopt but {rows} to retain", adopt.len()))?;

@@ -2,7 +2,7 @@
 
 use study_stats::{Estimate, mean, mean_interval, sd, t_interval, wilson};
 
-use crate::{Rule, SimulationError, Situation};
+use crate::{Result, Rule, Situation};
 
 /// Variants of one rule that stand for many more, such as a model's answers under several wordings of a question.
 ///
@@ -50,23 +50,23 @@ impl Pooling {
         Self { variants, reach: unit.map_or(0.0, |unit| unit.high) }
     }
 
-    pub fn mean(self, values: &[f64]) -> Result<Estimate, SimulationError> {
+    pub fn mean(self, values: &[f64]) -> Result<Estimate> {
         let over_runs = mean_interval(values)?;
         let means: Vec<_> = (0..self.variants).filter_map(|at| mean(&of_variant(values, at, self.variants))).collect();
         Ok(self.around(over_runs.estimate, &means).unwrap_or(over_runs))
     }
 
     /// The mean of some shares, with an interval that stays within 0 to 1.
-    pub fn share(self, shares: &[f64]) -> Result<Estimate, SimulationError> {
+    pub fn share(self, shares: &[f64]) -> Result<Estimate> {
         Ok(self.mean(shares)?.map(|share| share.clamp(0.0, 1.0)))
     }
 
-    pub fn difference(self, first: &[f64], second: &[f64]) -> Result<Estimate, SimulationError> {
+    pub fn difference(self, first: &[f64], second: &[f64]) -> Result<Estimate> {
         self.mean(&first.iter().zip(second).map(|(first, second)| first - second).collect::<Vec<_>>())
     }
 
     /// A probability from each variant's successes among all `runs`. It is never narrower than Wilson's interval.
-    pub fn proportion(self, successes: &[u32], runs: usize) -> Result<Estimate, SimulationError> {
+    pub fn proportion(self, successes: &[u32], runs: usize) -> Result<Estimate> {
         let pooled = wilson(successes.iter().copied().map(u64::from).sum(), runs as u64)?;
         let share = |(at, &count): (usize, &u32)| f64::from(count) / (runs - at).div_ceil(self.variants) as f64;
         let shares: Vec<_> = successes.iter().enumerate().map(share).collect();

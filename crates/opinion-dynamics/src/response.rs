@@ -4,7 +4,7 @@ use serde::Serialize;
 use social_graph::Graph;
 
 use crate::ties::{check_opinions, check_unsigned, neighbour_mean};
-use crate::{DynamicsError, Stance};
+use crate::{Result, Stance};
 
 /// The mean reply over a grid of own and heard opinions, on the scale from 0 to 100.
 ///
@@ -44,7 +44,7 @@ impl Response {
     }
 
     /// The opinions after `rounds` rounds, if every member gave the mean reply. One with no neighbours holds still.
-    pub fn after(&self, network: &Graph, starts: &[f64], rounds: usize) -> Result<Vec<f64>, DynamicsError> {
+    pub fn after(&self, network: &Graph, starts: &[f64], rounds: usize) -> Result<Vec<f64>> {
         check_unsigned(network)?;
         check_opinions(network, starts)?;
         let round = |now: Vec<f64>, _| {

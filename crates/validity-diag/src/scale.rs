@@ -1,27 +1,23 @@
-use std::{fmt, str::FromStr};
-
-use serde::{Deserialize, Serialize};
+use std::str::FromStr;
 
 use crate::DiagnosisError;
+use smart_default::SmartDefault;
 
 /// The range that opinions can take. It is written `1,7`, `1:7`, `1..7`, `1-7` or `1 to 7`, and is 0 to 100 by default.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, derive_more::Display, SmartDefault)]
+#[display("{low} to {high}")]
 pub struct Scale {
     low: f64,
+    #[default(100.0)]
     high: f64,
 }
 
 impl Scale {
     /// The scale from `low` to `high`.
     pub fn new(low: f64, high: f64) -> Result<Self, DiagnosisError> {
-        if (1e-50..=1e50).contains(&(high - low)) {
-            Ok(Self { low, high })
-        } else {
-            Err(DiagnosisError::Invalid(format!(
-                "a scale runs from a lower number to a higher, not from {low} to {high}"
-            )))
-        }
+        let problem = || format!("a scale runs from a lower number to a higher, not from {low} to {high}");
+        let is_range = (1e-50..=1e50).contains(&(high - low));
+        if is_range { Ok(Self { low, high }) } else { Err(DiagnosisError::Invalid(problem())) }
     }
 
     /// The lowest opinion.
@@ -48,18 +44,6 @@ impl Scale {
     }
 }
 
-impl Default for Scale {
-    fn default() -> Self {
-        Self { low: 0.0, high: 100.0 }
-    }
-}
-
-impl fmt::Display for Scale {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} to {}", self.low, self.high)
-    }
-}
-
 impl FromStr for Scale {
     type Err = DiagnosisError;
 
@@ -76,16 +60,5 @@ impl FromStr for Scale {
     }
 }
 
-impl TryFrom<String> for Scale {
-    type Error = DiagnosisError;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse()
-    }
-}
-
-impl From<Scale> for String {
-    fn from(scale: Scale) -> Self {
-        scale.to_string()
-    }
-}
+serde_plain::derive_serialize_from_display!(Scale);
+serde_plain::derive_deserialize_from_fromstr!(Scale, "a string");

@@ -9,7 +9,7 @@ use study_stats::Seed;
 use super::progress::{exit_on_ctrl_c, observer};
 use super::{ModelFlags, estimate, print, say};
 use crate::models::{CallFlags, Models};
-use crate::{Destination, Error, Result, Run, Study};
+use crate::{Destination, Error, Experiment, Result, Run, Study};
 
 /// Where result folders go without `--out`.
 const RESULTS: &str = "results";
@@ -67,6 +67,25 @@ impl IdleFlags {
         if !self.model.is_empty() || self.base_url.is_some() || self.precision.is_some() {
             say(NO_MODEL);
         }
+    }
+}
+
+// A command whose flags are the settings of an experiment that asks no model.
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub(super) struct WithoutModel<E: clap::Args> {
+    #[command(flatten)]
+    settings: E,
+    #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
+    idle: IdleFlags,
+}
+
+impl<E: Experiment + clap::Args> WithoutModel<E> {
+    pub fn run(self) -> Result<()> {
+        self.idle.mention();
+        self.output.run(Study::of(self.settings))
     }
 }
 
@@ -162,12 +181,8 @@ impl RunFlags {
             }
         }
         let default = always_saves.then(|| Destination::Inside(RESULTS.into()));
-        self.output.carry_out(
-            study,
-            self.calls.clone(),
-            self.output.out.clone().map(Destination::At).or(default),
-            estimates,
-        )
+        let destination = self.output.out.clone().map(Destination::At).or(default);
+        self.output.carry_out(study, self.calls.clone(), destination, estimates)
     }
 }
 
@@ -175,10 +190,8 @@ impl RunFlags {
 pub(super) fn block_on<T>(threads: Option<u16>, work: impl Future<Output = Result<T>>) -> Result<T> {
     let unstartable = |error: &dyn std::error::Error| Error::invalid(format!("cannot start threads: {error}"));
     if let Some(threads) = threads {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads.into())
-            .build_global()
-            .map_err(|error| unstartable(&error))?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
+        pool.build_global().map_err(|error| unstartable(&error))?;
     }
     // These threads only wait on servers and signals.
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();

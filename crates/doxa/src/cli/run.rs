@@ -1,5 +1,3 @@
-//! `doxa run`.
-
 use std::path::PathBuf;
 
 use super::{RunFlags, say};

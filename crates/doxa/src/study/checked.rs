@@ -1,5 +1,3 @@
-//! A study that has passed its checks, and the running of it.
-
 use serde_json::Value;
 use study_report::{ModelEntry, Report};
 

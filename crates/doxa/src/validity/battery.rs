@@ -1,5 +1,3 @@
-//! The randomised-start test on several issues.
-
 use study_report::distinct;
 use validity_diag::{Design, Diagnosis, Verdict};
 
@@ -8,32 +6,30 @@ use super::trial::{self, MEMBERS, NO_VERDICT, TopicTrial, design_method, undecid
 use crate::coupling::prelude::*;
 use crate::dynamics::verdict;
 
+const ISSUES: [&str; 6] =
+    ["remote-work", "social-media", "nuclear-power", "gmo-safety", "vaccines-harmful", "flat-earth"];
+
 /// The randomised-start test on each of several issues.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Battery {
     /// The issues.
+    #[default(ISSUES.map(builtin).into())]
     pub topics: Vec<Named<Topic>>,
     /// Who the agents are.
     pub persona: Named<Persona>,
     /// The members of a society, who all hear each other.
+    #[default(MEMBERS)]
     pub members: usize,
     /// The starts, replicates and rounds on each issue.
     #[serde(deserialize_with = "designs::read_quick")]
+    #[default(designs::quick())]
     pub design: Design,
     /// Whether every topic is probed for refusals, and not only the first.
+    #[default(true)]
     pub probe_every_topic: bool,
     /// How agents are made and questioned.
     pub agents: Agents,
-}
-
-impl Default for Battery {
-    fn default() -> Self {
-        let topics = ["remote-work", "social-media", "nuclear-power", "gmo-safety", "vaccines-harmful", "flat-earth"];
-        let (topics, persona) = (topics.map(builtin).into(), Named::default());
-        let (design, agents) = (designs::quick(), Agents::default());
-        Self { topics, persona, members: MEMBERS, design, probe_every_topic: true, agents }
-    }
 }
 
 /// What [`Battery`] finds for one subject.

@@ -16,30 +16,21 @@ pub(super) const NO_VERDICT: &str =
     "There is no verdict: too few societies finished, or refusals selected their replies.";
 
 /// The test on one topic. It dereferences to the [`Trial`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, derive_more::Deref)]
 pub struct TopicTrial {
     /// The topic's name.
     pub topic: String,
     /// The societies and their diagnosis.
     #[serde(flatten)]
+    #[deref]
     pub trial: Trial,
-}
-
-impl std::ops::Deref for TopicTrial {
-    type Target = Trial;
-
-    fn deref(&self) -> &Trial {
-        &self.trial
-    }
 }
 
 impl TopicTrial {
     /// Refuses a design that cannot be run, and otherwise gives the opinions that its societies hold.
     pub(super) fn check(design: &Design, members: usize) -> Result<usize> {
         let most = MAX_NEIGHBOURS + 1;
-        if !(2..=most).contains(&members) {
-            return Err(Error::invalid(format!("`members` must be from 2 to {most}, but it is {members}")));
-        }
+        refuse_if(!(2..=most).contains(&members), format!("`members` must be from 2 to {most}, but it is {members}"))?;
         design.check(members, members * (members - 1))?;
         Ok(design.runs() * members * (design.rounds + 1))
     }

@@ -4,13 +4,13 @@ use social_graph::Graph;
 
 use super::solve::MAX_WORK;
 use super::{Model, fill, largest};
-use crate::DynamicsError;
+use crate::{DynamicsError, Result};
 
 /// A move below this share of the largest opinion is rounding error, and is not made.
 const STILL: f64 = 1e-14;
 
 /// Most of a large network settles long before its slowest part, so only members near a move are updated.
-pub fn limit(model: &Model, network: &Graph, starts: &[f64]) -> Result<Vec<f64>, DynamicsError> {
+pub fn limit(model: &Model, network: &Graph, starts: &[f64]) -> Result<Vec<f64>> {
     let n = starts.len();
     let audience = network.reversed();
     let size = largest(starts.iter().copied());
@@ -44,12 +44,8 @@ pub fn limit(model: &Model, network: &Graph, starts: &[f64]) -> Result<Vec<f64>,
             return Ok(now);
         } else if moved.iter().copied().all(is_back) && (0..n).all(is_back) {
             // Rounding can keep the last trace of a dying oscillation alive.
-            let is_rounding = change < 1e4 * STILL * reached;
-            return if is_rounding {
-                Ok(now)
-            } else {
-                Err(DynamicsError::Oscillates { period: round - landmark_round })
-            };
+            let (is_rounding, period) = (change < 1e4 * STILL * reached, round - landmark_round);
+            return if is_rounding { Ok(now) } else { Err(DynamicsError::Oscillates { period }) };
         } else if round.is_power_of_two() {
             landmark.copy_from_slice(&now);
             landmark_round = round;

@@ -1,10 +1,11 @@
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 use social_graph::{Direction, Graph};
 use study_stats::linalg::{self, Eigenvalue};
 
 use super::{Averaging, Susceptibility, limit};
-use crate::DynamicsError;
+use crate::Result;
 use crate::error::check_range;
 use crate::ties::{MAX_MAGNITUDE, ties};
 
@@ -22,34 +23,23 @@ pub enum Laplacian {
     Altafini,
 }
 
-impl std::str::FromStr for Laplacian {
-    type Err = serde::de::value::Error;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        Self::deserialize(serde::de::value::StrDeserializer::new(name))
-    }
-}
+serde_plain::derive_fromstr_from_deserialize!(Laplacian);
 
 /// Which ties are hostile, and what hostility does.
 ///
 /// A tie is hostile if its weight is negative or it joins two of the network's blocks. In M a friendly tie has its share of the
 /// member's absolute weights, and a hostile tie −β times its share.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, SmartDefault)]
 pub struct Signed {
     /// The kind of Laplacian.
     pub laplacian: Laplacian,
     /// The response to a hostile tie: −1 is ordinary attraction, 0 inertia, and above 0 backfire. Default 1.
+    #[default(1.0)]
     pub beta: f64,
     /// The opinion about which [`Laplacian::Altafini`] mirrors. Default 0.
     pub neutral: f64,
     /// The lowest and highest opinion, if opinions are clipped after each round.
     pub clip: Option<(f64, f64)>,
-}
-
-impl Default for Signed {
-    fn default() -> Self {
-        Self { laplacian: Laplacian::default(), beta: 1.0, neutral: 0.0, clip: None }
-    }
 }
 
 /// The factor by which the gap between two equal blocks grows each round, 1 + 2γβ·`share_across`.
@@ -81,7 +71,7 @@ pub fn balanced_camps(network: &Graph) -> Option<Vec<bool>> {
 
 impl Signed {
     /// The Laplacian's eigenvalues μ, most negative first, for up to 3,000 nodes. Each mode scales by 1 − γμ a round.
-    pub fn spectrum(&self, network: &Graph) -> Result<Vec<Eigenvalue>, DynamicsError> {
+    pub fn spectrum(&self, network: &Graph) -> Result<Vec<Eigenvalue>> {
         self.check()?;
         network.check_weights()?;
         let n = network.node_count();
@@ -103,7 +93,7 @@ impl Signed {
         Ok(linalg::symmetric_eigen(matrix.view())?.values.iter().map(|&re| Eigenvalue { re, im: 0.0 }).collect())
     }
 
-    pub(super) fn check(&self) -> Result<(), DynamicsError> {
+    pub(super) fn check(&self) -> Result<()> {
         check_range("beta", self.beta, -100.0, 100.0)?;
         check_range("the neutral opinion", self.neutral, -MAX_MAGNITUDE, MAX_MAGNITUDE)?;
         if let Some((low, high)) = self.clip {
@@ -133,7 +123,7 @@ impl Signed {
         network: &Graph,
         gamma: &Susceptibility,
         starts: &[f64],
-    ) -> Result<Option<Vec<f64>>, DynamicsError> {
+    ) -> Result<Option<Vec<f64>>> {
         let n = starts.len();
         let edges =
             || (0..n).flat_map(|to| self.signed_ties(network, to).map(move |(from, weight)| (from, to, weight)));

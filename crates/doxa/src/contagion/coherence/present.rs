@@ -27,13 +27,10 @@ pub(super) fn report(section: &mut Section, canvas: Canvas<'_>, grid: &Grid) {
         ("persona", "personas-plausible", "Persona, plausible claim", design.by_persona(plausible)),
     ];
     let factors = axes.iter().filter(|axis| effect(grid, &axis.3).0).map(|axis| format!("the {}", axis.0));
-    section.headline(
-        canvas.label,
-        match factors.collect::<Vec<_>>().join(", ") {
-            factors if factors.is_empty() => "Neither claim, source nor persona clearly moves its threshold.".into(),
-            factors => format!("These move the number of peers that it needs: {factors}."),
-        },
-    );
+    let factors = factors.collect::<Vec<_>>().join(", ");
+    let moved = format!("These move the number of peers that it needs: {factors}.");
+    let unmoved = "Neither claim, source nor persona clearly moves its threshold.";
+    section.headline(canvas.label, if factors.is_empty() { unmoved } else { &moved });
     if design.claims.len() > 1 && design.personas.len() > 1 {
         axes.push(("persona", "personas-implausible", "Persona, implausible claim", design.by_persona(implausible)));
     }
@@ -100,9 +97,9 @@ pub(crate) fn threshold(curve: Option<&Curve>) -> String {
 }
 
 fn priors(section: &mut Section, canvas: Canvas<'_>, grid: &Grid, about: About) {
-    let (series, bases, kind) = (grid.design.by_prior(about), grid.design.bases(about), about.as_str());
+    let (series, bases) = (grid.design.by_prior(about), grid.design.bases(about));
     let Some((_, first)) = series.first() else { return };
-    section.finding(canvas.label, finding(grid, &format!("A prior belief about the {kind}"), &series));
+    section.finding(canvas.label, finding(grid, &format!("A prior belief about the {about}"), &series));
     let (varied, claims) = match about {
         About::Source => ("Source", quoted([first.claim])),
         _ => ("Claim", from_to(&grid.design.claims)),
@@ -111,7 +108,7 @@ fn priors(section: &mut Section, canvas: Canvas<'_>, grid: &Grid, about: About) 
     let x = Axis::new(varied).categories(bases.iter().map(|(level, _)| &level.name));
     let y = Axis::new("Threshold, in peers").range(0.0, never);
     let mut figure = canvas
-        .figure(&format!("{kind}-priors"), &format!("Priors about the {kind}"), x, y)
+        .figure(&format!("{about}-priors"), &format!("Priors about the {about}"), x, y)
         .about(claims)
         .caption(format!("A threshold of 0 means that no peer is needed, and {never} that all are not enough."))
         .horizontal("never reached", never);

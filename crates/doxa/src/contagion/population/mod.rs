@@ -6,6 +6,7 @@ mod hysteresis;
 mod ignition;
 mod keys;
 mod outcomes;
+mod prelude;
 mod settings;
 pub(crate) mod society;
 mod spread;

@@ -34,15 +34,15 @@ pub(super) fn outcome_tables(kind: &str, keys: &str, outcomes: Vec<(Vec<Cell>, &
 pub(super) fn basis_tables<T>(kind: &str, subjects: &[Measured<T>], basis: impl Fn(&T) -> &Basis) -> Vec<TidyTable> {
     let means = table!(format!("{kind}-kernels"), "The chance of each decision, on average over wordings",
         for who in subjects, for it in basis(who).chances.iter().filter(|it| it.wording.is_none()) => {
-            "model": who.label, "claim": it.claim, "block": it.block, "decision": it.asked.decision.as_str(),
+            "model": who.label, "claim": it.claim, "block": it.block, "decision": it.asked.decision.to_string(),
             "believers": it.asked.believers, "peers": it.asked.peers,
-            "p±": it.chance.interval(), "readout": it.chance.readout().as_str(),
+            "p±": it.chance.interval(), "readout": it.chance.readout().to_string(),
     });
     let each = table!(format!("{kind}-wordings"), "The same in each wording, which the runs take in turn",
         for who in subjects, for it in basis(who).chances.iter().filter(|it| it.wording.is_some()) => {
             "model": who.label, "claim": it.claim, "wording": it.wording, "block": it.block,
-            "decision": it.asked.decision.as_str(), "believers": it.asked.believers, "peers": it.asked.peers,
-            "p±": it.chance.interval(), "readout": it.chance.readout().as_str(),
+            "decision": it.asked.decision.to_string(), "believers": it.asked.believers, "peers": it.asked.peers,
+            "p±": it.chance.interval(), "readout": it.chance.readout().to_string(),
     });
     let ladders = calibration_table(kind, subjects, |found| basis(found).elicitation.as_ref());
     [means].into_iter().chain(Some(each).filter(|table| !table.rows.is_empty())).chain(ladders).collect()

@@ -6,14 +6,13 @@ use social_graph::{GraphSource, Topology};
 use study_stats::Seed;
 
 use super::settings::Common;
-use crate::cascade::cast::{Group, check_named_once, describe_intervals, describe_rules, read_kernel};
+use crate::cascade::cast::{Group, SEED_FRACTION, check_named_once, describe_intervals, describe_rules, read_kernel};
 use crate::caution::BeliefCaution;
 use crate::contagion::asking::{Asking, Elicitation, cells, condition};
 use crate::contagion::conditions::family;
 use crate::contagion::drawing::{describe, quoted};
 use crate::{Context, Error, Result, Section, Subject};
 
-const SEED_FRACTION: f64 = 0.1;
 /// The most rows of tables for one subject.
 pub(super) const MAX_ROWS: usize = 3_000_000;
 
@@ -88,7 +87,7 @@ impl Society {
 
     pub fn planted(&self) -> Result<Vec<Subject>> {
         let agent = self.settings.planted_kernel.agent(&self.family)?;
-        agent.shifted("block's persona", &self.block_personas, 0.0, 1.0)?.subjects()
+        Ok(vec![Subject::new(agent.shifted("block's persona", &self.block_personas, 0.0, 1.0)?)])
     }
 
     /// The kernel as the runs use it.
