@@ -3,7 +3,7 @@ use serde::de::DeserializeOwned;
 use study_report::{Section, TidyTable};
 use study_stats::Seed;
 
-use crate::{Context, Error, Outcome, Result, Subject};
+use crate::{Context, Error, Outcome, Result, Sample, Subject};
 
 /// What an experiment returns.
 pub type OutcomeOf<E> = Outcome<<E as Experiment>::Found, <E as Experiment>::Overall>;
@@ -47,6 +47,11 @@ pub trait Experiment: Serialize + DeserializeOwned + Send + Sync + 'static {
 
     /// The outcome as tidy tables.
     fn tables(_outcome: &OutcomeOf<Self>) -> Vec<TidyTable> {
+        Vec::new()
+    }
+
+    /// The results that a sweep contrasts between its cells, the most important first.
+    fn samples(_outcome: &OutcomeOf<Self>) -> Vec<Sample> {
         Vec::new()
     }
 

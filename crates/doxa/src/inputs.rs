@@ -25,7 +25,7 @@ pub(crate) struct Inputs {
     /// Each input as the settings name it, with its contents.
     read: BTreeMap<PathBuf, Vec<u8>>,
     /// The absolute path that each short name stands for.
-    shortened: BTreeMap<PathBuf, PathBuf>,
+    pub shortened: BTreeMap<PathBuf, PathBuf>,
 }
 
 impl Inputs {

@@ -56,6 +56,7 @@ mod recompute;
 mod run;
 mod study;
 mod subject;
+mod sweep;
 
 pub use audit::Audit;
 pub use caution::Caution;
@@ -66,7 +67,7 @@ pub use experiment::{Experiment, OutcomeOf};
 pub use folder::Destination;
 pub use named::{FromName, Named};
 pub use observer::{Event, Observer};
-pub use outcome::{Measured, Outcome};
+pub use outcome::{Measured, Outcome, Sample};
 pub use recompute::differences;
 pub use run::Run;
 pub use study::{Checked, Kinds, Study};

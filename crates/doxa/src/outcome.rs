@@ -2,6 +2,8 @@
 
 use serde::{Serialize, Serializer};
 
+use study_stats::Repeats;
+
 use crate::Caution;
 
 /// What an experiment found. It serialises as `--json` prints it.
@@ -29,7 +31,33 @@ pub struct Measured<Found> {
     pub cautions: Vec<Caution>,
 }
 
+/// A result repeat by repeat, which a sweep pairs with the same result in its other cells.
+#[derive(Clone, Debug)]
+pub struct Sample {
+    /// The subject's label, if the result is about one.
+    pub subject: Option<String>,
+    /// What is measured, to follow "the". It is the same in every cell.
+    pub measure: String,
+    /// The values.
+    pub repeats: Repeats,
+}
+
 impl<Found, Overall> Outcome<Found, Overall> {
+    /// The samples of every subject, from each one's measures and their values.
+    pub fn sampled<'a, Each>(&'a self, measures: impl Fn(&'a Found) -> Each) -> Vec<Sample>
+    where
+        Each: IntoIterator<Item = (String, Repeats)>,
+    {
+        let of = |who: &'a Measured<Found>| {
+            measures(who).into_iter().map(|(measure, repeats)| Sample {
+                subject: Some(who.label.clone()),
+                measure,
+                repeats,
+            })
+        };
+        self.subjects.iter().flat_map(of).collect()
+    }
+
     /// An outcome with no cautions about the run as a whole.
     pub fn new(overall: Overall, subjects: Vec<Measured<Found>>) -> Self {
         Self { overall, subjects, cautions: Vec::new() }

@@ -9,7 +9,7 @@ use study_report::{Chapter, Report, Section, TidyTable, table};
 
 use crate::inputs::INPUTS;
 use crate::models::ANSWERS;
-use crate::{Experiment, OutcomeOf};
+use crate::{Experiment, OutcomeOf, Sample};
 
 pub(crate) const STUDY: &str = "study.toml";
 pub(crate) const RESULTS: &str = "results.json";
@@ -34,18 +34,19 @@ pub(crate) struct Done {
     pub outcome: Box<dyn Any + Send + Sync>,
     pub json: Value,
     pub section: Section,
+    pub samples: Vec<Sample>,
 }
 
 impl Run {
-    pub(crate) fn new(name: String, report: Report, steps: Vec<Done>, files: Vec<(PathBuf, Vec<u8>)>) -> Self {
-        let json = Value::Object(Default::default());
+    pub(crate) fn new(name: String, report: Report, mut steps: Vec<Done>, files: Vec<(PathBuf, Vec<u8>)>) -> Self {
+        let json = take_json(&mut steps, report.planted);
         let mut run = Self { name, report, json, tables: Vec::new(), files, outcomes: Vec::new() };
         let mut names = Names::default();
         for reserved in [STUDY, PAGE, REPORT, PUBLISHED, INPUTS, "figures", RESULTS, ANSWERS] {
             names.claim_file(reserved);
         }
         let kinds: Vec<_> = steps.iter().map(|step| step.kind).collect();
-        for Done { name, kind, outcome, json, mut section } in steps {
+        for Done { name, kind, outcome, mut section, .. } in steps {
             let mut prefix = String::new();
             if name != kind && kinds.iter().filter(|other| **other == kind).count() > 1 {
                 // Its files already say their kind.
@@ -53,7 +54,6 @@ impl Run {
                 (section.title, prefix) = (format!("{} ({name})", section.title), format!("{name}-"));
             }
             section.figures.iter_mut().for_each(|figure| figure.name.insert_str(0, &prefix));
-            *if kinds.len() == 1 { &mut run.json } else { &mut run.json[&name] } = json;
             let mut chapter = Chapter::new(name, section);
             for mut table in take(&mut chapter.section.tables) {
                 table.name = names.claim(&format!("{prefix}{}", table.name), ".csv");
@@ -68,9 +68,6 @@ impl Run {
             run.report.chapters.push(chapter);
             run.outcomes.push(outcome);
         }
-        if run.report.planted {
-            run.json["planted"] = true.into();
-        }
         let published = table!(PUBLISHED, "Published results beside ours",
             for chapter in &run.report.chapters, for line in &chapter.section.comparisons => {
             "experiment": chapter.name, "model": line.subject, "finding": line.claim, "published": line.published,
@@ -83,7 +80,7 @@ impl Run {
         run
     }
 
-    /// The outcome of the experiment of this name, if it is an `E`.
+    /// The outcome of the experiment of this name, if it is an `E`. A sweep keeps only its tables and JSON.
     pub fn outcome<E: Experiment>(&self, name: &str) -> Option<&OutcomeOf<E>> {
         self.outcomes[self.report.chapters.iter().position(|chapter| chapter.name == name)?].downcast_ref()
     }
@@ -102,4 +99,16 @@ impl Run {
     pub fn tables(&self) -> &[TidyTable] {
         &self.tables
     }
+}
+
+/// What `--json` prints for these experiments.
+pub(crate) fn take_json(steps: &mut [Done], planted: bool) -> Value {
+    let mut json = match steps {
+        [only] => only.json.take(),
+        _ => Value::Object(steps.iter_mut().map(|step| (step.name.clone(), step.json.take())).collect()),
+    };
+    if planted {
+        json["planted"] = true.into();
+    }
+    json
 }

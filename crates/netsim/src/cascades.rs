@@ -85,6 +85,11 @@ impl Record {
 }
 
 impl Cascades {
+    /// How many [variants](crate::Variants) of the rule the replicates took in turn.
+    pub fn variants(&self) -> usize {
+        self.variants
+    }
+
     /// The believing share of all agents after the last step, for each replicate.
     pub fn final_fractions(&self) -> Vec<f64> {
         self.fractions(&self.record.finals)

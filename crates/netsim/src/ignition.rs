@@ -75,6 +75,11 @@ impl Ignition {
         Ok(MannWhitney { p_value: over_variants.p_value, exact: false, rank_biserial, ..pooled })
     }
 
+    /// The final fractions, to pair with those of other runs under the same seed.
+    pub fn repeats(&self) -> study_stats::Repeats {
+        study_stats::Repeats::new(self.final_fractions.iter().copied(), self.variants)
+    }
+
     fn by_variant(&self) -> impl Iterator<Item = Vec<f64>> {
         (0..self.variants).map(|variant| of_variant(&self.final_fractions, variant, self.variants))
     }

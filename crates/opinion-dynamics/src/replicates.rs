@@ -73,6 +73,11 @@ impl Replicates {
         self.each.iter().flatten()
     }
 
+    /// A quantity in each run, with a gap for each that was dropped.
+    pub fn repeats(&self, quantity: impl Fn(&SocietyRun) -> Option<f64>) -> study_stats::Repeats {
+        study_stats::Repeats::new(self.each.iter().map(|run| quantity(run.as_ref().ok()?)), 1)
+    }
+
     /// This final spread minus another, with Welch's interval.
     pub fn spread_beyond(&self, other: &Self) -> Option<Estimate> {
         let spreads = |of: &Self| of.complete().map(SocietyRun::spread).collect::<Vec<_>>();

@@ -4,12 +4,14 @@ use belief_kernel::{Kernel, Readout, simulate};
 use netsim::{DEFAULT_CUTOFF, MAX_RECORDED, Network, PerClass, Placement, Randomness, Rounding, Schedule, Simulation};
 use serde::{Deserialize, Serialize};
 use social_graph::{Graph, GraphSource};
+use study_stats::Repeats;
 
 use super::cast::{
     Group, SEED_FRACTION, check_cutoff, check_named_once, describe_intervals, describe_rules, is_not_answering,
     one_or_more, read_kernel,
 };
 use super::outcome::CascadeRuns;
+use crate::Sample;
 use crate::caution::BeliefCaution;
 use crate::{
     Caution, Context, Error, Experiment, Outcome, OutcomeOf, Result, Section, Subject, TidyTable, refuse_if, table,
@@ -214,6 +216,11 @@ impl Experiment for Cascade {
         let means = table!("mean_trajectory", "The mean believing share at each step",
             for (at, it) in overall.mean_trajectory.iter().enumerate() => { "step": at, "mean_fraction": it });
         vec![finals, means]
+    }
+
+    fn samples(outcome: &OutcomeOf<Self>) -> Vec<Sample> {
+        let repeats = Repeats::new(outcome.overall.final_fraction.iter().copied(), outcome.overall.runs.variants());
+        vec![Sample { subject: None, measure: "final share".into(), repeats }]
     }
 
     fn present(&self, plan: &CascadePlan, Outcome { overall, .. }: &OutcomeOf<Self>) -> Section {

@@ -5,7 +5,7 @@ use crate::models::{CallFlags, Models, Needs};
 use crate::{Checked, Result, Subject};
 
 /// Says how many calls the study needs on each model, and about how long they will take.
-pub(super) async fn say_duration(study: &Checked, flags: &CallFlags) -> Result<()> {
+pub(super) async fn say_duration(study: &mut Checked, flags: &CallFlags) -> Result<()> {
     if flags.dry_run || flags.offline || flags.replay.is_some() || study.models().is_empty() {
         return Ok(());
     }

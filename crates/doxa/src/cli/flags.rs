@@ -8,6 +8,7 @@ use study_stats::Seed;
 
 use super::progress::{exit_on_ctrl_c, observer};
 use super::{ModelFlags, estimate, print, say};
+use crate::error::refuse_if;
 use crate::models::{CallFlags, Models};
 use crate::{Destination, Error, Experiment, Result, Run, Study};
 
@@ -104,18 +105,22 @@ impl OutputFlags {
         estimates: bool,
     ) -> Result<Option<PathBuf>> {
         if let Some(seed) = self.seed {
+            refuse_if(
+                study.cells[0].seed.is_some(),
+                "this study sweeps its seed; edit that list, and leave out --seed",
+            )?;
             study = study.seed(seed);
         }
         destination.iter().try_for_each(Destination::check)?;
         let (needs_model, is_stored) = (study.needs_model(), !calls.no_cache);
         let models = Models::new(calls.clone())?.observed_by(observer());
         let run = block_on(self.threads, async {
-            let study = study.observed_by(observer()).check()?;
+            let mut study = study.observed_by(observer()).check()?;
             if needs_model {
                 exit_on_ctrl_c(is_stored);
             }
             if estimates {
-                estimate::say_duration(&study, &calls).await?;
+                estimate::say_duration(&mut study, &calls).await?;
             }
             study.run(&models).await
         });
@@ -157,7 +162,8 @@ impl RunFlags {
     ///
     /// A lone experiment on files, with neither a model nor planted agents, writes a folder only with `--out`.
     pub fn run(&self, study: Study) -> Result<()> {
-        let is_a_filter = study.steps.len() == 1 && !study.needs_model() && !study.header.planted;
+        let is_a_filter =
+            study.cells[0].steps.len() == 1 && study.cells.len() == 1 && !study.needs_model() && !study.header.planted;
         self.carry_out(study, !is_a_filter, false).map(drop)
     }
 

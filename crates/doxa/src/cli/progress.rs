@@ -21,7 +21,10 @@ pub(super) fn observer() -> Observer {
     Arc::new(move |event| {
         let (bar, logged) = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
         match event {
-            Event::Experiment { name, number, total: total @ 2.. } => say(format_args!("[{number}/{total}] {name}")),
+            // A large sweep gets about twenty lines.
+            Event::Experiment { name, number, total: total @ 2.. } if (number - 1) % total.div_ceil(20) == 0 => {
+                say(format_args!("[{number}/{total}] {name}"))
+            }
             Event::Experiment { .. } => {}
             Event::Batch { model, calls } => {
                 let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} calls, {eta} left");

@@ -4,6 +4,7 @@ use belief_kernel::{Catalogue, Caveat, Condition, Curve, Kernel, MeasuredKernel,
 use serde::Serialize;
 use study_report::in_order;
 use study_stats::Estimate;
+use study_stats::Repeats;
 
 use super::asking::{Asking, Elicitation, cells, condition, not_answering};
 use super::drawing::{Canvas, canvases, describe, peers_axis, points};
@@ -11,6 +12,7 @@ use super::elicitation::{calibration_table, show_ladder};
 use super::settings::belief_settings;
 use crate::caution::BeliefCaution;
 use crate::{Axis, Context, Experiment, Figure, Outcome, Result, Section, Subject, TidyTable, table};
+use crate::{OutcomeOf, Sample};
 
 belief_settings! {
     /// Measures the adoption and retention kernels for one claim.
@@ -148,6 +150,18 @@ impl Experiment for Kernels {
             .into_iter()
             .chain(calibration_table(Self::KIND, &outcome.subjects, |it| Some(&it.elicitation)))
             .collect()
+    }
+
+    fn samples(outcome: &OutcomeOf<Self>) -> Vec<Sample> {
+        let by_wording = |measured: &MeasuredKernel| {
+            Repeats::of_variants(measured.by_wording().iter().map(|(_, curve)| Some(curve.as_ref()?.mean_chance())))
+        };
+        outcome.sampled(|it| {
+            ["mean chance of adopting", "mean chance of keeping"]
+                .map(String::from)
+                .into_iter()
+                .zip(it.measured.iter().map(by_wording))
+        })
     }
 
     fn present(&self, asking: &Asking, outcome: &Outcome<Curves>) -> Section {

@@ -147,6 +147,13 @@ impl Experiment for Blocks {
         [table].into_iter().chain(logs).collect()
     }
 
+    fn samples(outcome: &OutcomeOf<Self>) -> Vec<Sample> {
+        let kept = |arm: &Arm, whose: &str| {
+            (format!("gap retention of the {whose} agents"), arm.observed.repeats(|run| run.gap_retention()))
+        };
+        outcome.sampled(|it| [kept(&it.baseline, "baseline"), kept(&it.biased, "biased")])
+    }
+
     fn present(&self, _: &SocietyPlan, Outcome { overall, subjects, .. }: &OutcomeOf<Self>) -> Section {
         let mut section = section_on("Do two opposed communities meet, or stay apart?", subjects);
         section.about(&self.topic.claim);

@@ -93,6 +93,13 @@ impl Experiment for CouplingGain {
         vec![table, logs::replies("coupling", &outcome.subjects)]
     }
 
+    fn samples(outcome: &OutcomeOf<Self>) -> Vec<Sample> {
+        let by_wording = |gamma: &coupling_gain::Gamma| Repeats::of_variants(gamma.slope.by_wording.iter().copied());
+        outcome.sampled(|it| {
+            [("group γ".into(), by_wording(&it.group_gamma)), ("pairwise γ".into(), by_wording(&it.gamma))]
+        })
+    }
+
     fn present(&self, _: &Self::Plan, Outcome { overall, subjects, .. }: &OutcomeOf<Self>) -> Section {
         if let Some(fit) = overall {
             return recorded::present(fit);

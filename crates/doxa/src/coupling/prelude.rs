@@ -12,6 +12,8 @@ pub(crate) use super::interview::{Casting, Interview};
 pub(crate) use super::logs;
 pub(crate) use super::record::Interviewed;
 pub(crate) use super::words::{TOO_FEW, models, scale, section_on, word};
+pub(crate) use crate::Sample;
 pub(crate) use crate::caution::OpinionCaution;
 pub(crate) use crate::named::{Named, builtin};
 pub(crate) use crate::{Context, Error, Experiment, Measured, Outcome, OutcomeOf, Result, Subject, refuse_if};
+pub(crate) use study_stats::Repeats;

@@ -164,6 +164,18 @@ impl Experiment for Regimes {
         [table, anchoring::table("regimes", tests)].into_iter().chain(logs).collect()
     }
 
+    fn samples(outcome: &OutcomeOf<Self>) -> Vec<Sample> {
+        outcome.sampled(|found| {
+            let name = |it: &RegimeCell| match (found.by_persona().count(), found.cells.len()) {
+                (_, 1) => "final spread".into(),
+                (1, _) => format!("final spread on {}", it.observed.network),
+                (personas, cells) if personas == cells => format!("final spread as {}", it.persona),
+                _ => format!("final spread as {} on {}", it.persona, it.observed.network),
+            };
+            found.cells.iter().map(move |it| (name(it), it.observed.repeats(|run| Some(run.spread()))))
+        })
+    }
+
     fn present(&self, _: &SocietyPlan, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
         let mut section = section_on("Do coupling and network density decide whether a society agrees?", subjects);
         section.about(&self.topic.claim);

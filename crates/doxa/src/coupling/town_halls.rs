@@ -139,6 +139,19 @@ impl Experiment for TownHalls {
         [table, tests].into_iter().chain(overall.tables()).chain(logs).collect()
     }
 
+    fn samples(outcome: &OutcomeOf<Self>) -> Vec<Sample> {
+        outcome.sampled(|found| {
+            let name = |it: &Hall| {
+                if found.networks.len() > 1 {
+                    format!("final spread on {}", it.runs.network)
+                } else {
+                    "final spread".into()
+                }
+            };
+            found.networks.iter().map(move |it| (name(it), it.runs.repeats(|run| Some(run.spread()))))
+        })
+    }
+
     fn present(&self, plan: &SocietyPlan, Outcome { overall, subjects, .. }: &OutcomeOf<Self>) -> Section {
         let mut section =
             section_on("Does a society that argues in words converge, and can that be forecast?", subjects);

@@ -7,10 +7,12 @@ use opinion_dynamics::{
 };
 use serde::{Deserialize, Serialize};
 use social_graph::{Graph, GraphSource};
+use study_stats::Repeats;
 use study_stats::mean;
 use validity_diag::Scale;
 
 use super::settled::{ClassicalRule, MAX_SHOWN_NODES, NodeValues, Settled};
+use crate::Sample;
 use crate::caution::OpinionCaution;
 use crate::{Context, Error, Experiment, Outcome, OutcomeOf, Result, Section, Subject, TidyTable};
 
@@ -145,6 +147,12 @@ impl Experiment for Classical {
 
     fn tables(outcome: &OutcomeOf<Self>) -> Vec<TidyTable> {
         outcome.overall.tables()
+    }
+
+    fn samples(outcome: &OutcomeOf<Self>) -> Vec<Sample> {
+        let sample =
+            |measure: &str, value| Sample { subject: None, measure: measure.into(), repeats: Repeats::new([value], 1) };
+        vec![sample("final spread", outcome.overall.spread), sample("final mean", outcome.overall.mean)]
     }
 
     fn present(&self, _: &ClassicalPlan, outcome: &OutcomeOf<Self>) -> Section {

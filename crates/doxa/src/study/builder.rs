@@ -6,11 +6,12 @@ use llm_backend::LanguageModel;
 use study_stats::Seed;
 
 use super::Checked;
+use super::cell::{self, StudyCell};
 use super::header::Header;
 use super::step::{AnyExperiment, Step};
 use crate::inputs::Inputs;
 use crate::models::{ModelSpec, Models};
-use crate::{Context, Error, Experiment, Observer, Result, Run, Subject};
+use crate::{Context, Experiment, Observer, Result, Run, Subject};
 
 /// Experiments to run, on whom, and from which seed. Commands, examples and study files all make one of these.
 #[must_use]
@@ -18,7 +19,8 @@ pub struct Study {
     /// What its result folders are called.
     pub(crate) name: String,
     pub(crate) header: Header,
-    pub(crate) steps: Vec<Step>,
+    /// At least one. Without a sweep, exactly one.
+    pub(crate) cells: Vec<StudyCell>,
     pub(crate) inputs: Inputs,
     observer: Observer,
 }
@@ -27,7 +29,13 @@ impl Study {
     /// A study with no experiments yet. Its result folders are called `name`.
     pub fn new(name: impl Into<String>, title: impl Into<String>) -> Self {
         let header = Header { title: title.into(), ..Header::default() };
-        Self { name: name.into(), header, steps: Vec::new(), inputs: Inputs::default(), observer: Arc::new(|_| {}) }
+        Self {
+            name: name.into(),
+            header,
+            cells: vec![StudyCell::default()],
+            inputs: Inputs::default(),
+            observer: Arc::new(|_| {}),
+        }
     }
 
     /// A study of one experiment, which gives it its name and title.
@@ -58,7 +66,7 @@ impl Study {
         self
     }
 
-    /// Sets the seed, which fixes every result.
+    /// Sets the seed, which fixes every result unless the study sweeps it.
     pub fn seed(mut self, seed: Seed) -> Self {
         self.header.seed = seed;
         self
@@ -78,7 +86,7 @@ impl Study {
 
     /// Whether running it opens a model.
     pub fn needs_model(&self) -> bool {
-        !self.header.planted && self.steps.iter().any(|step| step.experiment.needs_model())
+        !self.header.planted && self.cells.iter().flat_map(|cell| &cell.steps).any(|step| step.experiment.needs_model())
     }
 
     /// Tells `observer` as each experiment begins.
@@ -111,28 +119,25 @@ impl Study {
 
     fn check_for(self, labels: Option<Vec<String>>) -> Result<Checked> {
         let needs_model = self.needs_model();
-        let Self { name, header, steps, mut inputs, observer } = self;
+        let Self { name, header, mut cells, mut inputs, observer } = self;
         inputs.copies.clone_from(&header.inputs);
         let mut context = Context { inputs, labels, shortens_paths: true, ..Context::new(header.seed) };
-        let check = |step: &Step| {
-            let plan = step.experiment.clone().check(&step.name, &mut context, header.planted);
-            plan.map_err(
-                |error| if steps.len() > 1 { Error::invalid(format!("{}: {error}", step.name)) } else { error },
-            )
-        };
-        let plans: Vec<_> = steps.iter().map(check).collect::<Result<_>>()?;
-        let experiments = plans.iter().map(|plan| plan.to_toml()).collect::<Result<_>>()?;
-        Ok(Checked { name, header, needs_model, plans, experiments, inputs: context.inputs, observer })
+        let mut plans = Vec::new();
+        for cell in &mut cells {
+            plans = cell.check(&header, &mut context)?;
+        }
+        let (experiments, plans) = (cell::to_toml(&cells)?, (cells.len() == 1).then_some(plans));
+        Ok(Checked { name, header, needs_model, cells, plans, experiments, context, observer })
     }
 
     /// The study as a study file, with every default written out.
     pub fn to_toml(&self) -> Result<String> {
-        self.header
-            .to_toml(&self.steps.iter().map(|step| step.experiment.to_toml(&step.name)).collect::<Result<String>>()?)
+        self.header.to_toml(&cell::to_toml(&self.cells)?)
     }
 
     pub(super) fn push(&mut self, name: &str, experiment: Arc<dyn AnyExperiment>) {
-        let name = study_report::text::numbered(name).find(|name| self.steps.iter().all(|step| step.name != *name));
-        self.steps.push(Step { name: name.unwrap_or_default(), experiment });
+        let is_free = |name: &String| self.cells[0].steps.iter().all(|step| step.name != *name);
+        let step = Step { name: study_report::text::numbered(name).find(is_free).unwrap_or_default(), experiment };
+        self.cells.iter_mut().for_each(|cell| cell.steps.push(step.clone()));
     }
 }

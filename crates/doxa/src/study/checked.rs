@@ -1,22 +1,25 @@
 use serde_json::Value;
 use study_report::{ModelEntry, Report};
 
+use super::cell::StudyCell;
 use super::header::Header;
 use super::step::AnyPlan;
 use crate::glossary::TERMS;
-use crate::inputs::Inputs;
 use crate::models::{ModelSpec, Models};
-use crate::{Event, Observer, Result, Run, Subject};
+use crate::sweep::Combined;
+use crate::{Context, Event, Observer, Result, Run, Subject};
 
 /// A study whose inputs have been read and whose settings are sound.
 pub struct Checked {
     pub(super) name: String,
     pub(super) header: Header,
     pub(super) needs_model: bool,
-    pub(super) plans: Vec<Box<dyn AnyPlan>>,
+    pub(super) cells: Vec<StudyCell>,
+    /// A lone cell's. Those of a sweep are made again as each cell runs, since together they may not fit in memory.
+    pub(super) plans: Option<Vec<Box<dyn AnyPlan>>>,
     /// The `[[experiment]]` tables, with every default written out.
     pub(super) experiments: String,
-    pub(super) inputs: Inputs,
+    pub(super) context: Context,
     pub(super) observer: Observer,
 }
 
@@ -31,10 +34,12 @@ impl Checked {
     }
 
     /// Measures `subjects` and keeps nothing, so that a dry run can count the calls.
-    pub async fn rehearse(&self, subjects: &[Subject]) -> Result<()> {
+    pub async fn rehearse(&mut self, subjects: &[Subject]) -> Result<()> {
         let subjects = Subject::told_apart(&self.labelled(subjects.to_vec()));
-        for plan in self.plans.iter().filter(|plan| plan.needs_model()) {
-            plan.run(&subjects).await?;
+        for cell in &mut self.cells {
+            for plan in cell.check(&self.header, &mut self.context)?.iter().filter(|plan| plan.needs_model()) {
+                plan.run(&subjects).await?;
+            }
         }
         Ok(())
     }
@@ -62,16 +67,23 @@ impl Checked {
 
     /// Runs every experiment on subjects of any kind.
     pub async fn run_with(self, subjects: &[Subject]) -> Result<Run> {
-        let Self { name, mut header, needs_model, plans, experiments, inputs, observer } = self;
-        let (subjects, mut steps) = (Subject::told_apart(if needs_model { subjects } else { &[] }), Vec::new());
-        for (number, plan) in (1..).zip(&plans) {
-            observer(Event::Experiment { name: plan.name(), number, total: plans.len() });
-            steps.push(plan.run(&subjects).await?);
+        let Self { name, mut header, needs_model, mut cells, mut plans, experiments, mut context, observer } = self;
+        let subjects = Subject::told_apart(if needs_model { subjects } else { &[] });
+        let planted = header.planted || subjects.iter().any(|subject| subject.planting().is_some());
+        let mut sweep = (!cells[0].values.is_empty()).then(|| Combined::new(cells.len(), planted));
+        let (total, mut numbers, mut steps) = (cells.len() * cells[0].steps.len(), 1.., Vec::new());
+        for cell in &mut cells {
+            for plan in plans.take().map_or_else(|| cell.check(&header, &mut context), Ok)? {
+                observer(Event::Experiment { name: &plan.step().name, number: numbers.next().unwrap_or(total), total });
+                steps.push(plan.run(&subjects).await?);
+            }
+            sweep.iter_mut().try_for_each(|sweep| sweep.add(cell.place(&header), std::mem::take(&mut steps)))?;
         }
 
-        let files;
+        let mut files: Vec<_>;
         (header.inputs, files) =
-            inputs.into_copies().map(|(named, copy, bytes)| ((named, copy.clone()), (copy, bytes))).unzip();
+            context.inputs.into_copies().map(|(named, copy, bytes)| ((named, copy.clone()), (copy, bytes))).unzip();
+        let json = sweep.map(|sweep| sweep.finish(&mut steps, &mut files));
         if header.title.is_empty() && steps.len() > 1 {
             header.title.clone_from(&name);
         }
@@ -85,9 +97,10 @@ impl Checked {
             })
         };
         let (settings, models) = (header.to_toml(&experiments)?, subjects.iter().filter_map(entry).collect());
-        let Header { title, description, seed, planted, .. } = header;
-        let planted = planted || subjects.iter().any(|subject| subject.planting().is_some());
+        let Header { title, description, seed, .. } = header;
         let report = Report { title, description, seed, planted, models, settings, terms: TERMS, ..Report::default() };
-        Ok(Run::new(name, report, steps, files))
+        let mut run = Run::new(name, report, steps, files);
+        run.json = json.unwrap_or(run.json);
+        Ok(run)
     }
 }

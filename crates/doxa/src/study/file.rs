@@ -6,17 +6,20 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::cell::StudyCell;
+use super::grid::{CellKeys, take_cells};
 use super::header::{FORMAT, Header};
 use super::kinds::Kind;
 use super::migration;
 use super::mistakes::Mistake;
-use super::shared::{inherit, keys_for};
+use super::shared::{inherit, keys_for, merge};
+use super::step::Step;
 use super::{Kinds, Study};
 use crate::inputs::bytes_of;
 use crate::{Error, Result};
 
 const TOP_KEYS: &[&str] =
-    &["format", "title", "description", "seed", "planted", "model", "inputs", "shared", "experiment"];
+    &["format", "title", "description", "seed", "planted", "model", "inputs", "shared", "sweep", "cell", "experiment"];
 
 impl Study {
     /// Reads a study file. Its paths are relative to its own folder.
@@ -75,7 +78,7 @@ fn read(text: &str, kinds: &[Kind]) -> Result<Study, Mistake> {
         return Err(Mistake::at(model.span(), "write `[[model]]`, in double brackets, above each model's `name`"));
     }
     let shared = top.remove("shared").map(|value| table(value, "write `[shared]` above its keys")).transpose()?;
-    let shared = shared.map(Spanned::into_inner).unwrap_or_default();
+    let cells = take_cells(top, shared.map(Spanned::into_inner).unwrap_or_default())?;
     let Some(experiments) = top.remove("experiment") else {
         return Err(Mistake::at(None, "there is nothing to run; add an `[[experiment]]` table with a `kind`"));
     };
@@ -92,34 +95,60 @@ fn read(text: &str, kinds: &[Kind]) -> Result<Study, Mistake> {
         DeValue::Array(experiments) if !experiments.is_empty() => experiments,
         _ => return Err(Mistake::at(span, fix)),
     };
+    let experiments: Vec<_> =
+        experiments.into_iter().map(|experiment| table(experiment, fix)).collect::<Result<_, _>>()?;
+    let read = |keys: CellKeys<'_>| {
+        let (seed, steps) = (keys.seed()?, read_steps(&experiments, &keys, kinds, format, &mut study.header)?);
+        Ok(StudyCell { values: keys.values, seed, steps })
+    };
+    study.cells = cells.into_iter().map(read).collect::<Result<_, Mistake>>()?;
+    Ok(study)
+}
+
+/// The experiments of one cell. A lone one that stands for several may give the `header` its title.
+fn read_steps<'a>(
+    experiments: &[Spanned<DeTable<'a>>],
+    CellKeys { values, shared, settings: own }: &CellKeys<'a>,
+    kinds: &[Kind],
+    format: u32,
+    header: &mut Header,
+) -> Result<Vec<Step>, Mistake> {
+    let mut study = Study::new("", "");
     let (mut known_keys, is_alone) = (Vec::new(), experiments.len() == 1);
-    for experiment in experiments {
-        let mut settings = table(experiment, fix)?;
+    for mut settings in experiments.iter().cloned() {
         let kind = take_kind(&mut settings, kinds)?;
         let name = take_text(settings.get_mut(), "name")?.map(Spanned::into_inner);
         let keys = (kind.keys)();
         check_keys(settings.get_ref(), kind)?;
-        inherit(settings.get_mut(), &shared, keys);
+        if let Some(own) = name.as_ref().and_then(|name| own.get(name.as_str())?.get_ref().as_table()) {
+            merge(settings.get_mut(), own);
+        }
+        inherit(settings.get_mut(), shared, keys);
         migration::fill_in(format, kind, settings.get_mut());
         known_keys.extend(keys_for(keys));
         let part = (kind.read)(settings)?;
-        if is_alone && study.header.title.is_empty() {
-            study.header.title = part.header.title;
-            if study.header.description.is_empty() {
-                study.header.description = part.header.description;
+        if is_alone && header.title.is_empty() {
+            header.title = part.header.title;
+            if header.description.is_empty() && values.is_empty() {
+                header.description = part.header.description;
             }
         }
-        let is_compound = part.steps.len() > 1;
-        for step in part.steps {
+        let is_compound = part.cells[0].steps.len() > 1;
+        for step in part.cells.into_iter().flat_map(|cell| cell.steps) {
             match &name {
                 Some(name) if is_compound => study.push(&format!("{name}-{}", step.name), step.experiment),
                 name => study.push(name.as_ref().unwrap_or(&step.name), step.experiment),
             }
         }
     }
+    let steps = study.cells.swap_remove(0).steps;
+    let names: Vec<_> = steps.iter().map(|step| step.name.as_str()).collect();
+    if let Some(name) = own.keys().find(|name| !names.contains(&name.get_ref().as_ref())) {
+        return Err(Mistake::unknown(Some(name.span()), "experiment", name.get_ref(), &names));
+    }
     match shared.keys().find(|key| !known_keys.contains(&key.get_ref().as_ref())) {
         Some(key) => Err(Mistake::unknown(Some(key.span()), "key", key.get_ref(), &study_report::distinct(known_keys))),
-        None => Ok(study),
+        None => Ok(steps),
     }
 }
 

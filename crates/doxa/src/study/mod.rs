@@ -1,8 +1,10 @@
 //! A study: experiments to run, on whom, and from which seed.
 
 mod builder;
+mod cell;
 mod checked;
 mod file;
+mod grid;
 mod header;
 mod kinds;
 mod migration;

@@ -11,6 +11,7 @@ use crate::run::Done;
 use crate::{Caution, Context, Error, Experiment, OutcomeOf, Result, Subject};
 
 /// An experiment with the name that it has in its study.
+#[derive(Clone)]
 pub(crate) struct Step {
     pub name: String,
     pub experiment: Arc<dyn AnyExperiment>,
@@ -21,7 +22,7 @@ pub(crate) trait AnyExperiment: Send + Sync {
     fn needs_model(&self) -> bool;
     fn check(self: Arc<Self>, name: &str, context: &mut Context, planted: bool) -> Result<Box<dyn AnyPlan>>;
     /// Its `[[experiment]]` table, with every default written out.
-    fn to_toml(&self, name: &str) -> Result<String>;
+    fn to_table(&self, name: &str) -> Result<toml::Table>;
 }
 
 impl<E: Experiment> AnyExperiment for E {
@@ -50,7 +51,7 @@ impl<E: Experiment> AnyExperiment for E {
         Ok(Box::new(Planned { name: name.into(), settings: self, plan, cautions, own, planted }))
     }
 
-    fn to_toml(&self, name: &str) -> Result<String> {
+    fn to_table(&self, name: &str) -> Result<toml::Table> {
         #[derive(Serialize)]
         struct Entry<'a, E> {
             kind: &'a str,
@@ -60,12 +61,12 @@ impl<E: Experiment> AnyExperiment for E {
         }
         let whole = self.spelled_out();
         let entry = Entry { kind: E::KIND, name, settings: whole.as_ref().unwrap_or(self) };
-        Ok(format!("\n{}", toml::to_string(&std::collections::BTreeMap::from([("experiment", [entry])]))?))
+        Ok(toml::Table::try_from(entry)?)
     }
 }
 
 /// Replaces every text that is `from`, and says whether there was one.
-fn replace(value: &mut toml::Value, from: &str, to: &str) -> bool {
+pub(super) fn replace(value: &mut toml::Value, from: &str, to: &str) -> bool {
     let inner: Vec<_> = match value {
         toml::Value::String(text) if text == from => {
             *text = to.into();
@@ -81,8 +82,8 @@ fn replace(value: &mut toml::Value, from: &str, to: &str) -> bool {
 /// A checked experiment of any kind.
 #[async_trait]
 pub(crate) trait AnyPlan: Send + Sync {
-    fn name(&self) -> &str;
-    fn to_toml(&self) -> Result<String>;
+    /// The experiment as it was checked, with any absolute path shortened.
+    fn step(&self) -> Step;
     fn needs_model(&self) -> bool;
     async fn run(&self, subjects: &[Subject]) -> Result<Done>;
 }
@@ -99,12 +100,8 @@ struct Planned<E: Experiment> {
 
 #[async_trait]
 impl<E: Experiment> AnyPlan for Planned<E> {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn to_toml(&self) -> Result<String> {
-        self.settings.to_toml(&self.name)
+    fn step(&self) -> Step {
+        Step { name: self.name.clone(), experiment: self.settings.clone() }
     }
 
     fn needs_model(&self) -> bool {
@@ -122,7 +119,8 @@ impl<E: Experiment> AnyPlan for Planned<E> {
         let mut outcome = self.settings.measure(&self.plan, subjects).await?;
         outcome.cautions.extend_from_slice(&self.cautions);
         let (json, section) = (serde_json::to_value(&outcome)?, self.section(&outcome, subjects));
-        Ok(Done { name: self.name.clone(), kind: E::KIND, outcome: Box::new(outcome), json, section })
+        let samples = E::samples(&outcome);
+        Ok(Done { samples, name: self.name.clone(), kind: E::KIND, outcome: Box::new(outcome), json, section })
     }
 }
 

@@ -76,6 +76,10 @@ impl Experiment for Battery {
         trial::tables("battery", &outcome.subjects, |found| &found.issues)
     }
 
+    fn samples(outcome: &OutcomeOf<Self>) -> Vec<Sample> {
+        outcome.sampled(|found| found.issues.iter().flat_map(|it| it.repeats(&format!(" on {}", it.topic))))
+    }
+
     fn present(&self, _: &Casting, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
         let mut section = section_on("On which issues does the model's prior override the group?", subjects);
         subjects.iter().for_each(|who| describe(&mut section, who, &self.design));

@@ -113,6 +113,10 @@ impl Experiment for ModelDiagnosis {
         trial::tables("diagnosis", subjects, |found| [&found.trial]).into_iter().chain([means, forecasts]).collect()
     }
 
+    fn samples(outcome: &OutcomeOf<Self>) -> Vec<Sample> {
+        outcome.sampled(|found| found.trial.repeats(""))
+    }
+
     fn present(&self, _: &Self::Plan, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
         let mut section = section_on("Is a society's consensus social, or the model's own prior?", subjects);
         section.about(&self.topic.claim);

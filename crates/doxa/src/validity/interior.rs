@@ -112,6 +112,10 @@ impl Experiment for InteriorFacts {
         tables
     }
 
+    fn samples(outcome: &OutcomeOf<Self>) -> Vec<Sample> {
+        outcome.sampled(|found| found.facts.iter().flat_map(|it| it.trial.repeats(&format!(" on {}", it.trial.topic))))
+    }
+
     fn present(&self, _: &Casting, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
         let mut section = section_on("Does the prior draw societies from both sides, as clipping could not?", subjects);
         for who in subjects {

@@ -75,6 +75,10 @@ impl Experiment for PriorPrediction {
         [checks].into_iter().chain(trial::tables("prior-prediction", subjects, |found| [&found.trial])).collect()
     }
 
+    fn samples(outcome: &OutcomeOf<Self>) -> Vec<Sample> {
+        outcome.sampled(|found| found.trial.repeats(""))
+    }
+
     fn present(&self, _: &Casting, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
         let mut section = section_on("Does the model's prior predict where its societies drift?", subjects);
         for who in subjects {

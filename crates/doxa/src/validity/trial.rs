@@ -27,6 +27,24 @@ pub struct TopicTrial {
 }
 
 impl TopicTrial {
+    /// How far each society's mean moved, and its final spread. There are none where the diagnosis is withheld.
+    pub(super) fn repeats(&self, suffix: &str) -> Vec<(String, study_stats::Repeats)> {
+        let by_society = |name: &str, of: fn(&validity_diag::RunSummary) -> f64| {
+            let mut values = vec![None; self.runs.complete.len() + self.runs.dropped.len()];
+            self.runs
+                .complete
+                .iter()
+                .zip(self.evidence.runs())
+                .for_each(|(run, it)| values[run.society] = Some(of(it)));
+            (format!("{name}{suffix}"), study_stats::Repeats::new(values, 1))
+        };
+        let both = [
+            by_society("drift of the mean opinion", |it| it.final_mean - it.initial_mean),
+            by_society("final spread", |it| it.final_spread),
+        ];
+        both.into_iter().filter(|_| self.diagnosis.is_some()).collect()
+    }
+
     /// Refuses a design that cannot be run, and otherwise gives the opinions that its societies hold.
     pub(super) fn check(design: &Design, members: usize) -> Result<usize> {
         let most = MAX_NEIGHBOURS + 1;

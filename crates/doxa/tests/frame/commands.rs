@@ -50,7 +50,7 @@ fn in_crate(path: &str) -> PathBuf {
 }
 
 /// A study of hostile text on a network from a file, with a model of random weights beside it.
-fn write_study(folder: &Path) {
+pub fn write_study(folder: &Path) {
     copy(&in_crate("../llm-backend/tests/families/qwen2"), &folder.join("tiny"));
     let [script, formula, template] = HOSTILE;
     fs::write(folder.join("ties.csv"), format!("from,to\n{script},{formula}\n{formula},{template}\n{template},Zoë\n"))

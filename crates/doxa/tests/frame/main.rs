@@ -5,3 +5,4 @@ mod folders;
 mod sharing;
 mod study_files;
 mod support;
+mod sweeps;

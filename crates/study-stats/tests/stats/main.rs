@@ -2,4 +2,5 @@
 
 mod groups;
 mod properties;
+mod repeats;
 mod scipy;

@@ -6,6 +6,7 @@ use belief_kernel::{Asked, Chance, Counting, Decision, Kernel, Level, Live, Meas
 use belief_kernel::{Curve, is_pinned, simulate};
 use netsim::{PerClass, Rule, SimulationError};
 use serde::Serialize;
+use study_stats::Repeats;
 
 use super::society::Society;
 use crate::cascade::cast::is_not_answering;
@@ -21,6 +22,16 @@ pub struct ByClaim<T> {
     /// What they rest on.
     #[serde(flatten)]
     pub basis: Basis,
+}
+
+impl<T> ByClaim<T> {
+    /// A result for each claim. It is named after its claim only where there are several, so that claims can be swept.
+    pub(super) fn repeats(&self, measure: &str, of: impl Fn(&T) -> (&Level, Repeats)) -> Vec<(String, Repeats)> {
+        let name = |claim: &Level| {
+            if self.claims.len() > 1 { format!("{measure} for {}", claim.name) } else { measure.into() }
+        };
+        self.claims.iter().map(of).map(|(claim, repeats)| (name(claim), repeats)).collect()
+    }
 }
 
 /// What a population's results rest on.

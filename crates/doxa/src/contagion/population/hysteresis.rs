@@ -96,6 +96,11 @@ impl Experiment for Hysteresis {
         [vec![areas, paths], basis_tables(Self::KIND, subjects, |found| &found.basis)].concat()
     }
 
+    fn samples(outcome: &OutcomeOf<Self>) -> Vec<Sample> {
+        let areas = |loops: &netsim::Hysteresis| Repeats::new(loops.everyone.areas.iter().copied(), loops.variants);
+        outcome.sampled(|found| found.repeats("area of the loop", |it| (&it.claim, areas(&it.loops))))
+    }
+
     fn present(&self, (society, ..): &Self::Plan, outcome: &OutcomeOf<Self>) -> Section {
         let Self { zealot_peak, zealot_placement, increments, dwell, .. } = self;
         let mut section = society.section("Does a consensus outlast the pressure that made it?");

@@ -87,6 +87,10 @@ impl Experiment for Ignition {
         tables
     }
 
+    fn samples(outcome: &OutcomeOf<Self>) -> Vec<Sample> {
+        outcome.sampled(|found| found.repeats("final share", |it| (&it.claim, it.outcome.repeats())))
+    }
+
     fn present(&self, (society, _): &Self::Plan, outcome: &OutcomeOf<Self>) -> Section {
         let (mut section, Self { steps, cutoff, .. }) = (society.section("Which claims take hold?"), self);
         section.method(format!("A run ignites if a share of {cutoff} or more believes after {steps} steps. {RULES}"));

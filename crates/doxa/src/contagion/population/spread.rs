@@ -167,6 +167,14 @@ impl Experiment for Spread {
         tables
     }
 
+    fn samples(outcome: &OutcomeOf<Self>) -> Vec<Sample> {
+        outcome.sampled(|found| {
+            let with = found.by_claim.repeats("final share", |it| (&it.claim, it.given.with_peers.outcome.repeats()));
+            let control = "final share with no peer influence";
+            [with, found.by_claim.repeats(control, |it| (&it.claim, it.given.without_peers.outcome.repeats()))].concat()
+        })
+    }
+
     fn present(&self, (society, _, random): &Self::Plan, outcome: &OutcomeOf<Self>) -> Section {
         let mut section = society.section("Does the belief spread by contagion?");
         section.method(format!("Each run lasts {} steps. {CONTROL}", self.steps));
