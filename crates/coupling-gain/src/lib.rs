@@ -47,7 +47,7 @@ pub use panel::{Association, paired_difference};
 pub use probe::{Measurement, Observation, Position, Probe};
 pub use prompts::{ScenePrompts, SceneWording};
 pub use pull::Backfire;
-pub use recorded::{RecordedGamma, Updates};
+pub use recorded::{Clusters, RecordedGamma, Updates};
 pub use scene::{Framing, Scene};
 pub use speech::SpeechEnd;
 pub use starts::Starts;

@@ -27,6 +27,7 @@ mod backtest;
 mod classical;
 mod cohort;
 mod error;
+mod fitting;
 mod measures;
 mod opinions;
 mod planted;
@@ -48,6 +49,7 @@ pub use classical::{
 pub use cohort::{Cohort, GapForecast, MAX_HEARD, MAX_TURNS, Replication, SpreadForecast};
 use error::Result;
 pub use error::{DynamicsError, MAX_ROUNDS};
+pub use fitting::{Dynamics, DynamicsFit, FittedDynamics, Trajectory};
 pub use measures::{evenly_spaced, forecast_error, gap_retention, spread};
 pub use opinions::Opinions;
 pub use planted::{Anchoring, LinearAgent, Planted};

@@ -13,6 +13,10 @@ pub enum StatsError {
     Constant,
     #[error("the predictors move together, so their effects cannot be told apart")]
     Collinear,
+    #[error("a clustered interval needs at least {least} clusters, but there are {0}", least = crate::MIN_CLUSTERS)]
+    TooFewClusters(usize),
+    #[error("a predictor varies in only one cluster, so it has no clustered interval")]
+    OneCluster,
     #[error("{successes} successes in {trials} trials is not a proportion")]
     NotAProportion { successes: u64, trials: u64 },
     #[error("the statistic is undefined on too many resamples; collect more varied observations")]

@@ -46,6 +46,24 @@ impl<'a> Groups<'a> {
         self.factors.iter().map(room).reduce(|a, b| a * b)
     }
 
+    /// The share of Σweights² that is left when each cluster's weights, alone, lose their groups' means.
+    ///
+    /// It is exact for one grouping, and 1 for weights that sum to zero in groups that lie inside the clusters.
+    pub(crate) fn share_left(&self, weights: &[f64], clusters: &[&[usize]]) -> f64 {
+        let total: f64 = weights.iter().map(|weight| weight * weight).sum();
+        let share = |factor: &Factor| {
+            let (mut sums, mut absorbed) = (vec![0.0; factor.sizes.len()], 0.0);
+            for rows in clusters {
+                rows.iter().for_each(|&row| sums[factor.of_row[row] as usize] += weights[row]);
+                for group in rows.iter().map(|&row| factor.of_row[row] as usize) {
+                    absorbed += std::mem::take(&mut sums[group]).powi(2) / factor.sizes[group];
+                }
+            }
+            1.0 - absorbed / total
+        };
+        self.factors.iter().map(share).product()
+    }
+
     /// `values` without the differences between groups, and with their overall mean.
     pub fn within(&self, values: &[f64]) -> Result<Vec<f64>, StatsError> {
         if let Some(factor) = self.factors.iter().find(|factor| factor.of_row.len() != values.len()) {

@@ -16,6 +16,7 @@
 //!
 //! A statistic that does not exist for the data is a [`StatsError`], never NaN.
 
+mod clustered;
 mod correlation;
 mod describe;
 mod error;
@@ -30,6 +31,7 @@ mod resample;
 mod seed;
 mod t_test;
 
+pub use clustered::{Clustered, ClusteredFit, MIN_CLUSTERS};
 pub use correlation::{Correlation, CorrelationTest};
 pub use describe::{extent, mean, quantile, range, ranks, sd};
 pub use error::StatsError;

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::{
     Column, Table, TableError,
-    column::fold,
+    column::{Naming, fold, suggestion},
     error::excerpt,
     records::Separator,
     sample::{Line, Sample, likeliest},
@@ -40,9 +40,20 @@ impl Layout {
         if let Some(header) = commented_header(table.text(), sample, columns) {
             return Self::named(table, sample, &header, columns);
         }
+        let any = |naming| columns.iter().any(|column| column.naming == naming);
+        if any(Naming::Given) {
+            // The likeliest header lacks a column, and so gives the error that names it.
+            let possible =
+                sample.rows.iter().rev().filter(|row| row.has_only_words() || row.is_partial_header(columns));
+            let header = possible.max_by_key(|row| (row.names(columns), row.filled()));
+            let header = header.ok_or_else(|| table.error("there is no header, so --columns has no names to find"))?;
+            return Self::named(table, sample, header, columns);
+        }
+        let is_header =
+            |row: &&Line| row.is_partial_header(columns) || (any(Naming::Renamable) && row.has_only_words());
         let required = columns.iter().filter(|column| column.required).count();
         let mut leading = sample.rows.iter().filter(|row| row.filled() >= required.min(2));
-        match leading.next().filter(|row| row.is_partial_header(columns)) {
+        match leading.next().filter(is_header) {
             Some(header) => Self::named(table, sample, header, columns),
             None => Self::by_position(table, sample, columns),
         }
@@ -91,12 +102,31 @@ impl Layout {
             let misspelt = headings.iter().position(|heading| {
                 column.resembles(heading) && columns.iter().all(|other| fold(other.name) != *heading)
             });
-            let problem = match (column.positions(&headings).as_slice(), misspelt) {
+            let mut found = column.positions(&headings);
+            // `dx` and `|dx|` fold alike, so a heading that the user gave letter for letter wins.
+            if column.naming == Naming::Given && found.iter().any(|&at| header.cells[at] == name) {
+                found.retain(|&at| header.cells[at] == name);
+            }
+            let problem = match (found.as_slice(), misspelt) {
                 (&[at], _) => return Ok(Some(at)),
                 (&[_, ..], _) => format!("the column \"{name}\" appears twice; remove or rename one"),
+                (&[], _) if column.naming == Naming::Given => format!(
+                    "there is no column {name:?}{}; the columns are {}",
+                    suggestion(name, header.cells.iter().map(|cell| &**cell)),
+                    excerpt(&header.cells.join(", "))
+                ),
+                (&[], Some(at)) if column.naming == Naming::Renamable => format!(
+                    "there is a column {} but no \"{name}\"; correct it, or name the right one with --columns",
+                    excerpt(&header.cells[at])
+                ),
                 (&[], Some(at)) => format!(
                     "there is a column {} but no \"{name}\"; correct it, or give it a more distinct name",
                     excerpt(&header.cells[at])
+                ),
+                (&[], None) if column.naming == Naming::Renamable => format!(
+                    "there is no column \"{name}\" among {}; give the file's heading for it, as in --columns \
+                     {name}=HEADING",
+                    excerpt(&header.cells.join(", "))
                 ),
                 (&[], None) if column.required => format!(
                     "there is no column \"{name}\" among {}; the header should name {}",

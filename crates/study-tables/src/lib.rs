@@ -20,19 +20,25 @@
 
 mod column;
 mod error;
+mod grouping;
+mod headings;
 mod layout;
 mod number;
 mod records;
 mod rows;
 mod sample;
+mod split;
 mod table;
 mod text;
 mod writer;
 
 pub use column::{Column, fold};
 pub use error::TableError;
+pub use grouping::{Grouping, Groupings};
+pub use headings::Headings;
 pub use records::MISSING_MARKS;
 pub use rows::{Row, Rows};
+pub use split::{Key, Split};
 pub use table::Table;
 pub use text::{MAX_FILE_BYTES, read_bytes, read_text};
 pub use writer::{Field, TableWriter};

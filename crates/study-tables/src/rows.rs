@@ -1,5 +1,7 @@
 use std::borrow::Cow;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::{
     Column, Table, TableError,
     error::excerpt,
@@ -11,7 +13,7 @@ use crate::{
 /// A table's rows, read one at a time with [`Rows::next_row`].
 pub struct Rows<'a> {
     table: &'a Table,
-    columns: Vec<Column>,
+    columns: Vec<Column<'a>>,
     layout: Layout,
     records: Records<'a>,
     numbers: Numbers,
@@ -23,7 +25,7 @@ pub struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    pub(crate) fn new(table: &'a Table, columns: &[Column], mut layout: Layout) -> Self {
+    pub(crate) fn new(table: &'a Table, columns: &[Column<'a>], mut layout: Layout) -> Self {
         let width = layout.header.as_ref().map(Vec::len);
         let others: Vec<_> = (0..width.unwrap_or(0)).map(Some).filter(|at| !layout.positions.contains(at)).collect();
         layout.positions.extend(others);
@@ -54,6 +56,17 @@ impl<'a> Rows<'a> {
     /// The header's columns that were not asked for, each with the number that addresses it and its heading.
     pub fn others(&self) -> impl Iterator<Item = (usize, &str)> {
         (self.columns.len()..self.layout.positions.len()).map(|column| (column, self.name(column)))
+    }
+
+    /// Every column that has a heading, with the number that addresses it.
+    pub(crate) fn headings(&self) -> impl Iterator<Item = (usize, &str)> {
+        let all = (0..self.layout.positions.len()).filter_map(|column| Some((column, self.heading(column)?)));
+        all.filter(|(_, heading)| !heading.is_empty())
+    }
+
+    /// A column's heading as the file has it.
+    pub fn heading(&self, column: usize) -> Option<&str> {
+        self.layout.header.as_ref()?.get(self.position(column)?).map(String::as_str)
     }
 
     /// Lets rows without a header have more cells than were asked for, which [`Row::cells`] then gives.
@@ -133,11 +146,10 @@ impl<'a> Rows<'a> {
     }
 
     fn name(&self, column: usize) -> &str {
-        let heading = || self.layout.header.as_ref()?.get(self.position(column)?).map(String::as_str);
-        self.columns.get(column).map(|column| column.name).or_else(heading).unwrap_or("a cell")
+        self.columns.get(column).map(|column| column.name).or_else(|| self.heading(column)).unwrap_or("a cell")
     }
 
-    fn position(&self, column: usize) -> Option<usize> {
+    pub(crate) fn position(&self, column: usize) -> Option<usize> {
         self.layout.positions.get(column).copied().flatten()
     }
 }
@@ -162,6 +174,13 @@ impl<'r, 'a> Row<'r, 'a> {
     pub fn optional_text(&self, column: usize) -> Option<&'r str> {
         let cell = self.rows.cells.get(self.rows.position(column)?)?;
         (!cell.is_empty()).then_some(cell)
+    }
+
+    /// A cell's text to compare with others, however its accents were typed. It may be empty.
+    #[inline]
+    pub fn label(&self, column: usize) -> Cow<'r, str> {
+        let text = self.optional_text(column).unwrap_or_default();
+        if text.is_ascii() { text.into() } else { text.nfc().collect() }
     }
 
     /// A name, or `None` if the cell is empty or marks a missing value, as `NA` does. In quotes, `"NA"` is a name.
@@ -207,8 +226,9 @@ impl<'r, 'a> Row<'r, 'a> {
         self.rows.table.error_at(self.line(), problem)
     }
 
+    /// An error that names this row's file and line and a column. `problem` continues the sentence.
     #[cold]
-    fn cell_error(&self, column: usize, problem: &str) -> TableError {
+    pub fn cell_error(&self, column: usize, problem: &str) -> TableError {
         let rows = self.rows;
         let name = rows.name(column);
         if rows.rows_read == 1 && !rows.has_header() {

@@ -38,6 +38,18 @@ impl Line<'_> {
         columns.iter().all(|column| !column.required || !column.positions(&headings).is_empty())
     }
 
+    /// Whether no cell opens as a number does, in any notation.
+    pub fn has_only_words(&self) -> bool {
+        let is_word = |cell: &Cow<str>| cell.chars().find(|c| c.is_alphanumeric()).is_none_or(char::is_alphabetic);
+        self.numbers() == 0 && self.cells.iter().all(is_word)
+    }
+
+    /// How many of `columns` this row names.
+    pub fn names(&self, columns: &[Column]) -> usize {
+        let headings = self.headings();
+        columns.iter().filter(|column| !column.positions(&headings).is_empty()).count()
+    }
+
     /// Reading such a row's columns by position could swap them.
     pub fn is_partial_header(&self, columns: &[Column]) -> bool {
         let headings = self.headings();

@@ -41,7 +41,7 @@ impl Table {
     /// Finds `columns` and returns the rows, whose cells are then addressed by position in `columns`.
     ///
     /// A table with no rows is an error.
-    pub fn rows(&self, columns: &[Column]) -> Result<Rows<'_>, TableError> {
+    pub fn rows<'a>(&'a self, columns: &[Column<'a>]) -> Result<Rows<'a>, TableError> {
         Ok(Rows::new(self, columns, Layout::of(self, columns)?))
     }
 

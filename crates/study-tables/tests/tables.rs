@@ -26,6 +26,18 @@ fn parse(text: &str) -> Result<Vec<Opinion>, TableError> {
 }
 
 #[test]
+fn a_value_is_one_part_however_its_accents_are_typed() {
+    let table = Table::from_text("log.csv", "x,city\n1,Z\u{fc}rich\n2,Bern\n4,Zu\u{308}rich\n");
+    let mut rows = table.rows(&[Column::required("x")]).unwrap();
+    let mut split = study_tables::Split::new(&table, &rows, &["City".into()]).unwrap();
+    while let Some(row) = rows.next_row().unwrap() {
+        *split.part(&row, || 0.0).unwrap() += row.number(0).unwrap();
+    }
+    let sums: Vec<_> = split.into_parts().into_iter().map(|(key, sum)| format!("{key}: {sum}")).collect();
+    assert_eq!(sums, ["city = Z\u{fc}rich: 5", "city = Bern: 2"]);
+}
+
+#[test]
 fn every_spelling_gives_the_same_table() {
     let expected = vec![("room#4".to_owned(), 37.5, None), ("Zoë".to_owned(), -2.0, None)];
     for text in [

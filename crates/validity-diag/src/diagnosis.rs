@@ -15,7 +15,8 @@ const CLEAR_PULL: f64 = 0.01;
 
 /// Whether societies end where their members started, or where the model's prior puts them.
 ///
-/// Intervals are leave-one-run-out jackknife t intervals. Opinions and the bias are in the units of the scale.
+/// Intervals are leave-one-run-out jackknife t intervals, or CR2 for groups.
+/// Opinions and the bias are in the units of the scale.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Diagnosis {
     /// The slope of a run's final mean on its starting mean: 1 for averaging, 0 for an imposed prior.
@@ -115,14 +116,21 @@ impl Diagnosis {
     }
 }
 
+/// What a fit of the runs gives.
+pub(crate) struct Fitted {
+    pub slope: Estimate,
+    pub bias: Estimate,
+    pub contraction: Option<Estimate>,
+    pub attractor: Option<Estimate>,
+}
+
 impl Evidence {
     /// Runs the test, or refuses if these runs cannot identify a slope.
     pub fn diagnose(&self) -> Result<Diagnosis, DiagnosisError> {
         let column = |value: fn(&RunSummary) -> f64| self.runs.iter().map(value).collect::<Vec<_>>();
-        let average = |value| mean(&column(value)).unwrap_or_default();
         let (starts, finals) = (column(|run| run.initial_mean), column(|run| run.final_mean));
         self.check(&starts)?;
-        let initial_mean = average(|run| run.initial_mean);
+        let initial_mean = mean(&starts).unwrap_or_default();
         let line = Line::fit(&starts, &finals)?;
 
         // Leaving a run out changes the line by a closed form, so the jackknife takes one pass.
@@ -136,22 +144,24 @@ impl Evidence {
         };
         let (slopes, biases): (Vec<f64>, Vec<f64>) = starts.iter().zip(&finals).map(without).unzip();
         let df = starts.len() - 2;
-        let contraction = self.contraction(line.slope, &slopes).map(|(all, each)| jackknife(all, &each, df));
-        let measures = Measures {
-            slope: jackknife(line.slope, &slopes, df)?,
-            bias: jackknife(bias, &biases, df)?,
-            contraction: contraction.transpose()?,
-            share_at_ends: self.replies_at_ends as f64 / self.replies as f64,
-            scale: self.scale,
-        };
-        let kappa = measures.slope.map(|slope| 1.0 - slope);
+        let (slope, bias) = (jackknife(line.slope, &slopes, df)?, jackknife(bias, &biases, df)?);
+        let contraction =
+            self.contraction(line.slope, &slopes).map(|(all, each)| jackknife(all, &each, df)).transpose()?;
         // In units of the scale, the bias and κ are of a size, so their sum loses the digits of neither.
         let unit = self.scale.span(100.0);
         let sums: Vec<f64> = biases.iter().zip(&slopes).map(|(bias, slope)| bias / unit - slope).collect();
         let sum_reach = jackknife(0.0, &sums, df)?.half_width();
-        let attractor = attractor(initial_mean, measures.bias, kappa, sum_reach, self.scale);
-        let runs_needed = measures.runs_needed(starts.len());
-        Ok(Diagnosis {
+        let attractor = attractor(initial_mean, bias, slope.map(|slope| 1.0 - slope), sum_reach, self.scale);
+        Ok(self.judge(Fitted { slope, bias, contraction, attractor }))
+    }
+
+    pub(crate) fn judge(&self, Fitted { slope, bias, contraction, attractor }: Fitted) -> Diagnosis {
+        let average =
+            |value: fn(&RunSummary) -> f64| mean(&self.runs.iter().map(value).collect::<Vec<_>>()).unwrap_or_default();
+        let share_at_ends = self.replies_at_ends as f64 / self.replies as f64;
+        let measures = Measures { slope, bias, contraction, share_at_ends, scale: self.scale };
+        let (kappa, runs_needed) = (slope.map(|slope| 1.0 - slope), measures.runs_needed(self.runs.len()));
+        Diagnosis {
             slope: measures.slope,
             bias: measures.bias,
             kappa,
@@ -162,16 +172,16 @@ impl Evidence {
             excludes_takeover: measures.slope.low >= ARTIFACT_SLOPE,
             reason: measures.reason(runs_needed),
             runs_needed,
-            runs: starts.len(),
+            runs: self.runs.len(),
             dropped: self.dropped.len(),
             rounds: self.runs[0].rounds,
-            initial_mean,
+            initial_mean: average(|run| run.initial_mean),
             initial_spread: average(|run| run.initial_spread),
             final_spread: average(|run| run.final_spread),
             share_at_ends: measures.share_at_ends,
             weighted: self.weighted,
             scale: self.scale,
-        })
+        }
     }
 
     /// The contraction, and its value without each run.
@@ -183,7 +193,7 @@ impl Evidence {
         Some((slope - kept / dispersion, self.runs.iter().zip(slopes).map(without).collect()))
     }
 
-    fn check(&self, starts: &[f64]) -> Result<(), DiagnosisError> {
+    pub(crate) fn check(&self, starts: &[f64]) -> Result<(), DiagnosisError> {
         if let Some(shares) = self.selective {
             return Err(DiagnosisError::SelectiveRefusals { shares });
         }

@@ -1,5 +1,7 @@
-use crate::Incomplete;
+use study_stats::Estimate;
+
 use crate::diagnosis::{MIN_RUNS, MIN_START_SD};
+use crate::{Incomplete, Verdict};
 
 const DESIGN: &str = "Run five societies from each of five starting means, at 20, 35, 50, 65 and 80% of the scale";
 
@@ -29,6 +31,12 @@ pub enum DiagnosisError {
          are left are a selected sample, which can look like a prior", 100.0 * shares[0], 100.0 * shares[1]
     )]
     SelectiveRefusals { shares: [f64; 2] },
+    #[error(
+        "the verdict is {} over all runs, with a slope of {:.3}, but {} within each {control}, with {:.3}, so what a \
+         group shares may pass for averaging; choose with --control {control}, --by {control}, or --control none for \
+         the pooled test", .pooled.0, .pooled.1, .within.0, .within.1
+    )]
+    Confounded { pooled: (Verdict, Estimate), within: (Verdict, Estimate), control: String },
     #[error("{0}")]
     Invalid(String),
     #[error(transparent)]
@@ -37,6 +45,16 @@ pub enum DiagnosisError {
     Dynamics(#[from] opinion_dynamics::DynamicsError),
     #[error(transparent)]
     Stats(#[from] study_stats::StatsError),
+}
+
+impl DiagnosisError {
+    /// Whether the runs are sound, but too few, too alike or too unequal in length for the test.
+    pub fn is_about_design(&self) -> bool {
+        matches!(
+            self,
+            Self::TooFewRuns { .. } | Self::TooFewStarts(_) | Self::NarrowStarts { .. } | Self::UnequalLengths { .. }
+        )
+    }
 }
 
 fn incomplete(dropped: &[Incomplete]) -> String {

@@ -77,7 +77,7 @@ impl Evidence {
     /// Adds a complete run that lasted `rounds` rounds.
     ///
     /// `opinions` holds every member's opinion in each recorded round, from the start to the last. Give the network's
-    /// [`stationary_weights`] if it is known; otherwise means are plain.
+    /// [`stationary_weights`] if it is known; otherwise means are plain. On a log scale, [`Scale::place`] each opinion.
     pub fn add(
         &mut self,
         name: String,

@@ -3,6 +3,9 @@ use study_stats::{Estimate, all_hold, mean_interval};
 
 use crate::{Diagnosis, Evidence, RunSummary, Scale};
 
+/// An attractor is given only where κ is wholly above this.
+pub(crate) const LEAST_KAPPA: f64 = 0.05;
+
 /// The bias that a separately elicited prior predicts, beside the bias observed. No parameter is fitted to the bias.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct PriorCheck {
@@ -54,7 +57,7 @@ pub(crate) fn attractor(start: f64, bias: Estimate, kappa: Estimate, sum_reach: 
     let (square, middle) = (k * k - kk, b * k - bk);
     let reach = (middle * middle - square * (b * b - bb)).max(0.0).sqrt();
     let ratio = Estimate::new(b / k, ((middle - reach) / square).min(b / k), ((middle + reach) / square).max(b / k));
-    (kappa.low > 0.05).then(|| ratio.map(|ratio| start + unit * ratio))
+    (kappa.low > LEAST_KAPPA).then(|| ratio.map(|ratio| start + unit * ratio))
 }
 
 /// How the runs that start furthest out move. Clipping at one end of the scale cannot draw both inward.

@@ -116,3 +116,27 @@ fn a_panel_leaves_out_models_that_lack_a_measure() {
     assert_eq!(paired_difference(&panel).unwrap().degrees_of_freedom, 4.0);
     assert!(Association::of(&panel[..4], Seed::new(1)).is_err());
 }
+
+#[test]
+fn clustered_intervals_cover_when_a_few_agents_give_many_rows_each() {
+    let (mut plain, mut clustered) = (0, 0);
+    for study in 0..1000 {
+        let seed = Seed::new(study);
+        let mut text = "agent,own,neighbour,updated\n".to_owned();
+        for agent in 0..4 + study % 7 {
+            let draw = |label| seed.index(agent).child(label).uniform() - 0.5;
+            let (gamma, home, drift) = (0.3 + 0.5 * draw("gamma"), 30.0 * draw("home"), 10.0 * draw("drift"));
+            for row in 0..(20.0 * 8f64.powf(draw("rows"))) as u64 {
+                let [own, neighbour, noise] = [0, 1, 2].map(|at| seed.index(agent).index(3 * row + at).uniform() - 0.5);
+                let (own, neighbour) = (home + 60.0 * own, 80.0 * neighbour);
+                let updated = own + gamma * (neighbour - own) + drift + 15.0 * noise;
+                text += &format!("a{agent},{own:.1},{neighbour:.1},{updated:.1}\n");
+            }
+        }
+        let updates = Updates::from_table(&Table::from_text("updates.csv", text)).unwrap();
+        let covers = |cluster| usize::from(updates.fit(Some(&[]), cluster).unwrap().gamma.contains(0.3));
+        (plain, clustered) = (plain + covers(None), clustered + covers(Some("agent")));
+    }
+    println!("of 1000: {plain} covered with independent rows, {clustered} when clustered");
+    assert!(plain < 700 && (920..=980).contains(&clustered));
+}

@@ -59,6 +59,12 @@ pub enum OpinionCaution {
          some of the prior's pull is missed."
     )]
     NoRoundZero { first: usize },
+    #[error("There is no result with {group}: {problem}.")]
+    NoResult { group: String, problem: String },
+    #[error("No dynamics were fitted to the runs {whose}: {problem}.")]
+    NoDynamics { whose: String, problem: String },
+    #[error("The fitted dynamics have one prior for every {control}; --by {control} fits each its own.")]
+    OnePrior { control: String },
     #[error(
         "Hostile opinions are mirrored about 0, but none starts below it. For a scale of 0 to 100, give --neutral 50."
     )]

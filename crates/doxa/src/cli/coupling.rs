@@ -17,6 +17,22 @@ pub(super) struct Args {
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',', requires = "observations")]
     control: Vec<String>,
 
+    /// The table's headings for our columns, as in own=x_i,neighbour=x_j,change=dx
+    #[arg(long, value_name = "OURS=THEIRS", requires = "observations")]
+    columns: Option<study_tables::Headings>,
+
+    /// Give one fit for each value of these columns of the table
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', requires = "observations")]
+    by: Vec<String>,
+
+    /// Allow for dependence between rows that agree in this column, or in several joined by +
+    #[arg(long, value_name = "COLUMN", requires = "observations")]
+    cluster: Option<String>,
+
+    /// `log` fits the logarithms of unbounded estimates; LOW,HIGH only checks the table's range
+    #[arg(long, allow_hyphen_values = true, requires = "observations")]
+    scale: Option<validity_diag::Scale>,
+
     /// Measure planted agents, whose responses are known, and ask no model
     #[arg(long, conflicts_with = "observations")]
     planted: bool,
@@ -30,8 +46,10 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        let Self { observations, control, by, cluster, scale, .. } = self;
+        let columns = self.columns.unwrap_or_default();
         let mut coupling =
-            CouplingGain { observations: self.observations, control: self.control, ..CouplingGain::default() };
+            CouplingGain { observations, control, columns, by, cluster, scale, ..CouplingGain::default() };
         self.agent.apply(&mut coupling.topic, &mut coupling.persona, &mut coupling.agents)?;
         self.run.run(Study::of(coupling).planted(self.planted))
     }

@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 
 use coupling_gain::{NEGLIGIBLE, RecordedGamma};
+use study_tables::Headings;
+use validity_diag::Scale;
 
 use super::agents::Prompts;
 use super::prelude::*;
 use super::profile::Profile;
 use super::recorded;
 use super::words::movement;
+use crate::published::{Grouped, column_names};
 
 /// A pull of the prior that is estimated above this is mentioned even if its interval reaches zero.
 const LARGE_PULL: f64 = 0.1;
@@ -28,8 +31,18 @@ pub struct CouplingGain {
     /// A table of recorded updates (`own,neighbour,updated`) to fit instead of probing a model.
     pub observations: Option<PathBuf>,
     /// Columns of `observations` whose groups get fixed effects, or `none` for the pooled fit.
-    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "recorded::column_names")]
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "column_names")]
     pub control: Vec<String>,
+    /// The headings that `observations` has for our columns.
+    #[serde(skip_serializing_if = "Headings::is_empty")]
+    pub columns: Headings,
+    /// Columns of `observations` whose values get a fit each.
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "column_names")]
+    pub by: Vec<String>,
+    /// The column of `observations` within whose values rows may depend on each other.
+    pub cluster: Option<String>,
+    /// The scale of `observations`. Only `log` changes γ.
+    pub scale: Option<Scale>,
     /// How agents are made and questioned.
     pub agents: Agents,
 }
@@ -43,9 +56,9 @@ impl CouplingGain {
 
 impl Experiment for CouplingGain {
     const KIND: &'static str = "coupling";
-    type Plan = (Casting, Option<RecordedGamma>);
+    type Plan = (Casting, Self::Overall);
     type Found = Interviewed<Profile>;
-    type Overall = Option<RecordedGamma>;
+    type Overall = Option<Grouped<RecordedGamma>>;
 
     fn needs_model(&self) -> bool {
         self.observations.is_none()
@@ -58,7 +71,14 @@ impl Experiment for CouplingGain {
                 "`observations` asks no agent; leave out `topic`, `persona`, `group` and `agents`",
             ));
         }
-        let fit = recorded::fit(self.observations.as_deref(), &self.control, context)?;
+        let keys = self.recorded_keys();
+        if self.observations.is_none() && keys != recorded::Keys::default() {
+            return Err(Error::invalid(
+                "`columns`, `by`, `cluster`, `control` and `scale` describe `observations`; give that table, or leave \
+                 them out",
+            ));
+        }
+        let fit = self.observations.as_ref().map(|path| keys.fit(&context.input(path)?)).transpose()?;
         Ok((self.agents.check(Profile::POINTS, 0, context)?, fit))
     }
 
@@ -76,7 +96,11 @@ impl Experiment for CouplingGain {
             interview.caution(dominates.then_some(OpinionCaution::WordingDominates { by_wording }));
             measured.push(interview.finish(profile).await?);
         }
-        Ok(Outcome::new(fit.clone(), measured))
+        Ok(Outcome {
+            overall: fit.clone(),
+            subjects: measured,
+            cautions: fit.iter().flat_map(Grouped::cautions).collect(),
+        })
     }
 
     fn tables(outcome: &OutcomeOf<Self>) -> Vec<TidyTable> {
@@ -102,7 +126,7 @@ impl Experiment for CouplingGain {
 
     fn present(&self, _: &Self::Plan, Outcome { overall, subjects, .. }: &OutcomeOf<Self>) -> Section {
         if let Some(fit) = overall {
-            return recorded::present(fit);
+            return recorded::present(fit, self.scale);
         }
         let mut section = section_on("How far does an agent follow its neighbours' opinions?", subjects);
         section.about(&self.topic.claim);
@@ -143,10 +167,15 @@ impl Experiment for CouplingGain {
 }
 
 impl CouplingGain {
+    fn recorded_keys(&self) -> recorded::Keys {
+        let Self { columns, by, control, cluster, scale, .. } = self.clone();
+        recorded::Keys { columns, by, control, cluster, scale }
+    }
+
     /// A saved study spells out the wordings of its day, so only a file of prompts counts as a choice.
     fn describes_an_agent(&self) -> bool {
-        let mut plain =
-            Self { observations: self.observations.clone(), control: self.control.clone(), ..Self::default() };
+        let Self { observations, columns, by, control, cluster, scale, .. } = self.clone();
+        let mut plain = Self { observations, columns, by, control, cluster, scale, ..Self::default() };
         if let Prompts::Wordings(_) = self.agents.prompts {
             plain.agents.prompts = self.agents.prompts.clone();
         }

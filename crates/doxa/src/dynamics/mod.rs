@@ -2,9 +2,10 @@
 
 mod classical;
 mod diagnosis;
+mod fitted;
 mod settled;
 pub(crate) mod verdict;
 
 pub use classical::{Classical, ClassicalPlan};
-pub use diagnosis::{LogDiagnosis, LogVerdict};
+pub use diagnosis::{LogDiagnosis, LogVerdict, Withheld};
 pub use settled::{ClassicalRule, NodeValues, Settled};

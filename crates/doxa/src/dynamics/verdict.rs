@@ -3,7 +3,7 @@
 use study_report::thinned;
 use study_report::words::{decimals, shown_to};
 use study_stats::Estimate;
-use validity_diag::{Diagnosis, Evidence, PriorCheck, Verdict};
+use validity_diag::{Diagnosis, Evidence, PriorCheck, Scale, Verdict};
 
 use crate::{Axis, Figure, Section, TidyTable, table};
 
@@ -33,11 +33,35 @@ pub(crate) fn takeover(round: Option<usize>, eta: Option<Estimate>) -> Option<St
     Some(format!("{condition}, the prior would set most of the outcome from about round {}.", round?))
 }
 
+/// An opinion in the units in which it was given.
+pub(crate) fn opinion(scale: Scale, opinion: Estimate, digits: usize) -> String {
+    if !scale.is_log() {
+        return format!("{opinion:.digits$}");
+    }
+    let given = opinion.map(|logarithm| 10f64.powf(logarithm));
+    format!("{given:.*}", decimals(given.estimate))
+}
+
+/// A difference between opinions, which on a log scale is a factor.
+fn difference(scale: Scale, difference: Estimate, digits: usize) -> String {
+    let factor = if scale.is_log() { "a factor of " } else { "" };
+    format!("{factor}{}", opinion(scale, difference, digits))
+}
+
+/// The spread from lowest opinion to highest, at the start and at the end.
+fn spreads(&Diagnosis { initial_spread: from, final_spread: to, scale, .. }: &Diagnosis, digits: usize) -> String {
+    if scale.is_log() {
+        format!("from a factor of {:.2} to one of {:.2}", 10f64.powf(from), 10f64.powf(to))
+    } else {
+        format!("from {from:.digits$} to {to:.digits$}")
+    }
+}
+
 /// The attractor, with a remark if it is off the scale.
 pub(crate) fn attractor(diagnosis: &Diagnosis, digits: usize) -> Option<String> {
     let (opinion, scale) = (diagnosis.attractor?, diagnosis.scale);
     let is_inside = scale.low() < opinion.estimate && opinion.estimate < scale.high();
-    Some(format!("{opinion:.digits$}{}", if is_inside { "" } else { " (at or past the end of the scale)" }))
+    Some(self::opinion(scale, opinion, digits) + if is_inside { "" } else { " (at or past the end of the scale)" })
 }
 
 /// The verdict in one short sentence, and a second if there is no consensus for it to be about.
@@ -50,17 +74,16 @@ fn headline(diagnosis: &Diagnosis) -> String {
         }
         (Verdict::Artifact, None) => "where societies end owes little to where they start".into(),
         (Verdict::Mixed, _) => format!(
-            "societies keep {kept:.0}% of the differences between their starting means, and drift by {:.digits$}",
-            diagnosis.bias
+            "societies keep {kept:.0}% of the differences between their starting means, and drift by {}",
+            difference(diagnosis.scale, diagnosis.bias, digits)
         ),
         (Verdict::Inert, _) => "agents keep their opinions, so there is no consensus to explain".into(),
         (Verdict::Real, _) => "agents draw together around their own group's starting mean".into(),
         (Verdict::Inconclusive, _) => diagnosis.meaning().into(),
     };
-    let Diagnosis { initial_spread: from, final_spread: to, .. } = diagnosis;
-    let scatter = diagnosis.has_scattered().then(|| {
-        format!(" There is no consensus: the spread among members grows from {from:.digits$} to {to:.digits$}.")
-    });
+    let scatter = diagnosis
+        .has_scattered()
+        .then(|| format!(" There is no consensus: the spread among members grows {}.", spreads(diagnosis, digits)));
     format!("{}: {answer}.{}", with_rounds(diagnosis), scatter.unwrap_or_default())
 }
 
@@ -105,22 +128,23 @@ pub(crate) fn present(
     diagnosis: &Diagnosis,
     takeover: Option<String>,
 ) {
-    let Diagnosis { verdict, reason, runs, rounds, initial_spread, final_spread, scale, .. } = diagnosis;
+    let Diagnosis { verdict, reason, runs, rounds, scale, .. } = diagnosis;
     let digits = decimals(scale.span(100.0));
     let later = takeover.map_or(String::new(), |sentence| format!(" {sentence}"));
     section.headline(subject, headline(diagnosis) + &later);
     section.finding(subject, format!("{}: {}. {reason}{later}", with_rounds(diagnosis), diagnosis.meaning()));
     let drawn = attractor(diagnosis, digits).map(|place| format!(" A society's mean is drawn toward {place}."));
     let text = format!(
-        "On average the spread from lowest opinion to highest went from {initial_spread:.digits$} to \
-             {final_spread:.digits$}, on a scale of {scale}.{}",
+        "On average the spread from lowest opinion to highest went {}{}.{}",
+        spreads(diagnosis, digits),
+        if scale.is_log() { String::new() } else { format!(", on a scale of {scale}") },
         drawn.unwrap_or_default()
     );
     section.finding(subject, text);
 
     section.measure(subject, "Verdict", verdict);
     section.measure(subject, "Slope of final on starting mean", diagnosis.slope);
-    section.measure(subject, "Bias", format!("{:.digits$}", diagnosis.bias));
+    section.measure(subject, "Bias", difference(*scale, diagnosis.bias, digits));
     section.measure(subject, format!("κ, the prior's share {}", after(*rounds)), diagnosis.kappa);
     diagnosis.contraction.iter().for_each(|contraction| section.measure(subject, "Contraction", contraction));
     section.measure(subject, "Complete runs", runs);
@@ -139,7 +163,8 @@ pub(crate) fn runs_table<'a>(all: impl IntoIterator<Item = (Option<&'a str>, &'a
 
 fn figure(subject: Option<&str>, evidence: &Evidence, diagnosis: &Diagnosis) -> Figure {
     let name = subject.map_or("diagnosis".into(), |subject| format!("diagnosis-{subject}"));
-    let axis = |label| Axis::new(label).range(diagnosis.scale.low(), diagnosis.scale.high());
+    let unit = if diagnosis.scale.is_log() { ", as log₁₀" } else { "" };
+    let axis = |label| Axis::new(format!("{label}{unit}")).range(diagnosis.scale.low(), diagnosis.scale.high());
     let starts = || evidence.runs().iter().map(|run| run.initial_mean);
     let ends = [starts().fold(f64::INFINITY, f64::min), starts().fold(f64::NEG_INFINITY, f64::max)];
     let title = format!("{}: {}", subject.unwrap_or("Where societies start and end"), with_rounds(diagnosis));

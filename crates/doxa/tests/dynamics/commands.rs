@@ -21,7 +21,7 @@ fn folder() -> TempDir {
 }
 
 /// What a command prints with `--json`, or its complaint.
-fn doxa(folder: &TempDir, arguments: &str) -> Result<Value, String> {
+pub fn doxa(folder: &TempDir, arguments: &str) -> Result<Value, String> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_doxa"));
     command.args(arguments.split(' ')).arg("--json").current_dir(folder).env("HF_HUB_OFFLINE", "1");
     let output = command.env("HOME", folder.path()).env("XDG_CACHE_HOME", folder.path()).output().unwrap();

@@ -1,6 +1,7 @@
 //! `doxa dynamics`, `doxa diagnose` and the validity experiments.
 
 mod commands;
+mod published;
 mod validity;
 
 use serde_json::Value;

@@ -3,6 +3,7 @@
 mod averaging;
 mod cohorts;
 mod files;
+mod fitting;
 mod own_weights;
 mod propositions;
 mod signed;
