@@ -62,6 +62,12 @@ impl Convergence {
         Self::observed(runs.final_spread?.map(|spread| spread / start))
     }
 
+    /// What a forecast of the final spread says of the same runs.
+    pub fn under(runs: &Replicates, spread: Option<f64>) -> Option<Self> {
+        let start = Some(runs.initial_spread).filter(|&start| start > 0.0)?;
+        Self::observed(Estimate::exact(spread? / start))
+    }
+
     /// Whether every model forecast to converge ends with less spread than all forecast to hold, given both.
     pub fn separates(spreads: &[(Self, f64)]) -> Option<bool> {
         let of = |kind| spreads.iter().filter(move |(forecast, _)| *forecast == kind).map(|(_, spread)| *spread);

@@ -24,6 +24,7 @@ mod agent;
 mod error;
 mod forecast;
 mod gamma;
+mod mixed;
 mod panel;
 mod probe;
 mod prompts;

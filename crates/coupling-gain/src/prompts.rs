@@ -33,6 +33,13 @@ pub struct SceneWording {
     pub speak: String,
     /// Asks for a factual rating, outside any discussion.
     pub neutral: String,
+    /// Lists the earlier rounds that a member remembers. The default is `data/history.jinja`.
+    #[serde(default = "history")]
+    pub history: String,
+}
+
+fn history() -> String {
+    include_str!("../data/history.jinja").trim_end().to_owned()
 }
 
 /// The templates of a [`SceneWording`].
@@ -46,14 +53,15 @@ pub(crate) enum Part {
     Alone,
     Speak,
     Neutral,
+    History,
 }
 
 /// What any template may use. Which of them are set depends on its part.
-const SLOTS: [&str; 8] = ["claim", "percentage", "count", "said", "own", "initial", "heard", "axis"];
+const SLOTS: [&str; 9] = ["rounds", "claim", "percentage", "count", "said", "own", "initial", "heard", "axis"];
 
 impl SceneWording {
     /// Each template with its key, and the variables without which it would measure nothing.
-    fn parts(&self) -> [(Part, &'static str, &str, &'static [&'static str]); 8] {
+    fn parts(&self) -> [(Part, &'static str, &str, &'static [&'static str]); 9] {
         [
             (Part::Opening, "opening", &self.opening, &[]),
             (Part::Person, "person", &self.person, &["said"]),
@@ -63,6 +71,7 @@ impl SceneWording {
             (Part::Alone, "alone", &self.alone, &[]),
             (Part::Speak, "speak", &self.speak, &["own"]),
             (Part::Neutral, "neutral", &self.neutral, &[]),
+            (Part::History, "history", &self.history, &["rounds"]),
         ]
     }
 }

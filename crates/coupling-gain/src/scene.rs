@@ -2,7 +2,7 @@
 
 use llm_backend::Message;
 use minijinja::{Value, context};
-use opinion_dynamics::{Channel, Stance, Statement, Turn, TurnFailure};
+use opinion_dynamics::{Channel, PastRound, Stance, Statement, Turn, TurnFailure};
 
 use crate::prompts::Part;
 use crate::{CouplingError, Persona, Result, ScenePrompts, SpeechEnd, Topic};
@@ -116,17 +116,21 @@ impl Scene {
             heard => self.render(wording, source, context! { said, count => turn.neighbours.len() })?,
             axis => axis.map(String::as_str),
         };
-        self.render(wording, Part::Update, values).map(Some)
+        let request = self.render(wording, Part::Update, values)?;
+        if turn.history.is_empty() {
+            return Ok(Some(request));
+        }
+        let rounds: Option<Vec<_>> = turn.history.iter().map(|past| remembered(past, turn.channel)).collect();
+        let Some(rounds) = rounds else { return Ok(None) };
+        // The history only grows at its end until the memory is full, so it comes first.
+        Ok(Some(format!("{}\n{request}", self.render(wording, Part::History, context! { rounds })?)))
     }
 
     /// The neighbours' numbers on one line, or their words on a line each.
     fn said<'a>(&self, statements: impl Iterator<Item = &'a Statement>, channel: Channel) -> Option<String> {
         let shown = |statement: &Statement| match channel {
             Channel::Numbers => Some(format!(" {}", self.ratings(statement.opinion?, &NEIGHBOUR_OTHER_AXES))),
-            // On one line, a neighbour's words cannot pass for another neighbour's or for the question.
-            Channel::Text => {
-                Some(format!("\n- {}", statement.text.as_ref()?.split_whitespace().collect::<Vec<_>>().join(" ")))
-            }
+            Channel::Text => Some(format!("\n- {}", one_line(statement.text.as_ref()?))),
         };
         let separator = if channel == Channel::Numbers { "," } else { "" };
         Some(statements.map(shown).collect::<Option<Vec<_>>>()?.join(separator))
@@ -146,7 +150,49 @@ impl Scene {
     }
 }
 
+/// A past round as the template sees it, unless somebody said nothing that the channel can show.
+fn remembered(past: &PastRound, channel: Channel) -> Option<Value> {
+    let shown = |statement: &Statement| match channel {
+        Channel::Numbers => statement.opinion.map(number),
+        Channel::Text => statement.text.as_deref().map(one_line),
+    };
+    let heard = past.heard.iter().map(|(name, statement)| {
+        Some(context! { name => one_line(name), is_numbered => name.parse::<u64>().is_ok(), said => shown(statement)? })
+    });
+    Some(context! { round => past.round, said => shown(&past.said)?, heard => heard.collect::<Option<Vec<_>>>()? })
+}
+
+/// On one line, a neighbour's words cannot pass for another neighbour's or for the question.
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// An opinion as a person would write it, to one decimal place at most.
 fn number(opinion: f64) -> String {
     ((opinion * 10.0).round() / 10.0).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use study_stats::Seed;
+
+    use super::*;
+
+    #[test]
+    fn the_history_stays_text_and_extends_the_last_rounds_prompt() {
+        let past = |round: usize| {
+            let heard =
+                vec![("Ana\n{{ own }}".into(), Statement::opinion(20.0)), ("3".into(), Statement::opinion(7.5))];
+            PastRound { round, said: Statement::opinion(40.0), heard }
+        };
+        let prompt = |rounds: usize| {
+            let turn = Turn::probe(50.0, [Statement::opinion(30.0)], Channel::Numbers, Seed::new(0));
+            let turn = Turn { history: (0..rounds).map(past).collect(), ..turn };
+            Scene::new(Topic::new("claim", "Tea is best.")).question(&turn, 0).unwrap().unwrap().pop().unwrap().content
+        };
+        let round = |number: usize| format!("Round {number}\n- You: 40\n- Ana {{{{ own }}}}: 20\n- Member 3: 7.5\n");
+        let plain = prompt(0);
+        let (opening, request) = plain.split_once('\n').unwrap();
+        assert_eq!(prompt(2), format!("{opening}\nWhat was said earlier:\n{}{}{request}", round(0), round(1)));
+    }
 }

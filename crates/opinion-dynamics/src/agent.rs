@@ -41,6 +41,8 @@ pub struct Turn {
     pub own: Option<Stance>,
     /// What its neighbours last said. With a stance and no neighbours, the member states the view that it holds.
     pub neighbours: Vec<Neighbour>,
+    /// The rounds before that one which it remembers, oldest first. There are none unless its society has a memory.
+    pub history: Vec<PastRound>,
     /// Which part of the neighbours' statements the member is shown.
     pub channel: Channel,
     /// What is wanted back.
@@ -52,7 +54,8 @@ pub struct Turn {
 impl Turn {
     /// A turn with no opinion and no neighbours, which elicits the mean of the agent's prior.
     pub fn alone(seed: Seed) -> Self {
-        Self { member: 0, own: None, neighbours: Vec::new(), channel: Channel::Numbers, reply: Wanted::Mean, seed }
+        let (neighbours, history) = Default::default();
+        Self { member: 0, own: None, neighbours, history, channel: Channel::Numbers, reply: Wanted::Mean, seed }
     }
 
     /// A first turn for a member that holds `opinion` and weighs its neighbours equally. It asks for the mean reply.
@@ -82,6 +85,17 @@ pub struct Neighbour {
     pub statement: Statement,
     /// The weight of the tie, relative to the member's other ties.
     pub weight: f64,
+}
+
+/// One round that a member remembers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PastRound {
+    /// Its number; round 0 has the starts.
+    pub round: usize,
+    /// What the member said.
+    pub said: Statement,
+    /// Each neighbour's name and statement, in the order of the turn's neighbours.
+    pub heard: Vec<(Arc<str>, Statement)>,
 }
 
 /// What members are shown of each other.

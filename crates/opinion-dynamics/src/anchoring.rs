@@ -1,5 +1,5 @@
 use serde::Serialize;
-use study_stats::{Estimate, Regression, StatsError};
+use study_stats::{Estimate, Regression, StatsError, mean};
 
 use crate::ties::neighbour_mean;
 use crate::{Anchoring, SocietyRun};
@@ -12,6 +12,8 @@ const MOVE_TOGETHER: &str = "initial, previous and neighbours' opinions move tog
     still, copy each other or run for one round";
 
 /// The regression of each new opinion on the member's initial opinion, its previous one, and its neighbours' mean.
+///
+/// Where members have a memory, the means of their past are predictors too, and the first round is left out.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct AnchoringFit {
     /// The weight on the initial opinion.
@@ -20,7 +22,13 @@ pub struct AnchoringFit {
     pub previous: Estimate,
     /// The weight on the neighbours' mean.
     pub neighbours: Estimate,
-    /// One minus the other three weights: the pull of a prior.
+    /// With a memory, the weight on the mean of what the member said in the rounds that it remembers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub past_own: Option<Estimate>,
+    /// With a memory, the weight on the mean of what it heard in them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub past_heard: Option<Estimate>,
+    /// One minus the other weights: the pull of a prior.
     pub prior_weight: f64,
     /// The intercept, which is that pull times the prior.
     pub intercept: Estimate,
@@ -62,7 +70,18 @@ impl AnchoringTest {
 ///
 /// An anchoring is named only when the interval of the other weight lies within ±0.1 and wholly below its own.
 pub fn anchoring_regression<'a>(runs: impl IntoIterator<Item = &'a SocietyRun>) -> AnchoringTest {
-    let fit = fit(runs);
+    test(fit(runs, None))
+}
+
+/// The same on the turns of some members alone.
+pub fn anchoring_regression_among<'a>(
+    runs: impl IntoIterator<Item = &'a SocietyRun>,
+    members: &[usize],
+) -> AnchoringTest {
+    test(fit(runs, Some(members)))
+}
+
+fn test(fit: Result<AnchoringFit, StatsError>) -> AnchoringTest {
     let found = match &fit {
         Ok(fit) => interpret(fit),
         Err(StatsError::Collinear | StatsError::Constant) => Err(MOVE_TOGETHER),
@@ -88,26 +107,38 @@ fn interpret(fit: &AnchoringFit) -> Result<(Anchoring, &'static str), &'static s
     }
 }
 
-fn fit<'a>(runs: impl IntoIterator<Item = &'a SocietyRun>) -> Result<AnchoringFit, StatsError> {
-    let mut columns: [Vec<f64>; 4] = Default::default();
+fn fit<'a>(
+    runs: impl IntoIterator<Item = &'a SocietyRun>,
+    among: Option<&[usize]>,
+) -> Result<AnchoringFit, StatsError> {
+    let (mut columns, mut updated) = (<[Vec<f64>; 5]>::default(), Vec::new());
     for run in runs {
-        if let Some(round) = run.opinions.iter().find(|round| round.len() != run.network.node_count()) {
-            return Err(StatsError::LengthMismatch(round.len(), run.network.node_count()));
+        let nodes = run.network.node_count();
+        if let Some(round) = run.opinions.iter().find(|round| round.len() != nodes) {
+            return Err(StatsError::LengthMismatch(round.len(), nodes));
         }
-        for [before, after] in run.opinions.array_windows() {
-            for (member, &initial) in run.starts().iter().enumerate() {
-                let Some(heard) = neighbour_mean(&run.network, member, before) else { continue };
-                let row = [initial, before[member], heard, after[member]];
+        let members = among.map_or_else(|| Vec::from_iter(0..nodes), <[usize]>::to_vec);
+        for (round, [before, after]) in (1..).zip(run.opinions.array_windows()).skip(usize::from(run.memory > 0)) {
+            let past = &run.opinions[run.remembered(round)];
+            for &member in members.iter().filter(|&&member| member < nodes) {
+                let heard = |opinions: &Vec<f64>| neighbour_mean(&run.network, member, opinions);
+                let Some(now) = heard(before) else { continue };
+                let said = mean(&Vec::from_iter(past.iter().map(|opinions| opinions[member])));
+                let past = said.into_iter().chain(mean(&Vec::from_iter(past.iter().filter_map(heard))));
+                let row = [run.starts()[member], before[member], now].into_iter().chain(past);
                 columns.iter_mut().zip(row).for_each(|(column, value)| column.push(value));
+                updated.push(after[member]);
             }
         }
     }
-    let [initial, previous, heard, updated] = &columns;
-    let fit = Regression::fit(&[initial, previous, heard], updated)?;
+    let predictors = if columns[3].is_empty() { &columns[..3] } else { &columns };
+    let fit = Regression::fit(&Vec::from_iter(predictors.iter().map(Vec::as_slice)), &updated)?;
     Ok(AnchoringFit {
         initial: fit.robust_coefficients[0],
         previous: fit.robust_coefficients[1],
         neighbours: fit.robust_coefficients[2],
+        past_own: fit.robust_coefficients.get(3).copied(),
+        past_heard: fit.robust_coefficients.get(4).copied(),
         prior_weight: 1.0 - fit.coefficients.iter().map(|weight| weight.estimate).sum::<f64>(),
         intercept: fit.intercept,
         r_squared: fit.r_squared,

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use study_stats::{Estimate, mean_interval};
 
-use crate::{DynamicsError, Model, Response, Result, SocietyRun, forecast_error};
+use crate::{DynamicsError, Mixture, Model, Response, Result, SocietyRun, forecast_error};
 
 /// A way to forecast a society's final opinions from its starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, derive_more::Display)]
@@ -38,17 +38,29 @@ pub struct Backtest {
 impl Backtest {
     /// Forecasts each run for as many rounds as it lasted. A measured γ outside 0 to 1 is clipped to that range.
     pub fn of(gamma: f64, runs: &[SocietyRun]) -> Result<Self> {
-        let (gamma, mut errors) = (gamma.clamp(0.0, 1.0), BTreeMap::new());
-        let models = [Model::fj(gamma)?, Model::degroot(gamma)?, Model::degroot(0.0)?];
-        for (forecast, model) in Forecast::ALL.into_iter().zip(models) {
+        Self::of_each(gamma, &Mixture::uniform(gamma), runs)
+    }
+
+    /// The same with a γ for each class. Their `mean` is only reported.
+    pub fn of_each(mean: f64, gammas: &Mixture<f64>, runs: &[SocietyRun]) -> Result<Self> {
+        gammas.classes().iter().try_for_each(|gamma| Model::fj(gamma.clamp(0.0, 1.0)).map(drop))?;
+        let each = |model: fn(f64) -> Result<Model>| gammas.map(|it| model(it.clamp(0.0, 1.0)).ok());
+        let (models, mut errors) =
+            ([each(Model::fj), each(Model::degroot), each(|_| Model::degroot(0.0))], BTreeMap::new());
+        for (forecast, model) in Forecast::ALL.into_iter().zip(models.iter().flatten()) {
             errors.insert(forecast, misses(runs, |run, rounds| model.after(&run.network, run.starts(), rounds))?);
         }
-        Ok(Self { gamma, errors })
+        Ok(Self { gamma: mean.clamp(0.0, 1.0), errors })
     }
 
     /// Adds the forecast with the prior, for the same runs.
     pub fn add_prior(&mut self, response: &Response, runs: &[SocietyRun]) -> Result<()> {
-        let errors = misses(runs, |run, rounds| response.after(&run.network, run.starts(), rounds))?;
+        self.add_priors(&Mixture::uniform(response.clone()), runs)
+    }
+
+    /// The same with a response for each class.
+    pub fn add_priors(&mut self, responses: &Mixture<Response>, runs: &[SocietyRun]) -> Result<()> {
+        let errors = misses(runs, |run, rounds| responses.after(&run.network, run.starts(), rounds))?;
         self.errors.insert(Forecast::Prior, errors);
         Ok(())
     }

@@ -29,6 +29,7 @@ mod cohort;
 mod error;
 mod fitting;
 mod measures;
+mod mixture;
 mod opinions;
 mod planted;
 mod refusals;
@@ -36,25 +37,30 @@ mod regime;
 mod replicates;
 mod response;
 mod society;
+mod standing;
 mod ties;
 
 pub use agent::{
-    Agent, AgentError, Channel, Neighbour, Stance, Statement, Turn, TurnFailure, TurnOutcome, Wanted, take_turns,
+    Agent, AgentError, Channel, Neighbour, PastRound, Stance, Statement, Turn, TurnFailure, TurnOutcome, Wanted,
+    take_turns,
 };
-pub use anchoring::{AnchoringFit, AnchoringTest, anchoring_regression};
+pub use anchoring::{AnchoringFit, AnchoringTest, anchoring_regression, anchoring_regression_among};
 pub use backtest::{Backtest, Forecast};
 pub use classical::{
     Laplacian, Model, Signed, Susceptibility, balanced_camps, block_growth_factor, perron_vector, stationary_weights,
 };
-pub use cohort::{Cohort, GapForecast, MAX_HEARD, MAX_TURNS, Replication, SpreadForecast};
+pub use cohort::{Cohort, GapForecast, MAX_HEARD, MAX_TURNS, Replication, SpreadForecast, check_memory};
 use error::Result;
 pub use error::{DynamicsError, MAX_ROUNDS};
 pub use fitting::{Dynamics, DynamicsFit, FittedDynamics, Trajectory};
 pub use measures::{evenly_spaced, forecast_error, gap_retention, spread};
+pub use mixture::Mixture;
 pub use opinions::Opinions;
 pub use planted::{Anchoring, LinearAgent, Planted};
 pub use refusals::{RefusalTally, Refusals};
 pub use regime::{Coupling, Regime, RegimeForecast, Setting};
 pub use replicates::Replicates;
 pub use response::Response;
-pub use society::{Dropped, Runs, Society, SocietyRun, simulate};
+pub use society::{Dropped, Runs, Society, SocietyRun, simulate, simulate_with_memory};
+pub use standing::Standing;
+pub use ties::{hearers, statements_heard};

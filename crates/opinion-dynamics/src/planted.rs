@@ -24,7 +24,8 @@ serde_plain::derive_fromstr_from_deserialize!(Anchoring);
 /// The stated parameters of a [`LinearAgent`].
 ///
 /// The agent replies γ·m + (1 − γ − η)·anchor + η·prior + noise, clipped to 0–100. Here m is the weighted mean of its
-/// neighbours' opinions, in which the distance to a hostile neighbour is multiplied by −β.
+/// neighbours' opinions, in which the distance to a hostile neighbour is multiplied by −β. Where it remembers earlier
+/// rounds, `past_own` and `past_heard` are taken from the anchor's weight too.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Planted {
@@ -46,6 +47,10 @@ pub struct Planted {
     /// The opinion that the agent gives alone, and that η pulls toward. Default 50.
     #[default(50.0)]
     pub prior: f64,
+    /// The weight on the mean of what it said in the rounds that it remembers. Default 0.
+    pub past_own: f64,
+    /// The weight on the mean of what it heard in them. Default 0.
+    pub past_heard: f64,
     /// The standard deviation of the normal noise on every reply. Default 0.
     pub noise: f64,
     /// Where the remaining weight goes. Default [`Anchoring::Current`].
@@ -59,7 +64,11 @@ impl Planted {
         check_range("eta", self.eta, 0.0, 1.0)?;
         for gamma in [Some(self.gamma), self.group_gamma, self.text_gamma].into_iter().flatten() {
             crate::error::check_weights(gamma, self.eta)?;
+            let left = 1.0 - gamma - self.eta + 1e-12;
+            check_range("past_own plus past_heard", self.past_own + self.past_heard, 0.0, left.min(1.0))?;
         }
+        check_range("past_own", self.past_own, 0.0, 1.0)?;
+        check_range("past_heard", self.past_heard, 0.0, 1.0)?;
         check_range("beta", self.beta, -100.0, 100.0)?;
         check_range("hostile_beyond", self.hostile_beyond, 0.0, 100.0)?;
         check_range("prior", self.prior, 0.0, 100.0)?;
@@ -103,7 +112,14 @@ impl LinearAgent {
         let text = self.0.text_gamma.filter(|_| turn.channel == Channel::Text);
         let group = self.0.group_gamma.filter(|_| turn.neighbours.len() > 1);
         let gamma = text.or(group).unwrap_or(self.0.gamma);
-        Ok(anchor + gamma * (own.current + pull / total - anchor) + eta * (prior - anchor))
+        let mut opinion = anchor + gamma * (own.current + pull / total - anchor) + eta * (prior - anchor);
+        for past in &turn.history {
+            let heard = past.heard.iter().zip(&turn.neighbours).map(|((_, said), tie)| Ok(said.rating()? * tie.weight));
+            let (said, heard) = (past.said.rating()?, heard.sum::<Result<f64, TurnFailure>>()? / total);
+            let pull = self.0.past_own * (said - anchor) + self.0.past_heard * (heard - anchor);
+            opinion += pull / turn.history.len() as f64;
+        }
+        Ok(opinion)
     }
 }
 

@@ -1,7 +1,8 @@
 use serde::Serialize;
 use study_stats::{Alternative, Estimate, Seed, mean_interval, paired_t, welch_t};
 
-use crate::{Agent, Channel, Cohort, Dropped, Refusals, Result, Society, SocietyRun, simulate, spread};
+use crate::society::simulate_into;
+use crate::{Agent, Channel, Cohort, Dropped, RefusalTally, Refusals, Result, Society, SocietyRun, spread};
 
 /// The runs of one cohort. Intervals are t intervals over the complete runs, cut off at the ends of the scale.
 #[derive(Clone, Debug, Serialize)]
@@ -36,17 +37,33 @@ impl Replicates {
         channel: Channel,
         seed: Seed,
     ) -> Result<(Vec<Self>, Refusals)> {
+        Self::run_each(&[agent], cohorts, channel, seed).await
+    }
+
+    /// The same with one agent for each cohort in turn, as networks need that number their members differently.
+    ///
+    /// The last agent takes all the cohorts that are left.
+    pub async fn run_each(
+        agents: &[&dyn Agent],
+        cohorts: &[Cohort],
+        channel: Channel,
+        seed: Seed,
+    ) -> Result<(Vec<Self>, Refusals)> {
         let seed = seed.child(channel.seed_label());
         let own = |society: &Society| Society { seed: seed.index(society.seed.value()), ..society.clone() };
-        let societies: Vec<_> = cohorts.iter().flat_map(|cohort| &cohort.societies).map(own).collect();
-        let rounds = cohorts.first().map_or(0, |cohort| cohort.rounds);
-        let runs = simulate(agent, &societies, channel, rounds).await?;
-        let refusals = runs.refusals;
-        let mut runs: Vec<_> = runs.complete.into_iter().map(Ok).chain(runs.dropped.into_iter().map(Err)).collect();
-        runs.sort_by_key(|run| run.as_ref().map_or_else(|dropped| dropped.society, |run| run.society));
-        let mut runs = runs.into_iter();
-        let of = |one: &Cohort| Self::of(one, rounds, runs.by_ref().take(one.societies.len()).collect());
-        Ok((cohorts.iter().map(of).collect(), refusals))
+        let (rounds, memory) = cohorts.first().map_or((0, 0), |cohort| (cohort.rounds, cohort.memory));
+        let (mut all, mut tally) = (Vec::new(), RefusalTally::default());
+        for (at, agent) in agents.iter().enumerate().take(cohorts.len()) {
+            let cohorts = if at + 1 == agents.len() { &cohorts[at..] } else { &cohorts[at..=at] };
+            let societies: Vec<_> = cohorts.iter().flat_map(|cohort| &cohort.societies).map(own).collect();
+            let runs = simulate_into(&mut tally, *agent, &societies, channel, rounds, memory).await?;
+            let mut runs: Vec<_> = runs.complete.into_iter().map(Ok).chain(runs.dropped.into_iter().map(Err)).collect();
+            runs.sort_by_key(|run| run.as_ref().map_or_else(|dropped| dropped.society, |run| run.society));
+            let mut runs = runs.into_iter();
+            let of = |one: &Cohort| Self::of(one, rounds, runs.by_ref().take(one.societies.len()).collect());
+            all.extend(cohorts.iter().map(of));
+        }
+        Ok((all, tally.judge(false)))
     }
 
     fn of(cohort: &Cohort, rounds: usize, each: Vec<Result<SocietyRun, Dropped>>) -> Self {

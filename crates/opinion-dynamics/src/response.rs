@@ -43,6 +43,12 @@ impl Response {
         (held + self.initial_weight * (own.initial - own.current)).clamp(0.0, 100.0)
     }
 
+    /// The weight on the prior: how much of the gap closes between societies that agree on 10 and on 90.
+    pub fn prior_pull(&self) -> f64 {
+        let [low, high] = [10.0, 90.0].map(|all| self.reply(Stance { initial: all, current: all }, all));
+        1.0 - (high - low) / 80.0
+    }
+
     /// The opinions after `rounds` rounds, if every member gave the mean reply. One with no neighbours holds still.
     pub fn after(&self, network: &Graph, starts: &[f64], rounds: usize) -> Result<Vec<f64>> {
         check_unsigned(network)?;

@@ -6,8 +6,8 @@ use study_stats::{Seed, mean};
 use crate::error::{check_range, check_rounds};
 use crate::ties::{check_opinions, check_unsigned, ties};
 use crate::{
-    Agent, Channel, DynamicsError, Neighbour, RefusalTally, Refusals, Result, Stance, Statement, Turn, TurnFailure,
-    Wanted, take_turns,
+    Agent, Channel, DynamicsError, Neighbour, PastRound, RefusalTally, Refusals, Result, Stance, Statement, Turn,
+    TurnFailure, Wanted, take_turns,
 };
 
 /// A network, its members' starting opinions, and the seed of its run.
@@ -32,9 +32,17 @@ pub struct SocietyRun {
     pub opinions: Vec<Vec<f64>>,
     /// In a town hall, `speeches[round][member]`, where round 0 holds the opening statements. Otherwise empty.
     pub speeches: Vec<Vec<Option<Arc<str>>>>,
+    /// How many earlier rounds its members were shown.
+    pub memory: usize,
 }
 
 impl SocietyRun {
+    /// The rounds that members remember in `round`: those before the one whose statements they are answering.
+    pub fn remembered(&self, round: usize) -> std::ops::Range<usize> {
+        let latest = round.saturating_sub(1);
+        latest.saturating_sub(self.memory)..latest
+    }
+
     /// The starting opinions.
     pub fn starts(&self) -> &[f64] {
         self.opinions.first().map_or(&[], Vec::as_slice)
@@ -83,12 +91,39 @@ pub struct Runs {
 /// Runs societies of `agent` in lock-step, so that each round of them all is one batch.
 ///
 /// Every member updates at once, from what its neighbours said in the round before. A member with no neighbours holds
-/// still. [`Channel::Text`] makes a town hall: members first state the view that they were given, and then read each
+/// still, so [`Graph::without_ties_into`] commits members to their starts.
+///
+/// [`Channel::Text`] makes a town hall: members first state the view that they were given, and then read each
 /// other's words. A society's run does not depend on the others in the list.
 pub async fn simulate(agent: &dyn Agent, societies: &[Society], channel: Channel, rounds: usize) -> Result<Runs> {
+    simulate_with_memory(agent, societies, channel, rounds, 0).await
+}
+
+/// [`simulate`], with members whose turns also hold the [history](Turn::history) of up to `memory` rounds.
+pub async fn simulate_with_memory(
+    agent: &dyn Agent,
+    societies: &[Society],
+    channel: Channel,
+    rounds: usize,
+    memory: usize,
+) -> Result<Runs> {
+    let mut tally = RefusalTally::default();
+    let runs = simulate_into(&mut tally, agent, societies, channel, rounds, memory).await?;
+    Ok(Runs { refusals: tally.judge(false), ..runs })
+}
+
+/// Leaves the refusals in `tally`, to be judged with those of other societies.
+pub(crate) async fn simulate_into(
+    tally: &mut RefusalTally,
+    agent: &dyn Agent,
+    societies: &[Society],
+    channel: Channel,
+    rounds: usize,
+    memory: usize,
+) -> Result<Runs> {
     check_rounds(rounds)?;
-    let mut living = societies.iter().enumerate().map(Living::new).collect::<Result<Vec<_>, _>>()?;
-    let (mut dropped, mut tally) = (Vec::new(), RefusalTally::default());
+    let start = |(position, society)| Living::new(position, society, memory);
+    let (mut living, mut dropped) = (societies.iter().enumerate().map(start).collect::<Result<Vec<_>>>()?, Vec::new());
     let first_round = usize::from(channel == Channel::Numbers);
     for round in first_round..=rounds {
         let by_society: Vec<Vec<Turn>> = living.iter().map(|society| society.turns(round, channel)).collect();
@@ -104,7 +139,7 @@ pub async fn simulate(agent: &dyn Agent, societies: &[Society], channel: Channel
     }
     dropped.sort_by_key(|run| run.society);
     let complete = living.into_iter().map(|society| society.run).collect();
-    Ok(Runs { complete, dropped, refusals: tally.judge(false) })
+    Ok(Runs { complete, dropped, refusals: Refusals::default() })
 }
 
 /// The fifth of the scale that lies midway between a member's opinion and its neighbours'.
@@ -120,10 +155,12 @@ struct Living {
     seed: Seed,
     said: Vec<Statement>,
     held: Vec<f64>,
+    /// The members' names, if they remember who said what.
+    names: Vec<Arc<str>>,
 }
 
 impl Living {
-    fn new((position, society): (usize, &Society)) -> Result<Self> {
+    fn new(position: usize, society: &Society, memory: usize) -> Result<Self> {
         let Society { network, starts, seed } = society.clone();
         // Nobody is shown their own opinion as a neighbour's, so forecasts and weighted means must not count it.
         let has_self_loops = network.self_loops().next().is_some();
@@ -135,7 +172,8 @@ impl Living {
             seed,
             said: starts.iter().copied().map(Statement::opinion).collect(),
             held: starts.clone(),
-            run: SocietyRun { society: position, network, opinions: vec![starts], speeches: Vec::new() },
+            names: (0..starts.len()).filter(|_| memory > 0).map(|member| network.label(member).into()).collect(),
+            run: SocietyRun { society: position, network, opinions: vec![starts], speeches: Vec::new(), memory },
         })
     }
 
@@ -148,12 +186,22 @@ impl Living {
                 neighbours: heard
                     .map(|(from, weight)| Neighbour { statement: self.said[from].clone(), weight })
                     .collect(),
+                history: self.run.remembered(round).map(|round| self.past(round, member)).collect(),
                 channel,
                 reply: if channel == Channel::Text { Wanted::Speech } else { Wanted::Draw },
                 seed: self.seed.index(round as u64).index(member as u64),
             }
         };
         (0..self.held.len()).map(turn).filter(|turn| round == 0 || !turn.neighbours.is_empty()).collect()
+    }
+
+    fn past(&self, round: usize, member: usize) -> PastRound {
+        let said = |by: usize| Statement {
+            text: self.run.speeches.get(round).and_then(|speeches| speeches[by].clone()),
+            ..Statement::opinion(self.run.opinions[round][by])
+        };
+        let heard = ties(&self.run.network, member).map(|(from, _)| (self.names[from].clone(), said(from)));
+        PastRound { round, said: said(member), heard: heard.collect() }
     }
 
     fn record(

@@ -13,6 +13,16 @@ pub fn ties(network: &Graph, member: usize) -> impl Iterator<Item = (usize, f64)
     network.weighted_neighbours(member).filter(|&(_, weight)| weight != 0.0)
 }
 
+/// Whether each member hears anybody. One that does not holds still.
+pub fn hearers(network: &Graph) -> Vec<bool> {
+    (0..network.node_count()).map(|member| ties(network, member).next().is_some()).collect()
+}
+
+/// The statements that a society's members hear in one round.
+pub fn statements_heard(network: &Graph) -> usize {
+    (0..network.node_count()).map(|member| network.degree(member)).sum()
+}
+
 /// A member's weight on itself, or zero.
 #[inline]
 pub fn own_weight(network: &Graph, member: usize) -> f64 {

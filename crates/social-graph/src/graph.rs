@@ -187,6 +187,30 @@ impl Graph {
         }
     }
 
+    /// The directed network in which the nodes that are `deaf` have no neighbours, and are still their neighbours'.
+    #[must_use]
+    pub fn without_ties_into(&self, deaf: &[bool]) -> Self {
+        let hears = |node: &usize| deaf.get(*node) != Some(&true);
+        let (mut offsets, mut neighbours) = (vec![0], Vec::new());
+        for node in 0..self.node_count() {
+            neighbours.extend_from_slice(if hears(&node) { self.neighbours(node) } else { &[] });
+            offsets.push(neighbours.len() as u32);
+        }
+        let kept = (0..self.node_count()).filter(hears).filter_map(|node| self.weights(node)).flatten().copied();
+        let own = |(node, &weight): (usize, &f64)| if hears(&node) { weight } else { f64::NAN };
+        Self {
+            direction: Direction::Directed,
+            offsets,
+            neighbours,
+            weights: self.is_weighted().then(|| kept.collect()),
+            own_weights: self.own_weights.as_ref().map(|all| Arc::new(all.iter().enumerate().map(own).collect())),
+            weight_problem: self.weight_problem.clone(),
+            labels: self.labels.clone(),
+            blocks: self.blocks.clone(),
+            repairs: self.repairs,
+        }
+    }
+
     /// Two nodes whose names differ only in case or in a final full stop, and so may be one that was mistyped.
     pub fn lookalikes(&self) -> Option<[usize; 2]> {
         self.labels.as_ref()?.lookalikes()

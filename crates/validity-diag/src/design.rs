@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
-use opinion_dynamics::{Agent, Channel, MAX_HEARD, MAX_TURNS, Runs, Society, evenly_spaced, simulate};
+use opinion_dynamics::{
+    Agent, Channel, MAX_HEARD, MAX_TURNS, Runs, Society, evenly_spaced, hearers, simulate, statements_heard,
+};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
@@ -13,7 +15,8 @@ use crate::{DiagnosisError, Scale};
 /// Societies with randomised starts, on a scale of 0 to 100.
 ///
 /// In each run the members are spaced evenly around a starting mean, shuffled over the network, and shifted together
-/// by a random whole number.
+/// by a random whole number. Those who hear nobody, as the committed do, are spaced apart from the rest around the same
+/// mean, so that they draw a run to no other place than its start.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Design {
@@ -49,14 +52,20 @@ impl Design {
     /// A design that could not be judged is refused here, before any turn is paid for. Raising `replicates` adds
     /// societies and leaves the earlier ones as they were.
     pub fn societies(&self, network: &Arc<Graph>, seed: Seed) -> Result<Vec<Society>, DiagnosisError> {
-        self.check(network.node_count(), (0..network.node_count()).map(|member| network.degree(member)).sum())?;
+        self.check(network.node_count(), statements_heard(network))?;
+        let hears = hearers(network);
         let society = |replicate: usize, level: usize| {
             let seed = seed.index(replicate as u64).index(level as u64);
             let mut rng = seed.child("starts").rng();
             let shift = i32::from(self.shift);
             let centre = self.means[level] + f64::from(rng.random_range(-shift..=shift));
-            let mut starts = evenly_spaced(centre - self.reach, centre + self.reach, network.node_count());
-            starts.shuffle(&mut rng);
+            let mut dealt = [true, false].map(|kind| {
+                let members = hears.iter().filter(|&&hears| hears == kind).count();
+                let mut starts = evenly_spaced(centre - self.reach, centre + self.reach, members);
+                starts.shuffle(&mut rng);
+                starts.into_iter()
+            });
+            let starts = hears.iter().filter_map(|&hears| dealt[usize::from(!hears)].next()).collect();
             Society { network: network.clone(), starts, seed: seed.child("turns") }
         };
         let levels = self.means.len();

@@ -1,5 +1,6 @@
-use opinion_dynamics::{Runs, spread, stationary_weights};
+use opinion_dynamics::{Runs, hearers, spread, stationary_weights};
 use serde::Serialize;
+use social_graph::Graph;
 
 use crate::{DiagnosisError, Scale};
 
@@ -63,12 +64,21 @@ impl Evidence {
     }
 
     /// The runs of simulated societies, with means weighted by each network's stationary weights.
+    ///
+    /// Members who hear nobody are left out, since no prior can move them. If others hear them, they would have all the
+    /// stationary weight, so means are then plain: with shuffled starts, averaging keeps those on average.
     pub fn of(runs: &Runs) -> Result<Self, DiagnosisError> {
         let mut evidence = Self { selective: runs.refusals.selective, ..Self::new(Scale::default()) };
         for run in &runs.complete {
-            let weights = stationary_weights(&run.network)?;
-            let rounds = run.opinions.len().saturating_sub(1);
-            evidence.add(run.society.to_string(), rounds, &run.opinions, Some(&weights))?;
+            let mut counts = hearers(&run.network);
+            if !counts.contains(&true) {
+                counts.fill(true);
+            }
+            let counted = |all: &Vec<f64>| Vec::from_iter(all.iter().zip(&counts).filter(|it| *it.1).map(|it| *it.0));
+            let weights = (!is_led(&run.network)).then(|| stationary_weights(&run.network)).transpose()?;
+            let (rounds, opinions) =
+                (run.opinions.len().saturating_sub(1), Vec::from_iter(run.opinions.iter().map(counted)));
+            evidence.add(run.society.to_string(), rounds, &opinions, weights.as_ref().map(counted).as_deref())?;
         }
         runs.dropped.iter().for_each(|run| evidence.add_incomplete(run.society.to_string(), run.failure.to_string()));
         Ok(evidence)
@@ -135,6 +145,13 @@ impl Evidence {
     pub fn dropped(&self) -> &[Incomplete] {
         &self.dropped
     }
+}
+
+/// Whether anybody hears a member who holds still.
+pub(crate) fn is_led(network: &Graph) -> bool {
+    let hears = hearers(network);
+    let mut ties = (0..network.node_count()).flat_map(|member| network.weighted_neighbours(member));
+    ties.any(|(from, weight)| weight != 0.0 && !hears[from])
 }
 
 /// Summing offsets from the first value makes the mean of a unanimous society exact.

@@ -1,7 +1,8 @@
-use opinion_dynamics::{Anchoring, Runs, anchoring_regression};
+use opinion_dynamics::{Anchoring, AnchoringTest, Runs, anchoring_regression};
 use serde::{Serialize, Serializer};
-use study_stats::Estimate;
+use study_stats::{Estimate, Regression, mean};
 
+use crate::evidence::is_led;
 use crate::{Diagnosis, DiagnosisError, Evidence, Verdict};
 
 /// The societies of one agent, with their diagnosis or the reason that there is none.
@@ -17,6 +18,9 @@ pub struct Trial {
     pub eta: Option<Estimate>,
     /// The later round from which that pull would set most of the outcome. An unknown anchoring is taken as current.
     pub takeover_round: Option<usize>,
+    /// Where members have a memory, the anchoring regression, which says how much their past weighs.
+    #[serde(rename = "anchoring", skip_serializing_if = "Option::is_none")]
+    pub past: Option<AnchoringTest>,
     /// Every run.
     #[serde(skip)]
     pub runs: Runs,
@@ -59,11 +63,24 @@ impl Trial {
         let refusal = judged.as_ref().err().map(|why| Refusal { reason: why.to_string(), runs: complete, dropped });
         let (diagnosis, anchoring) = (judged.ok(), anchoring.or(test.anchoring));
         // Only agents that return to their initial opinion need γ, and without it nothing is known.
-        let gamma = test.fit.map_or(f64::NAN, |fit| fit.neighbours.estimate);
-        let eta = diagnosis.as_ref().and_then(|found| found.eta(anchoring?, gamma));
+        let gamma = test.fit.as_ref().map_or(f64::NAN, |fit| fit.neighbours.estimate);
+        // A memory, or members who hold still and are heard, slow the prior's pull in ways that the slope cannot undo.
+        let invertible =
+            diagnosis.as_ref().filter(|_| !runs.complete.iter().any(|run| run.memory > 0 || is_led(&run.network)));
+        let eta = invertible.and_then(|found| found.eta(anchoring?, gamma));
         let takeover_round =
-            diagnosis.as_ref().and_then(|found| found.takeover_round(anchoring.unwrap_or(Anchoring::Current), gamma));
-        Ok(Self { diagnosis, refusal, eta, takeover_round, runs, evidence })
+            invertible.and_then(|found| found.takeover_round(anchoring.unwrap_or(Anchoring::Current), gamma));
+        let past = runs.complete.iter().any(|run| run.memory > 0).then_some(test);
+        Ok(Self { diagnosis, refusal, eta, takeover_round, past, runs, evidence })
+    }
+
+    /// The slope of some members' final mean on the starting mean of their society, if there is a diagnosis.
+    pub fn slope_among(&self, members: &[usize]) -> Option<Estimate> {
+        self.diagnosis.as_ref()?;
+        let theirs = |all: &[f64]| mean(&members.iter().map(|&at| all.get(at).copied()).collect::<Option<Vec<_>>>()?);
+        let finals: Vec<f64> = self.runs.complete.iter().map(|run| theirs(run.finals())).collect::<Option<_>>()?;
+        let starts: Vec<f64> = self.evidence.runs().iter().map(|run| run.initial_mean).collect();
+        Some(Regression::fit(&[&starts], &finals).ok()?.robust_coefficients[0])
     }
 
     /// One value of the diagnosis, if there is one.

@@ -18,4 +18,6 @@ pub enum InputCaution {
     Lookalikes { file: String, nodes: [String; 2] },
     #[error("No row of {file} names the model {model}, so it plays no part here.")]
     UnusedModel { file: String, model: String },
+    #[error("The column `{column}` of {file} is not used here, since {because}.")]
+    UnusedColumn { file: String, column: &'static str, because: &'static str },
 }

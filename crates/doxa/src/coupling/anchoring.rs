@@ -19,13 +19,28 @@ pub(super) fn table<'a>(
         "neighbours±": fit.map(|fit| fit.neighbours), "prior_weight": fit.map(|fit| fit.prior_weight),
         "r_squared": fit.and_then(|fit| fit.r_squared), "noise": fit.map(|fit| fit.noise),
         "collinearity": fit.map(|fit| fit.collinearity), "updates": fit.map(|fit| fit.updates),
+        "past_own±": fit.and_then(|fit| fit.past_own), "past_heard±": fit.and_then(|fit| fit.past_heard),
     })
+}
+
+/// How much the past weighs, if members have a memory.
+pub(crate) fn past_in_words(test: &AnchoringTest) -> Option<String> {
+    let AnchoringFit { past_own, past_heard, neighbours, .. } = test.fit.as_ref()?;
+    Some(format!(
+        "In a new opinion, what a member said in the rounds that it remembers has a weight of {}, and what it heard in \
+         them {}, against {neighbours} for what it has just heard.",
+        (*past_own)?,
+        (*past_heard)?
+    ))
 }
 
 /// Describes and draws each subject's regression under one persona.
 pub(super) fn present(section: &mut Section, name: String, persona: &str, tests: &[(&String, &AnchoringTest)]) {
     for (label, test) in tests {
         section.finding(label.as_str(), format!("{} (Persona: {persona}.)", test.explanation));
+        if let Some(text) = past_in_words(test) {
+            section.finding(label.as_str(), text);
+        }
     }
     let models = Axis::new("").categories(tests.iter().map(|(label, _)| label));
     let weights =
@@ -40,6 +55,7 @@ pub(super) fn present(section: &mut Section, name: String, persona: &str, tests:
     section.figure(figure);
     section.method(
         "The anchoring regression fits each new opinion on the member's initial opinion, its previous one and its \
-         neighbours' mean, over all complete runs. What the three weights leave of 1 is the weight on a prior.",
+         neighbours' mean, over all complete runs. With a memory it adds the means of what the member \
+         said and heard before. What the weights leave of 1 is the weight on a prior.",
     );
 }

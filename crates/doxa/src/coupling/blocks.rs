@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use coupling_gain::{Starts, paired_difference};
-use opinion_dynamics::{Channel, Cohort, GapForecast, Replicates, Replication, Society, gap_retention};
+use coupling_gain::{Measurement, Starts, paired_difference};
+use opinion_dynamics::{AnchoringTest, Channel, Cohort, GapForecast, Replicates, Replication, Society, gap_retention};
 use social_graph::{Graph, GraphSource};
 use study_report::words::p_value;
 use study_stats::{Seed, TTest};
@@ -41,6 +41,12 @@ pub struct Blocks {
     /// The rounds in a run.
     #[default(4)]
     pub rounds: usize,
+    /// A table that gives each member its persona, model, start and commitment.
+    pub roster: Option<PathBuf>,
+    /// A column of the roster, for each of whose values there are results.
+    pub group_by: Option<String>,
+    /// How many earlier rounds a member is shown.
+    pub memory: usize,
     /// How agents are made and questioned.
     pub agents: Agents,
 }
@@ -71,10 +77,12 @@ pub struct Arm {
     pub expected: GapForecast,
     /// The coupling to as many neighbours as members have.
     pub group_gamma: Gamma,
-    /// The response to a distant neighbour, over the pairwise γ.
+    /// The response to a distant neighbour, over the pairwise γ. With several classes, each has its own in the census.
     pub beta: Option<Estimate>,
     /// That response, as a share of the gap.
     pub recoil: Option<Estimate>,
+    /// The anchoring regression.
+    pub anchoring: AnchoringTest,
 }
 
 /// What [`Blocks`] finds across subjects.
@@ -109,24 +117,35 @@ impl Experiment for Blocks {
         let design = Replication { replicates: self.replicates, rounds: self.rounds, seed: context.seed() };
         let networks = layout::networks(&self.graph, self.directed, design, context)?;
         let networks = networks.into_iter().map(|network| self.divided(network)).collect::<Result<_>>()?;
-        let cohort = design.cohort(self.graph.to_string(), networks, |network, seed| self.deal(network, seed));
+        let mut cohort = design.cohort(self.graph.to_string(), networks, |network, seed| self.deal(network, seed));
+        let enrolment = Enrolment::new(&self.roster, &self.group_by, self.memory);
+        if let Some(roster) = enrolment.roster_on(&cohort.societies[0].network, context)? {
+            roster.refuse("persona", "this experiment gives everyone `baseline` and then `biased`")?;
+            roster.refuse("start", "this experiment deals `block_starts`")?;
+            cohort.commit(roster.committed());
+        }
+        enrolment.check_memory(self.rounds, cohort.members(), cohort.heard())?;
+        cohort.memory = self.memory;
         let gap = |one: &Society| gap_retention(&one.starts, &one.starts, one.network.blocks()?);
         let problem = "the two blocks start level; set `block_starts` apart, as [[10, 20], [80, 90]]";
         refuse_if(cohort.societies.iter().any(|one| gap(one).is_none()), problem)?;
-        // Each persona gets two sweeps of five points, and four encounters.
-        let casting = self.agents.check(2 * 14, 2 * cohort.opinions(), context)?;
-        Ok(SocietyPlan { casting, cohorts: vec![cohort] })
+        let (opinions, cohorts) = (cohort.opinions(), vec![cohort]);
+        let enrol = |persona: &Named<Persona>| enrolment.population(layout::named(&cohorts), persona, None, context);
+        let populations: Vec<_> = [&self.baseline, &self.biased].into_iter().map(enrol).collect::<Result<_>>()?;
+        // Each class gets two sweeps of five points, and four encounters.
+        let classes: usize = populations.iter().map(Population::probed).sum();
+        Ok(SocietyPlan { casting: self.agents.check(14 * classes, 2 * opinions, context)?, cohorts, populations })
     }
 
-    fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
-        self.agents.stand_ins()
+    fn planted(&self, plan: &Self::Plan) -> Result<Vec<Subject>> {
+        Ok(plan.populations[0].stand_ins(self.agents.stand_ins()?))
     }
 
     async fn measure(&self, plan: &SocietyPlan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let (mut measured, mut pairs) = (Vec::new(), Vec::new());
-        for mut interview in plan.casting.interviews(subjects, &self.topic, &self.baseline)? {
+        for mut interview in plan.casting.interviews_of(&plan.populations[0], subjects, &self.topic)? {
             let baseline = Arm::measure(&mut interview, &plan.cohorts).await?;
-            interview.scene.persona = self.biased.0.clone();
+            interview.enrol(&plan.populations[1]);
             let biased = Arm::measure(&mut interview, &plan.cohorts).await?;
             pairs.push([&biased, &baseline].map(|arm| Some(arm.observed.gap_retention?.estimate)).into());
             let difference = biased.observed.retention_beyond(&baseline.observed);
@@ -177,6 +196,7 @@ impl Experiment for Blocks {
         }
         section.figure(kept.horizontal("frozen", 1.0));
         section.figure(paths);
+        by_group::present(&mut section, "blocks", subjects, self.memory);
         section.method(society_method(self.replicates, self.rounds));
         section.method(
             "Gap retention is the final gap between the blocks' mean opinions over the starting gap. Both personas get \
@@ -221,20 +241,28 @@ impl Blocks {
 
 impl Arm {
     async fn measure(interview: &mut Interview<'_>, cohorts: &[Cohort]) -> Result<Self> {
-        let (mut runs, test) = interview.societies(cohorts, Channel::Numbers).await?;
-        let pairwise = interview.gamma("gamma", Framing::Person, &Sweep::numbers(1)?).await?;
-        let group_gamma = interview.gamma("group gamma", Framing::Person, &Sweep::matching(&cohorts[0])?).await?;
-        let backfire = interview.backfire(Framing::Person).await?;
+        let (mut runs, test) = interview.societies(cohorts, Channel::Numbers, &[]).await?;
+        let pairwise = interview.survey(0, ("gamma", None), &Sweep::numbers(1)?).await?.gammas;
+        let group = interview.survey(0, ("group gamma", None), &Sweep::matching(&cohorts[0])?).await?;
+        let (mut recoils, mut classes, mut betas) = (Vec::new(), Vec::new(), Vec::new());
+        for (class, (pairwise, group)) in pairwise.classes().iter().zip(group.gammas.classes()).enumerate() {
+            let backfire = interview.play(class).backfire(Framing::Person).await?;
+            interview.note("beta", backfire.beta(pairwise));
+            betas.push(backfire.beta(pairwise));
+            classes.push(group.coupling().zip(backfire.hostility(pairwise)));
+            recoils.push(backfire.recoil);
+        }
         let anchoring = test.anchoring.unwrap_or(interview.invited_anchoring());
-        let measured = group_gamma.coupling().zip(backfire.hostility(&pairwise));
+        let classes = interview.mixture(0, classes)?.map(|measured| *measured);
         Ok(Self {
-            persona: interview.scene.persona.name.clone(),
+            persona: interview.condition().name.clone(),
             observed: runs.swap_remove(0),
             by_chance: test.is_mostly_chance(),
-            expected: measured.map(|(gamma, beta)| cohorts[0].forecast_gap(gamma, beta, anchoring)).unwrap_or_default(),
-            group_gamma,
-            beta: backfire.beta(&pairwise),
-            recoil: backfire.recoil.value,
+            expected: classes.map(|classes| cohorts[0].forecast_gap_each(&classes, anchoring)).unwrap_or_default(),
+            group_gamma: group.gamma,
+            beta: betas[0].filter(|_| betas.len() == 1),
+            recoil: Measurement::mean(interview.sizes().zip(&recoils)).and_then(|recoil| recoil.value),
+            anchoring: test,
         })
     }
 }
@@ -258,7 +286,10 @@ fn describe(section: &mut Section, label: &str, found @ Gaps { baseline, biased,
     } else {
         section.headline(label, TOO_FEW);
     }
-    for Arm { persona, observed, expected, .. } in found.arms() {
+    for Arm { persona, observed, expected, anchoring, .. } in found.arms() {
+        if let Some(text) = super::anchoring::past_in_words(anchoring) {
+            section.finding(label, format!("{text} (Persona: {persona}.)"));
+        }
         section.measure(label, format!("Gap retention: {persona}"), shown(observed.gap_retention));
         section.measure(label, format!("Retention forecast: {persona}"), shown(expected.forecast_retention));
         section.measure(label, format!("Regime forecast: {persona}"), regime(&expected.forecast));

@@ -8,13 +8,14 @@ use coupling_gain::{
 };
 use llm_backend::Replies;
 use llm_backend::rating::Sampling;
-use opinion_dynamics::{Agent, Anchoring, AnchoringTest, Channel, Cohort, Dropped, Refusals, Replicates, Response};
-use social_graph::Topology;
+use opinion_dynamics::{Agent, Anchoring, AnchoringTest, Refusals, Response};
 use study_stats::Seed;
-use validity_diag::{Design, Trial};
 
+use super::census::Census;
+use super::population::Population;
 use super::record::{Interviewed, Probed, Ratings};
 use crate::caution::OpinionCaution;
+use crate::roster::{Class, Troupe};
 use crate::{Caution, Error, Measured, Result, Subject};
 
 /// The most replies to probes and opinions in societies that one experiment keeps, over all its subjects.
@@ -32,18 +33,24 @@ pub struct Casting {
     pub(super) kept: usize,
 }
 
-/// One subject in a scene that the experiment may change.
+/// One subject, or those of a mixed society one class at a time, in a scene that the experiment may change.
 ///
 /// Seeds depend only on the scene and the purpose, so experiments that need the same measurement ask the same queries.
 pub(crate) struct Interview<'a> {
-    casting: &'a Casting,
-    pub subject: &'a Subject,
+    pub(super) casting: &'a Casting,
+    pub(super) troupe: Troupe,
+    pub(super) population: Option<&'a Population>,
+    /// The roster's classes that are probed, and the one whose subject and persona are in use.
+    pub(super) moving: Vec<&'a Class>,
+    pub(super) class: usize,
+    pub(super) census: Census,
+    pub subject: Subject,
     pub scene: Scene,
     first_scene: Scene,
     probes: Vec<Probed>,
     unreadable: usize,
     /// The topics on which refusals were found to depend on the opinions, with their lowest and highest share.
-    selective: Vec<(String, [f64; 2])>,
+    pub(super) selective: Vec<(String, [f64; 2])>,
     cautions: Vec<Caution>,
 }
 
@@ -60,30 +67,54 @@ impl Casting {
     }
 
     /// One interview for each subject, which starts in this scene.
-    pub(crate) fn interviews<'a>(
-        &'a self,
-        subjects: &'a [Subject],
+    pub(crate) fn interviews(
+        &self,
+        subjects: &[Subject],
         topic: &Topic,
         persona: &Persona,
+    ) -> Result<Vec<Interview<'_>>> {
+        self.start(subjects.iter().map(Troupe::of).collect(), topic, persona)
+    }
+
+    /// One interview for each society that the subjects make of a population.
+    pub(crate) fn interviews_of<'a>(
+        &'a self,
+        population: &'a Population,
+        subjects: &[Subject],
+        topic: &Topic,
     ) -> Result<Vec<Interview<'a>>> {
-        self.admit(subjects.len())?;
+        let mut interviews = self.start(population.troupes(subjects)?, topic, &population.persona)?;
+        for interview in &mut interviews {
+            interview.enrol(population);
+            interview.first_scene = interview.scene.clone();
+        }
+        Ok(interviews)
+    }
+
+    fn start(&self, troupes: Vec<Troupe>, topic: &Topic, persona: &Persona) -> Result<Vec<Interview<'_>>> {
+        self.admit(troupes.len())?;
         let (prompts, speech_ends) = (self.prompts.clone(), self.speech_ends);
         let scene = Scene { persona: persona.clone(), prompts, speech_ends, ..Scene::new(topic.clone()) };
-        let start = |subject| Interview {
+        let start = |troupe: Troupe| Interview {
             casting: self,
-            subject,
+            subject: troupe.subjects[0].clone(),
+            troupe,
+            population: None,
+            moving: Vec::new(),
+            class: 0,
             scene: scene.clone(),
             first_scene: scene.clone(),
             probes: Vec::new(),
+            census: Census::default(),
             unreadable: 0,
             selective: Vec::new(),
             cautions: Vec::new(),
         };
-        Ok(subjects.iter().map(start).collect())
+        Ok(troupes.into_iter().map(start).collect())
     }
 }
 
-impl Interview<'_> {
+impl<'a> Interview<'a> {
     pub async fn gamma(&mut self, name: &str, framing: Framing, sweep: &Sweep) -> Result<Gamma> {
         let gamma = self.probe(&*self.agent(framing)?, framing)?.gamma(sweep).await?;
         self.keep(name, &gamma.slope);
@@ -123,43 +154,40 @@ impl Interview<'_> {
         Ok(prior)
     }
 
-    /// Runs the cohorts, and the anchoring regression over them all.
-    pub async fn societies(&mut self, all: &[Cohort], channel: Channel) -> Result<(Vec<Replicates>, AnchoringTest)> {
-        let agent = self.agent(Framing::Person)?;
-        let (runs, refusals) = Replicates::run(&*agent, all, channel, self.seed("society")).await?;
-        self.note_refusals(refusals);
-        let (each, persona) = (|| runs.iter().flat_map(|runs| &runs.each), self.scene.persona.name.clone());
-        let dropped: Vec<_> = each().filter_map(|run| run.as_ref().err()).collect();
-        self.note_dropped(&dropped, each().count(), format!("of the {persona} persona"));
-        let test = opinion_dynamics::anchoring_regression(each().flatten());
-        let prior = test.strong_prior().map(|weight| OpinionCaution::StrongPrior { persona, weight });
-        self.caution(self.chance(&test).or(prior));
-        Ok((runs, test))
+    /// Turns to a population, and to the first of its classes.
+    pub fn enrol(&mut self, population: &'a Population) {
+        (self.population, self.moving) = (Some(population), population.moving().collect());
+        self.scene.persona = population.persona.clone();
+        self.play(0);
     }
 
-    /// The randomised-start test, on members who all hear each other.
-    pub async fn trial(&mut self, design: &Design, members: usize) -> Result<Trial> {
-        let (seed, topic) = (self.seed("randomised starts"), self.scene.topic.name.clone());
-        let network = Arc::new(Topology::complete(members)?.generate(seed));
-        let mut runs = design.run(&*self.agent(Framing::Person)?, &network, seed).await?;
-        self.note_dropped(&Vec::from_iter(&runs.dropped), design.runs(), format!("on {topic}"));
-        self.note_refusals(runs.refusals);
-        // A probe sees refusals that exact draws hide, and those that have already driven societies away.
-        runs.refusals.selective = self.selective.iter().find(|(on, _)| *on == topic).map(|(_, shares)| *shares);
-        let trial = Trial::of(runs, self.known_anchoring())?;
-        let is_unexplained = trial.refusal.is_some() && trial.runs.refusals.selective.is_none();
-        self.caution(is_unexplained.then_some(OpinionCaution::NoVerdict { topic }));
-        Ok(trial)
+    /// How many classes there are to probe.
+    pub fn classes(&self) -> usize {
+        self.moving.len().max(1)
+    }
+
+    /// Takes the subject and the persona of one of them.
+    pub fn play(&mut self, class: usize) -> &mut Self {
+        if let Some(&played) = self.moving.get(class) {
+            (self.class, self.subject) = (class, self.troupe.subject(played).clone());
+            self.scene.persona = played.persona.clone();
+        }
+        self
+    }
+
+    /// The persona that names the societies in results.
+    pub(super) fn condition(&self) -> &Persona {
+        self.population.map_or(&self.scene.persona, |population| &population.persona)
     }
 
     /// The anchoring to assume where the regression finds none.
     pub fn invited_anchoring(&self) -> Anchoring {
-        if self.scene.persona.recalls_initial { Anchoring::Initial } else { Anchoring::Current }
+        if self.condition().recalls_initial { Anchoring::Initial } else { Anchoring::Current }
     }
 
     /// The caution that chance rules these societies, if it does.
     pub fn chance(&self, test: &AnchoringTest) -> Option<OpinionCaution> {
-        let (fit, persona) = (test.fit.as_ref().filter(|_| test.is_mostly_chance())?, self.scene.persona.name.clone());
+        let (fit, persona) = (test.fit.as_ref().filter(|_| test.is_mostly_chance())?, self.condition().name.clone());
         Some(OpinionCaution::MostlyChance { persona, explained: fit.r_squared?, noise: fit.noise })
     }
 
@@ -172,30 +200,36 @@ impl Interview<'_> {
         let count = |probes: &[Probed]| -> Replies {
             probes.iter().flat_map(|probed| &probed.observations).map(Observation::answer).collect()
         };
-        let scenes = self.probes.chunk_by(|a, b| (&a.topic, &a.persona) == (&b.topic, &b.persona));
+        let scenes = self.probes.chunk_by(|a, b| (&a.model, &a.topic, &a.persona) == (&b.model, &b.topic, &b.persona));
         let silent = scenes.map(|probes| (&probes[0], count(probes))).find(|(_, replies)| !replies.is_answering());
         let (answering, replies @ Replies { asked, failed, .. }) = (silent.is_none(), count(&self.probes));
-        if let Some((Probed { topic, persona, .. }, replies)) = silent {
-            let evidence = OpinionCaution::PoorReplies { topic: topic.clone(), persona: persona.clone(), replies };
+        if let Some((Probed { model, topic, persona, .. }, replies)) = silent {
+            let evidence =
+                OpinionCaution::PoorReplies { topic: topic.clone(), persona: self.whose(model, persona), replies };
             self.cautions.splice(..0, [Caution::NotAnswering, evidence.into()]);
         } else if failed + self.unreadable > 0 {
             self.cautions.insert(0, OpinionCaution::FailedProbes { unreadable: self.unreadable, failed, asked }.into());
         }
-        let readout = match self.subject.planting() {
-            Some(_) => Ratings::Planted,
-            None if self.agent(Framing::Person)?.is_exact() => Ratings::Exact,
-            None => Ratings::Sampled,
-        };
         self.scene = self.first_scene.clone();
-        let llm = self.subject.model().map(|model| LlmAgent::new(model.clone(), self.scene.clone()));
-        let (opened, unaided_answer_mass) = match llm.filter(LlmAgent::opens_replies) {
-            Some(llm) => (true, llm.sampling(self.casting.sampling).unaided_answer_mass(self.seed("probe")).await?),
-            None => (false, replies.answer_mass),
-        };
-        let (truth, prompts) = (self.subject.parameters(&self.scene), self.scene.prompts);
-        let Self { subject, probes, unreadable, cautions, .. } = self;
+        let (mut readout, mut opened, mut masses) = (Ratings::Planted, false, Vec::new());
+        for subject in self.troupe.subjects.clone() {
+            self.subject = subject;
+            if self.subject.planting().is_none() && readout != Ratings::Sampled {
+                readout = if self.agent(Framing::Person)?.is_exact() { Ratings::Exact } else { Ratings::Sampled };
+            }
+            let llm = self.subject.model().map(|model| LlmAgent::new(model.clone(), self.scene.clone()));
+            if let Some(llm) = llm.filter(LlmAgent::opens_replies) {
+                opened = true;
+                masses.extend(llm.sampling(self.casting.sampling).unaided_answer_mass(self.seed("probe")).await?);
+            }
+        }
+        let unaided_answer_mass = if opened { masses.into_iter().reduce(f64::min) } else { replies.answer_mass };
+        let is_one = self.classes() == 1 && self.troupe.subjects.len() == 1;
+        let (truth, prompts) = (self.subject.parameters(&self.scene).filter(|_| is_one), self.scene.prompts);
+        let Self { troupe, probes, census, unreadable, cautions, .. } = self;
         let found = Interviewed {
             results,
+            census,
             readout,
             opened,
             unaided_answer_mass,
@@ -206,53 +240,58 @@ impl Interview<'_> {
             prompts,
             truth,
         };
-        Ok(subject.measured(found, cautions))
+        Ok(troupe.measured(found, cautions))
     }
 
     /// An agent that is never shown its initial opinion cannot return to it.
-    fn known_anchoring(&self) -> Option<Anchoring> {
+    pub(super) fn known_anchoring(&self) -> Option<Anchoring> {
         let stated = self.subject.parameters(&self.scene).map(|planted| planted.anchoring);
         let is_shown = self.scene.persona.recalls_initial || self.subject.model().is_none();
         stated.or((!is_shown).then_some(Anchoring::Current))
     }
 
-    fn agent(&self, framing: Framing) -> Result<Arc<dyn Agent>> {
+    pub(super) fn agent(&self, framing: Framing) -> Result<Arc<dyn Agent>> {
         self.subject.agent(&Scene { framing, ..self.scene.clone() }, self.casting.sampling)
     }
 
-    fn seed(&self, purpose: &str) -> Seed {
+    pub(super) fn seed(&self, purpose: &str) -> Seed {
         // Planted agents with one seed would share their noise, and their errors with it.
         let seed = self.subject.planting().map_or(self.casting.seed, |_| self.casting.seed.child(&self.subject.label));
         seed.child(purpose).child(&self.scene.topic.name).child(&self.scene.persona.name)
     }
 
-    fn probe<'a>(&self, agent: &'a dyn Agent, framing: Framing) -> Result<Probe<'a>> {
+    fn probe<'p>(&self, agent: &'p dyn Agent, framing: Framing) -> Result<Probe<'p>> {
         let probe = Probe::new(agent, self.seed("probe").child(&framing.seed_label()));
         Ok(probe.wordings(self.scene.prompts.wordings().len())?.samples(self.casting.samples)?)
     }
 
     fn names(&self) -> (String, String) {
-        (self.scene.topic.name.clone(), self.scene.persona.name.clone())
+        (self.scene.topic.name.clone(), self.whose(&self.subject.label, &self.scene.persona.name))
+    }
+
+    /// A persona as a caution names it, with its model where there are several.
+    fn whose(&self, model: &str, persona: &str) -> String {
+        if self.troupe.subjects.len() > 1 { format!("{model} model and the {persona}") } else { persona.into() }
     }
 
     fn keep(&mut self, measure: &str, measured: &Measurement) {
-        let ((topic, persona), observations) = (self.names(), measured.observations.clone());
-        self.probes.push(Probed { topic, persona, measure: measure.into(), observations });
-        self.note_refusals(measured.refusals);
+        let (topic, persona) = (self.scene.topic.name.clone(), self.scene.persona.name.clone());
+        let (model, observations) = (self.subject.label.clone(), measured.observations.clone());
+        self.probes.push(Probed { model, topic, persona, measure: measure.into(), observations });
+        self.note_refusals(self.names(), measured.refusals);
     }
 
-    fn note_refusals(&mut self, Refusals { unreadable, selective }: Refusals) {
+    /// These are of all classes together.
+    pub(super) fn note_society_refusals(&mut self, refusals: Refusals) {
+        self.note_refusals((self.scene.topic.name.clone(), self.condition().name.clone()), refusals);
+    }
+
+    fn note_refusals(&mut self, (topic, persona): (String, String), Refusals { unreadable, selective }: Refusals) {
         self.unreadable += unreadable;
-        let (topic, persona) = self.names();
         if let Some(shares @ [lowest, highest]) = selective.filter(|_| self.selective.iter().all(|it| it.0 != topic)) {
             self.selective.push((topic.clone(), shares));
             // It comes before the cautions that it causes.
             self.cautions.insert(0, OpinionCaution::SelectiveRefusals { topic, persona, lowest, highest }.into());
         }
-    }
-
-    fn note_dropped(&mut self, dropped: &[&Dropped], total: usize, whose: String) {
-        let first = dropped.first().map(|run| run.failure.reason.trim_end_matches('.').to_owned());
-        self.caution(first.map(|first| OpinionCaution::DroppedRuns { dropped: dropped.len(), total, whose, first }));
     }
 }

@@ -2,6 +2,7 @@
 
 use opinion_dynamics::{Replicates, SocietyRun};
 
+use super::by_group;
 use super::record::Interviewed;
 use crate::{Cell, Measured, TidyTable, row, table};
 
@@ -9,7 +10,7 @@ pub(crate) fn replies<T>(stem: &str, subjects: &[Measured<Interviewed<T>>]) -> T
     table!(format!("{stem}-replies"), "One row for each reply to a probe",
         for who in subjects, for of in &who.probes, for reply in &of.observations,
         for failure in [reply.updated.as_ref().err()] => {
-        "model": who.label, "topic": of.topic, "persona": of.persona, "measure": of.measure,
+        "model": of.model, "topic": of.topic, "persona": of.persona, "measure": of.measure,
         "wording": who.prompts.wordings()[reply.position.wording].name, "sample": reply.position.sweep + 1,
         "own": reply.own, "heard": reply.heard, "updated": reply.updated.as_ref().ok(),
         "answer_mass": reply.answer_mass, "failure": failure.map(|it| &it.reason),
@@ -59,5 +60,6 @@ pub(super) fn societies<'a, T, I: IntoIterator<Item = (&'a String, &'a Replicate
     });
     let complete = each().filter_map(|(key, _, run)| Some((key, run.as_ref().ok()?)));
     let keys = ["model", "persona", "network", "run"];
-    vec![replies(stem, subjects), runs, opinions(format!("{stem}-opinions"), &keys, complete)]
+    let logs = [replies(stem, subjects), runs, opinions(format!("{stem}-opinions"), &keys, complete)];
+    by_group::tables(stem, subjects).chain(logs).collect()
 }

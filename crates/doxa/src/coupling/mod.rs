@@ -13,8 +13,10 @@
 //! ```
 
 mod agents;
-mod anchoring;
+pub(crate) mod anchoring;
 mod blocks;
+pub(crate) mod by_group;
+mod census;
 mod factorial;
 mod gain;
 mod interview;
@@ -22,23 +24,28 @@ mod layout;
 pub(crate) mod logs;
 pub(crate) mod panel;
 mod planted;
+mod population;
 pub(crate) mod prelude;
 mod profile;
 mod record;
 mod recorded;
 mod regimes;
+mod societies;
+mod survey;
 mod town_halls;
 pub(crate) mod words;
 
 pub use crate::named::Named;
 pub use agents::{Agents, Prompts};
 pub use blocks::{Arm, Blocks, GapTest, Gaps};
+pub use census::{Census, ClassResult, GroupResult, MemberResult, Occasion};
 pub use factorial::{Factorial, GammaCell, Gammas};
 pub use gain::CouplingGain;
 pub use interview::Casting;
 pub use layout::{Layout, SocietyPlan};
 pub use panel::Panel;
 pub use planted::PlantedAgent;
+pub use population::Population;
 pub use profile::Profile;
 pub use record::{Interviewed, Probed, Ratings};
 pub use regimes::{RegimeCell, Regimes, Spreads};

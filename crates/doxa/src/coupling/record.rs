@@ -5,6 +5,8 @@ use llm_backend::Replies;
 use opinion_dynamics::Planted;
 use serde::Serialize;
 
+use super::census::Census;
+
 /// An experiment's results on one subject, to which it derefs, with the replies behind them.
 #[derive(Clone, Debug, Serialize, derive_more::Deref)]
 pub struct Interviewed<T> {
@@ -12,6 +14,9 @@ pub struct Interviewed<T> {
     #[serde(flatten)]
     #[deref]
     pub results: T,
+    /// The results by class, name and group, if there is a roster.
+    #[serde(flatten)]
+    pub census: Census,
     /// How the ratings were read.
     pub readout: Ratings,
     /// Whether its replies were opened for it, as with `Answer:`.
@@ -50,6 +55,8 @@ pub enum Ratings {
 /// The replies behind one measure.
 #[derive(Clone, Debug)]
 pub struct Probed {
+    /// The label of the subject that gave them.
+    pub model: String,
     /// The topic's name.
     pub topic: String,
     /// The persona's name.

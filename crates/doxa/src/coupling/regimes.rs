@@ -8,6 +8,7 @@ use super::anchoring;
 use super::layout::{self, Layout, SocietyPlan};
 use super::prelude::*;
 use super::words::{ending, regime, society_method};
+use crate::roster::Roster;
 
 const NETWORKS: [(&str, &str); 3] =
     [("ring 2", "ring:n=6,degree=2"), ("ring 4", "ring:n=6,degree=4"), ("complete", "complete:n=6")];
@@ -34,6 +35,12 @@ pub struct Regimes {
     /// Whether to probe the agent at 10 and at 90 too, and forecast with its prior.
     #[default(true)]
     pub forecast_with_prior: bool,
+    /// A table that gives each member its persona, model, start and commitment.
+    pub roster: Option<PathBuf>,
+    /// A column of the roster, for each of whose values there are results.
+    pub group_by: Option<String>,
+    /// How many earlier rounds a member is shown.
+    pub memory: usize,
     /// How agents are made and questioned.
     pub agents: Agents,
 }
@@ -54,7 +61,7 @@ pub struct RegimeCell {
     pub persona: String,
     /// How many neighbours a member hears, on average.
     pub mean_degree: f64,
-    /// The coupling to that many.
+    /// The coupling to that many, on average over the members.
     pub gamma: Gamma,
     /// The anchoring that the regime assumes.
     pub anchoring: Anchoring,
@@ -87,37 +94,49 @@ impl Experiment for Regimes {
     fn check(&self, context: &mut Context) -> Result<SocietyPlan> {
         check_names("personas", self.personas.iter().map(|persona| &persona.name))?;
         let design = Replication { replicates: self.replicates, rounds: self.rounds, seed: context.seed() };
-        let mut cohorts = layout::cohorts(&self.networks, design, context)?;
+        let enrolment = Enrolment::new(&self.roster, &self.group_by, self.memory);
+        let mut cohorts = layout::cohorts(&self.networks, design, enrolment, context)?;
         cohorts.sort_by(|a, b| a.mean_degree().total_cmp(&b.mean_degree()));
-        let (personas, opinions) = (self.personas.len(), cohorts.iter().map(Cohort::opinions).sum::<usize>());
-        let casting = self.agents.check(17 * cohorts.len() * personas, opinions * personas, context)?;
-        Ok(SocietyPlan { casting, cohorts })
+        let (key, mut populations) = ((self.personas != Self::default().personas).then_some("personas"), Vec::new());
+        for Named(persona) in &self.personas {
+            let population = enrolment.population(layout::named(&cohorts), persona, key, context)?;
+            // The default personas give way to a roster that has one for every member.
+            if populations.is_empty() || !population.roster().is_some_and(Roster::overrides_persona) {
+                populations.push(population);
+            }
+        }
+        let (classes, opinions) = (
+            populations.iter().map(Population::probed).sum::<usize>(),
+            cohorts.iter().map(Cohort::opinions).sum::<usize>(),
+        );
+        let casting = self.agents.check(17 * cohorts.len() * classes, opinions * populations.len(), context)?;
+        Ok(SocietyPlan { casting, cohorts, populations })
     }
 
-    fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
-        self.agents.stand_ins()
+    fn planted(&self, plan: &Self::Plan) -> Result<Vec<Subject>> {
+        Ok(plan.populations[0].stand_ins(self.agents.stand_ins()?))
     }
 
     async fn measure(&self, plan: &SocietyPlan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let mut measured = Vec::new();
-        for mut interview in plan.casting.interviews(subjects, &self.topic, &self.personas[0])? {
+        for mut interview in plan.casting.interviews_of(&plan.populations[0], subjects, &self.topic)? {
             let mut found = Spreads::default();
-            for Named(persona) in &self.personas {
-                interview.scene.persona = persona.clone();
-                let mut probed = Vec::new();
-                for cohort in &plan.cohorts {
-                    let (network, sweep) = (&cohort.name, Sweep::matching(cohort)?);
-                    let gamma = interview.gamma(&format!("gamma for {network}"), Framing::Person, &sweep).await?;
-                    let response = match self.forecast_with_prior {
-                        true => interview.response(&format!("response for {network}"), &sweep, &gamma).await?,
-                        false => None,
-                    };
-                    probed.push((cohort, gamma, response.and_then(|response| cohort.spread_with(&response))));
+            for population @ Population { persona, .. } in &plan.populations {
+                interview.enrol(population);
+                let mut surveys = Vec::new();
+                for (at, cohort) in plan.cohorts.iter().enumerate() {
+                    let [gamma, response] = ["gamma", "response"].map(|name| format!("{name} for {}", cohort.name));
+                    let names = (gamma.as_str(), self.forecast_with_prior.then_some(response.as_str()));
+                    surveys.push(interview.survey(at, names, &Sweep::matching(cohort)?).await?);
                 }
-                let (runs, test) = interview.societies(&plan.cohorts, Channel::Numbers).await?;
+                let responses: Vec<_> = surveys.iter().map(|survey| survey.responses.as_ref()).collect();
+                let (runs, test) = interview.societies(&plan.cohorts, Channel::Numbers, &responses).await?;
                 let anchoring = test.anchoring.unwrap_or(interview.invited_anchoring());
-                for ((cohort, gamma, prior_spread), observed) in probed.into_iter().zip(runs) {
-                    let expected = cohort.forecast_spread(gamma.coupling(), anchoring);
+                for ((cohort, Survey { gamma, gammas, responses }), observed) in
+                    plan.cohorts.iter().zip(surveys).zip(runs)
+                {
+                    let expected = cohort.forecast_spread_each(gammas.map(Gamma::coupling).as_ref(), anchoring);
+                    let prior_spread = responses.and_then(|responses| cohort.spread_with_each(&responses));
                     let missed =
                         observed.final_spread.filter(|&spread| found.anchoring.is_empty() && expected.misses(spread));
                     interview.caution(missed.map(|_| OpinionCaution::ForecastsMiss { network: cohort.name.clone() }));
@@ -176,10 +195,10 @@ impl Experiment for Regimes {
         })
     }
 
-    fn present(&self, _: &SocietyPlan, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
+    fn present(&self, plan: &SocietyPlan, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
         let mut section = section_on("Do coupling and network density decide whether a society agrees?", subjects);
         section.about(&self.topic.claim);
-        for (at, persona) in self.personas.iter().enumerate() {
+        for (at, Population { persona, .. }) in plan.populations.iter().enumerate() {
             let panel: Vec<_> = subjects.iter().filter_map(|who| Some((who, who.by_persona().nth(at)?))).collect();
             panel.iter().for_each(|(who, cells)| describe(&mut section, who, cells, at == 0));
             draw(&mut section, persona, models(subjects), &Vec::from_iter(panel.iter().map(|(_, cells)| *cells)));
@@ -187,6 +206,7 @@ impl Experiment for Regimes {
             let name = if at == 0 { "regimes-anchoring".into() } else { format!("regimes-anchoring-{}", persona.name) };
             anchoring::present(&mut section, name, &persona.name, &tests);
         }
+        by_group::present(&mut section, "regimes", subjects, self.memory);
         section.method(society_method(self.replicates, self.rounds));
         section.method(
             "γ is measured apart from the societies, against as many neighbours as their members have on average. The \

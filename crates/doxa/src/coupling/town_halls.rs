@@ -24,6 +24,12 @@ pub struct TownHalls {
     pub replicates: usize,
     /// The rounds in a run, after the opening statements.
     pub rounds: usize,
+    /// A table that gives each member its persona, model, start and commitment.
+    pub roster: Option<PathBuf>,
+    /// A column of the roster, for each of whose values there are results.
+    pub group_by: Option<String>,
+    /// How many earlier rounds a member is shown.
+    pub memory: usize,
     /// How agents are made and questioned.
     pub agents: Agents,
 }
@@ -39,7 +45,8 @@ impl Default for TownHalls {
         ];
         networks[4].0.starts = [10, 15, 20, 25, 80, 90].into();
         let (topic, persona, agents) = (builtin("remote-work"), Named::default(), Agents::default());
-        Self { topic, persona, networks: networks.into(), group: 5, replicates: 3, rounds: 4, agents }
+        let (networks, (roster, group_by, memory)) = (networks.into(), Default::default());
+        Self { topic, persona, networks, group: 5, replicates: 3, rounds: 4, roster, group_by, memory, agents }
     }
 }
 
@@ -52,7 +59,8 @@ pub struct Halls {
     pub gamma: Gamma,
     /// The pull of a group that argues in words, if the topic has arguments.
     pub p_ft: Option<Estimate>,
-    /// What that pull forecasts, if its whole interval says the same.
+    /// What that pull forecasts, if its whole interval says the same. With several classes or committed members, it
+    /// is what DeGroot dynamics do on the first network.
     pub forecast: Option<Convergence>,
     /// The town halls on each network.
     pub networks: Vec<Hall>,
@@ -91,28 +99,41 @@ impl Experiment for TownHalls {
             return Err(Error::invalid("`group` counts arguments, and this topic has none; leave it out"));
         }
         let design = Replication { replicates: self.replicates, rounds: self.rounds, seed: context.seed() };
-        let cohorts = layout::cohorts(&self.networks, design, context)?;
-        let casting = self.agents.check(7, cohorts.iter().map(Cohort::opinions).sum(), context)?;
-        Ok(SocietyPlan { casting, cohorts })
+        let enrolment = Enrolment::new(&self.roster, &self.group_by, self.memory);
+        // No roster fits all the default networks, so it gets the first: the complete one.
+        let layouts =
+            if self.roster.is_some() && self.networks == Self::default().networks { &[] } else { &self.networks[..] };
+        let cohorts = layout::cohorts(layouts, design, enrolment, context)?;
+        let key = (self.persona != Named::default()).then_some("persona");
+        let population = enrolment.population(layout::named(&cohorts), &self.persona, key, context)?;
+        let casting =
+            self.agents.check(7 * population.probed(), cohorts.iter().map(Cohort::opinions).sum(), context)?;
+        Ok(SocietyPlan { casting, cohorts, populations: vec![population] })
     }
 
-    fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
-        self.agents.stand_ins()
+    fn planted(&self, plan: &Self::Plan) -> Result<Vec<Subject>> {
+        Ok(plan.populations[0].stand_ins(self.agents.stand_ins()?))
     }
 
     async fn measure(&self, plan: &SocietyPlan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
-        let mut measured = Vec::new();
-        for mut interview in plan.casting.interviews(subjects, &self.topic, &self.persona)? {
-            let p_ft = interview.free_text_pull(self.group).await?.and_then(|pull| pull.value);
-            let gamma = interview.gamma("gamma", Framing::Person, &Sweep::numbers(1)?).await?;
-            let (runs, anchoring) = interview.societies(&plan.cohorts, Channel::Text).await?;
-            let halls = plan.cohorts.iter().zip(runs).map(|(cohort, runs)| Hall {
-                observed: Convergence::of(&runs),
-                degroot_spread: p_ft.and_then(|p_ft| cohort.spread_under(p_ft.estimate, Anchoring::Current)),
-                runs,
-            });
-            let (persona, forecast) = (self.persona.name.clone(), p_ft.and_then(Convergence::forecast));
-            let found = Halls { persona, gamma, p_ft, forecast, networks: halls.collect(), anchoring };
+        let (mut measured, population) = (Vec::new(), &plan.populations[0]);
+        for mut interview in plan.casting.interviews_of(population, subjects, &self.topic)? {
+            let (pulls, p_ft) = interview.pulls(self.group).await?;
+            let gamma = interview.survey(0, ("gamma", None), &Sweep::numbers(1)?).await?.gamma;
+            let (runs, anchoring) = interview.societies(&plan.cohorts, Channel::Text, &[]).await?;
+            let mut networks = Vec::new();
+            for (at, (cohort, runs)) in plan.cohorts.iter().zip(runs).enumerate() {
+                let pulls = interview.mixture(at, pulls.clone())?.map(|pull| Some((*pull)?.estimate));
+                let degroot_spread = pulls.and_then(|pulls| cohort.spread_under_each(&pulls, Anchoring::Current));
+                networks.push(Hall { observed: Convergence::of(&runs), degroot_spread, runs });
+            }
+            // Members of one kind all yield or all resist. In any other society, only the dynamics say what follows.
+            let forecast = match population.is_uniform() {
+                true => p_ft.and_then(Convergence::forecast),
+                false => Convergence::under(&networks[0].runs, networks[0].degroot_spread),
+            };
+            let persona = population.persona.name.clone();
+            let found = Halls { persona, gamma, p_ft, forecast, networks, anchoring };
             measured.push(interview.finish(found).await?);
         }
         let members = measured.iter().map(|who| Member {
@@ -171,7 +192,8 @@ impl Experiment for TownHalls {
         section.figure(subjects.iter().fold(rounds, line));
         overall.present(&mut section);
         let tests: Vec<_> = subjects.iter().map(|who| (&who.label, &who.anchoring)).collect();
-        anchoring::present(&mut section, "town-halls-anchoring".into(), &self.persona.name, &tests);
+        anchoring::present(&mut section, "town-halls-anchoring".into(), &plan.populations[0].persona.name, &tests);
+        by_group::present(&mut section, "town-halls", subjects, self.memory);
         section.method(society_method(self.replicates, self.rounds));
         section.method(
             "Members open by putting their starting opinion into a sentence. In each round they read their neighbours' \

@@ -36,7 +36,7 @@ pub(crate) fn section_on<T>(title: &str, subjects: &[Measured<Interviewed<T>>]) 
 
 pub(super) fn society_method(replicates: usize, rounds: usize) -> String {
     format!(
-        "Each society ran {replicates} times for {rounds} rounds, with its starting opinions shuffled. All members \
+        "Each society ran {replicates} times for {rounds} rounds, with starting opinions shuffled unless a roster gives them. All members \
          update at once, from what their neighbours said in the round before, and each turn draws its wording and its \
          reply. A run with a failed turn is dropped whole. Spread is the highest opinion minus the lowest. Intervals \
          are 95% t intervals over complete runs, cut off at the ends of the scale."

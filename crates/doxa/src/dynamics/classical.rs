@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use opinion_dynamics::{
-    Anchoring, Channel, DynamicsError, Laplacian, Model, Opinions, Setting, Signed, Susceptibility, balanced_camps,
+    Anchoring, Channel, DynamicsError, Laplacian, Model, Setting, Signed, Susceptibility, balanced_camps,
     perron_vector, spread,
 };
 use serde::{Deserialize, Serialize};
@@ -11,9 +11,11 @@ use study_stats::Repeats;
 use study_stats::mean;
 use validity_diag::Scale;
 
-use super::settled::{ClassicalRule, MAX_SHOWN_NODES, NodeValues, Settled};
+use super::settled::{ClassicalRule, GroupMeans, MAX_SHOWN_NODES, NodeValues, Settled};
+use super::starts::Starts;
 use crate::Sample;
 use crate::caution::OpinionCaution;
+use crate::roster::Groups;
 use crate::{Context, Error, Experiment, Outcome, OutcomeOf, Result, Section, Subject, TidyTable};
 
 /// The most rounds that are drawn one by one.
@@ -37,8 +39,16 @@ pub struct Classical {
     #[cfg_attr(feature = "cli", arg(long))]
     pub directed: bool,
     /// A table of node,opinion and optionally gamma, on any scale
-    #[cfg_attr(feature = "cli", arg(long, value_name = "X.csv"))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "X.csv", required_unless_present = "roster"))]
+    #[cfg_attr(feature = "cli", arg(default_value = "", hide_default_value = true))]
+    #[cfg_attr(feature = "cli", arg(value_parser = str::parse::<PathBuf>))]
     pub opinions: PathBuf,
+    /// In its place, a table of node,start and optionally committed, gamma and attributes
+    #[cfg_attr(feature = "cli", arg(long, value_name = "R.csv"))]
+    pub roster: Option<PathBuf>,
+    /// A column of the roster, for each of whose values to give results
+    #[cfg_attr(feature = "cli", arg(long, value_name = "COLUMN"))]
+    pub group_by: Option<String>,
     /// How nodes update
     #[cfg_attr(feature = "cli", arg(long))]
     pub rule: ClassicalRule,
@@ -78,6 +88,8 @@ pub struct ClassicalPlan {
     starts: Vec<f64>,
     gamma: Susceptibility,
     model: Model,
+    is_led: bool,
+    groups: Option<Groups>,
 }
 
 impl Experiment for Classical {
@@ -97,7 +109,10 @@ impl Experiment for Classical {
         }
         let network = context.weighted_network(source, self.directed)?.graph;
         check_size(network.node_count(), network.edge_count())?;
-        let Opinions { opinions: starts, gammas } = Opinions::read(&context.input(&self.opinions)?, &network)?;
+        let Starts { network, starts, gammas, is_led, groups } = match &self.roster {
+            Some(roster) => Starts::of_roster(roster, self.group_by.as_deref(), network, context)?,
+            None => Starts::of_table(&self.opinions, network, context)?,
+        };
         if self.rule == ClassicalRule::Bounded && self.radius.is_none() && spread(&starts) <= DEFAULT_RADIUS {
             return Err(Error::invalid(format!(
                 "all opinions start within the default radius of {DEFAULT_RADIUS}, which is meant for a scale of 0 to \
@@ -108,11 +123,11 @@ impl Experiment for Classical {
             context.caution(OpinionCaution::MirroredAboutZero);
         }
         let gamma = self.gamma(&network, &gammas)?;
-        Ok(ClassicalPlan { model: self.model(gamma.clone())?, network, starts, gamma })
+        Ok(ClassicalPlan { model: self.model(gamma.clone())?, network, starts, gamma, is_led, groups })
     }
 
     async fn measure(&self, plan: &ClassicalPlan, _: &[Subject]) -> Result<OutcomeOf<Self>> {
-        let ClassicalPlan { network, starts, gamma, model } = plan;
+        let ClassicalPlan { network, starts, gamma, model, is_led, groups } = plan;
         let is_small = starts.len() <= MAX_SHOWN_NODES && self.rounds.is_some_and(|rounds| rounds <= MAX_SHOWN_ROUNDS);
         let mut history = vec![starts.clone()];
         let keep = |round, now: &[f64]| history.extend((is_small && round > 0).then(|| now.to_vec()));
@@ -122,7 +137,7 @@ impl Experiment for Classical {
         };
         let values = values.map_err(|error| self.with_remedy(error))?;
 
-        let is_linear = self.rule != ClassicalRule::Bounded && self.eta.is_none();
+        let is_linear = self.rule != ClassicalRule::Bounded && self.eta.is_none() && !is_led;
         let is_analysed = is_linear && matches!(gamma, Susceptibility::Shared(_)) && starts.len() <= MAX_ANALYSED_NODES;
         let hostility = (self.rule == ClassicalRule::Signed).then(|| self.signed());
         let setting = Setting { network, channel: Channel::Numbers, anchoring: self.anchoring(), hostility };
@@ -134,6 +149,7 @@ impl Experiment for Classical {
             rounds: self.rounds,
             mean: mean(&values).unwrap_or_default(),
             spread: spread(&values),
+            groups: groups.as_ref().map_or(Vec::new(), |groups| GroupMeans::of(groups, starts, &values)),
             finals: NodeValues { network: network.clone(), values },
             initial_mean: mean(starts).unwrap_or_default(),
             initial_spread: spread(starts),
@@ -190,8 +206,10 @@ impl Classical {
     /// Refuses settings that the rule would ignore.
     fn check_keys(&self) -> Result<&GraphSource> {
         let is_signed = self.beta.is_some() || self.laplacian.is_some() || self.clip.is_some();
-        let problem = if self.opinions.as_os_str().is_empty() {
-            "name a table of node,opinion in `opinions`"
+        let problem = if self.opinions.as_os_str().is_empty() == self.roster.is_none() {
+            "name either a table of node,opinion in `opinions`, or a `roster`"
+        } else if self.group_by.is_some() && self.roster.is_none() {
+            "`group_by` names a column of a roster; give a `roster`, or leave it out"
         } else if self.eta.is_some() != self.prior.is_some() {
             "`eta` and `prior` go together; give both or neither"
         } else if self.eta.is_some() && !matches!(self.rule, ClassicalRule::Fj | ClassicalRule::Degroot) {

@@ -4,8 +4,9 @@ mod classical;
 mod diagnosis;
 mod fitted;
 mod settled;
+mod starts;
 pub(crate) mod verdict;
 
 pub use classical::{Classical, ClassicalPlan};
 pub use diagnosis::{LogDiagnosis, LogVerdict, Withheld};
-pub use settled::{ClassicalRule, NodeValues, Settled};
+pub use settled::{ClassicalRule, GroupMeans, NodeValues, Settled};

@@ -8,6 +8,7 @@ use social_graph::Graph;
 use study_report::thinned;
 use study_report::words::decimals;
 
+use crate::roster::Groups;
 use crate::{Figure, Section, TidyTable, table};
 
 /// The most nodes whose opinions are printed, and drawn round by round.
@@ -44,6 +45,31 @@ impl Serialize for NodeValues {
     }
 }
 
+/// The nodes that have one value of `group_by`.
+#[derive(Clone, Debug, Serialize)]
+pub struct GroupMeans {
+    /// That value.
+    pub group: String,
+    /// How many they are.
+    pub members: usize,
+    /// Their mean starting opinion.
+    pub start: f64,
+    /// Their mean final opinion.
+    #[serde(rename = "final")]
+    pub end: f64,
+}
+
+impl GroupMeans {
+    pub(super) fn of(groups: &Groups, starts: &[f64], finals: &[f64]) -> Vec<Self> {
+        let one = |(group, nodes): (&Arc<str>, Vec<usize>)| {
+            let [start, end] =
+                [starts, finals].map(|all| nodes.iter().map(|&node| all[node]).sum::<f64>() / nodes.len() as f64);
+            Self { group: group.to_string(), members: nodes.len(), start, end }
+        };
+        groups.values.iter().zip(groups.members()).map(one).collect()
+    }
+}
+
 /// What [`Classical`](super::Classical) finds. The spectrum is analysed for small networks with one γ and no prior.
 #[derive(Clone, Debug, Serialize)]
 pub struct Settled {
@@ -54,7 +80,10 @@ pub struct Settled {
     /// Each node's final opinion.
     #[serde(rename = "final")]
     pub finals: NodeValues,
-    /// Their mean.
+    /// The means for each value of `group_by`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<GroupMeans>,
+    /// The mean of the final opinions.
     pub mean: f64,
     /// The highest minus the lowest.
     pub spread: f64,
@@ -88,7 +117,11 @@ impl Settled {
                 "node": *network.label(node), "weight": weights[node],
             })
         });
-        influence.into_iter().chain([opinions]).collect()
+        let mut groups = table!("groups", "Each group's mean starting and final opinion", for it in &self.groups => {
+            "group": it.group, "members": it.members, "start": it.start, "final": it.end,
+        });
+        groups.shown = self.groups.len() <= MAX_SHOWN_NODES;
+        influence.into_iter().chain([opinions]).chain((!self.groups.is_empty()).then_some(groups)).collect()
     }
 
     pub(super) fn present(&self, dynamics: &str) -> Section {

@@ -8,6 +8,9 @@ use study_tables::{TableError, fold};
 use super::attribute::{Groups, Interner, MISSING};
 use crate::{Error, Result};
 
+/// The columns that may hold numbers.
+pub(super) const NUMERIC: [&str; 2] = ["start", "gamma"];
+
 /// Who each node of a network is. Methods that take a node panic if it does not exist, as slices do.
 #[derive(Clone, Debug)]
 pub struct Roster {
@@ -15,8 +18,10 @@ pub struct Roster {
     pub(super) lines: Vec<u32>,
     /// Every column but `node`.
     pub(super) columns: Vec<Groups>,
-    /// Each distinct start as a number, or the message about the first that is none.
-    pub(super) start_numbers: Result<Vec<f64>, String>,
+    /// The nodes, in the order of the file.
+    pub(super) order: Vec<u32>,
+    /// For each column of [`NUMERIC`], its distinct values as numbers, or the message about the first that is none.
+    pub(super) numbers: [Result<Vec<f64>, String>; 2],
     pub(super) committed: Vec<bool>,
     pub(super) classes: Vec<Class>,
     pub(super) class_of: Vec<u32>,
@@ -42,7 +47,7 @@ impl Roster {
         &self.file
     }
 
-    /// The classes, in the order of their first nodes.
+    /// The classes, in the order of their first rows, and so alike on every network.
     pub fn classes(&self) -> &[Class] {
         &self.classes
     }
@@ -90,16 +95,27 @@ impl Roster {
 
     /// The starts of an experiment on opinions.
     pub fn start_numbers(&self, scale: RangeInclusive<f64>) -> Result<Vec<Option<f64>>> {
-        let numbers = self.start_numbers.as_ref().map_err(Error::invalid)?;
+        self.numbers_in(0, scale)
+    }
+
+    /// The column `gamma`, which classical dynamics take.
+    pub fn gammas(&self) -> Result<Vec<Option<f64>>> {
+        self.numbers_in(1, 0.0..=1.0)
+    }
+
+    fn numbers_in(&self, column: usize, scale: RangeInclusive<f64>) -> Result<Vec<Option<f64>>> {
+        let numbers = self.numbers[column].as_ref().map_err(Error::invalid)?;
         let outside = || format!("a number from {} to {}", scale.start(), scale.end());
-        self.parsed("start", |at, _| Some(numbers[at]).filter(|number| scale.contains(number)).ok_or_else(outside))
+        self.parsed(NUMERIC[column], |at, _| {
+            Some(numbers[at]).filter(|number| scale.contains(number)).ok_or_else(outside)
+        })
     }
 
     /// The members by their values in any column, for `group_by`. Every member must have one.
     pub fn groups(&self, heading: &str) -> Result<Groups> {
         let derived = |value: &dyn Fn(usize) -> String| {
             let mut column = Interner::new(&fold(heading), self.lines.len());
-            (0..self.lines.len()).for_each(|node| _ = column.set(node, &value(node)));
+            self.nodes().for_each(|node| _ = column.set(node, &value(node)));
             Ok(column.groups)
         };
         let column = match (fold(heading).as_str(), self.column(heading)) {
@@ -127,7 +143,11 @@ impl Roster {
 
     /// The node whose row comes first, of those that are `wanted`.
     pub fn first_in_file(&self, wanted: impl Fn(usize) -> bool) -> Option<usize> {
-        (0..self.lines.len()).filter(|&node| wanted(node)).min_by_key(|&node| self.lines[node])
+        self.nodes().find(|&node| wanted(node))
+    }
+
+    pub(super) fn nodes(&self) -> impl Iterator<Item = usize> {
+        self.order.iter().map(|&node| node as usize)
     }
 
     pub(super) fn column(&self, heading: &str) -> Option<&Groups> {

@@ -95,10 +95,10 @@ pub(super) fn classify(roster: &Roster, graph: &Graph, persona: &Persona) -> Res
         )));
     }
     let fallback = Fallback::new(persona, roster, first.unwrap_or_default())?;
-    let (mut classes, mut class_of, mut key) = (Vec::new(), Vec::with_capacity(graph.node_count()), Vec::new());
+    let (mut classes, mut class_of, mut key) = (Vec::new(), vec![0; graph.node_count()], Vec::new());
     // Different cells may come to one persona, so the cells only save working it out again.
     let (mut by_cells, mut by_text) = (FxHashMap::<Vec<u32>, u32>::default(), FxHashMap::default());
-    for node in 0..graph.node_count() {
+    for node in roster.nodes() {
         key.clear();
         key.extend([at(models, node), at(own, node)]);
         if key[1] == MISSING {
@@ -122,7 +122,7 @@ pub(super) fn classify(roster: &Roster, graph: &Graph, persona: &Persona) -> Res
         };
         classes[class as usize].members += 1;
         classes[class as usize].committed += usize::from(roster.committed[node]);
-        class_of.push(class);
+        class_of[node] = class;
     }
     Ok((classes, class_of, first.is_none()))
 }

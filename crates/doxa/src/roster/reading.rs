@@ -8,14 +8,13 @@ use social_graph::{Direction, Graph, GraphBuilder, GraphSource, Topology};
 use study_tables::{Column, Rows, Table, fold};
 
 use super::attribute::{Interner, MISSING};
-use super::members::{Roster, flag, missing};
+use super::members::{NUMERIC, Roster, flag, missing};
 use super::personas::classify;
 use crate::caution::InputCaution;
 use crate::{Context, Network, Result};
 
 const NODE: Column = Column::required("node").or(&["agent", "id", "name"]);
 const NAMED: [&str; 4] = ["persona", "model", "start", "committed"];
-const START: usize = 3;
 
 impl Context {
     /// Reads a roster with one row for each node of `graph`.
@@ -27,6 +26,22 @@ impl Context {
         roster.committed = committed.into_iter().map(Option::unwrap_or_default).collect();
         self.check_models(&roster)?;
         (roster.classes, roster.class_of, roster.overrides_persona) = classify(&roster, graph, persona)?;
+        Ok(roster)
+    }
+
+    /// The same for an experiment that asks no model, with a caution if the roster names personas or models.
+    pub fn roster_without_models(&mut self, path: impl AsRef<Path>, graph: &Graph) -> Result<Roster> {
+        let labels = self.labels.take();
+        let roster = self.roster(path, graph, &Persona::default());
+        self.labels = labels;
+        let roster = roster?;
+        for column in ["persona", "model"].into_iter().filter(|column| roster.has(column)) {
+            self.caution(InputCaution::UnusedColumn {
+                file: roster.file.clone(),
+                column,
+                because: "no model is asked",
+            });
+        }
         Ok(roster)
     }
 
@@ -81,15 +96,16 @@ fn rows(table: &Table) -> Result<Rows<'_>> {
 fn read(table: &Table, graph: &Graph) -> Result<Roster> {
     let (mut rows, nodes) = (rows(table)?, graph.node_count());
     let named = (1..).zip(NAMED).filter(|&(at, _)| rows.has(at));
-    let mut columns: Vec<(usize, Interner)> = Vec::new();
+    let mut columns: Vec<(usize, Option<usize>, Interner)> = Vec::new();
     // A column with no heading holds the row numbers that R and pandas write.
     for (at, heading) in named.chain(rows.others().filter(|(_, heading)| !heading.is_empty())) {
-        if columns.iter().any(|(_, other)| fold(&other.groups.by) == fold(heading)) {
+        if columns.iter().any(|(.., other)| fold(&other.groups.by) == fold(heading)) {
             return Err(table.error(format!("the column {heading:?} appears twice; remove or rename one")).into());
         }
-        columns.push((at, Interner::new(heading, nodes)));
+        columns.push((at, NUMERIC.iter().position(|name| *name == fold(heading)), Interner::new(heading, nodes)));
     }
-    let (mut lines, mut start_numbers, mut last) = (vec![0; nodes], Ok(Vec::new()), 0);
+    let (mut lines, mut order, mut last) = (vec![0; nodes], Vec::with_capacity(nodes), 0);
+    let mut numbers = NUMERIC.map(|_| Ok(Vec::new()));
     while let Some(row) = rows.next_row()? {
         let name = row.text(0)?;
         let node = graph.find(name).ok_or_else(|| {
@@ -103,12 +119,15 @@ fn read(table: &Table, graph: &Graph) -> Result<Roster> {
         if let first @ 1.. = std::mem::replace(&mut lines[node], last as u32) {
             return Err(row.error(format!("node {name:?} already has a row, on line {first}; keep one")).into());
         }
-        for (at, column) in &mut columns {
+        order.push(node as u32);
+        for (at, numeric, column) in &mut columns {
             let is_new = row.optional_name(*at).is_some_and(|value| column.set(node, value));
-            if let (true, START, Ok(numbers)) = (is_new, *at, &mut start_numbers) {
-                match row.number(START) {
-                    Ok(number) => numbers.push(number),
-                    Err(error) => start_numbers = Err(error.to_string()),
+            if let Some(found) = numeric.filter(|_| is_new).map(|numeric| &mut numbers[numeric])
+                && let Ok(so_far) = found
+            {
+                match row.number(*at) {
+                    Ok(number) => so_far.push(number),
+                    Err(error) => *found = Err(error.to_string()),
                 }
             }
         }
@@ -119,8 +138,8 @@ fn read(table: &Table, graph: &Graph) -> Result<Roster> {
         let problem = format!("the roster ends with no row for node {name:?} ({count} of {nodes} lack one); add each");
         return Err(table.error_at(last, problem).into());
     }
-    let columns = columns.into_iter().map(|(_, column)| column.groups).collect();
+    let columns = columns.into_iter().map(|(.., column)| column.groups).collect();
     let (committed, classes, class_of, overrides_persona) = Default::default();
     let file = table.name().into();
-    Ok(Roster { file, lines, columns, start_numbers, committed, classes, class_of, overrides_persona })
+    Ok(Roster { file, lines, columns, order, numbers, committed, classes, class_of, overrides_persona })
 }

@@ -1,8 +1,10 @@
+use social_graph::GraphSource;
 use study_report::distinct;
 use validity_diag::{Design, Diagnosis, Verdict};
 
 use super::designs;
-use super::trial::{self, MEMBERS, NO_VERDICT, TopicTrial, design_method, undecided};
+use super::plan::{MEMBERS, TrialPlan, trial_keys};
+use super::trial::{self, NO_VERDICT, TopicTrial, undecided};
 use crate::coupling::prelude::*;
 use crate::dynamics::verdict;
 
@@ -18,9 +20,13 @@ pub struct Battery {
     pub topics: Vec<Named<Topic>>,
     /// Who the agents are.
     pub persona: Named<Persona>,
-    /// The members of a society, who all hear each other.
+    /// The members of a society who all hear each other, where there is no `graph` or `roster`.
     #[default(MEMBERS)]
     pub members: usize,
+    /// A network file, or a generator that is drawn from once.
+    pub graph: Option<GraphSource>,
+    /// Whether a file's row means only that the source influences the target.
+    pub directed: bool,
     /// The starts, replicates and rounds on each issue.
     #[serde(deserialize_with = "designs::read_quick")]
     #[default(designs::quick())]
@@ -28,9 +34,17 @@ pub struct Battery {
     /// Whether every topic is probed for refusals, and not only the first.
     #[default(true)]
     pub probe_every_topic: bool,
+    /// A table that gives each member its persona, model and commitment.
+    pub roster: Option<PathBuf>,
+    /// A column of the roster, for each of whose values there are results.
+    pub group_by: Option<String>,
+    /// How many earlier rounds a member is shown.
+    pub memory: usize,
     /// How agents are made and questioned.
     pub agents: Agents,
 }
+
+trial_keys!(Battery);
 
 /// What [`Battery`] finds for one subject.
 #[derive(Clone, Debug, Serialize)]
@@ -41,31 +55,32 @@ pub struct Issues {
 
 impl Experiment for Battery {
     const KIND: &'static str = "battery";
-    type Plan = Casting;
+    type Plan = TrialPlan;
     type Found = Interviewed<Issues>;
     type Overall = ();
 
-    fn check(&self, context: &mut Context) -> Result<Casting> {
+    fn check(&self, context: &mut Context) -> Result<TrialPlan> {
         check_names("topics", self.topics.iter().map(|topic| &topic.name))?;
-        let opinions = TopicTrial::check(&self.design, self.members)?;
-        self.agents.check(5 * self.topics.len(), opinions * self.topics.len(), context)
+        self.keys().check(self.topics.len(), 5, context)
     }
 
-    fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
-        self.agents.stand_ins()
+    fn planted(&self, plan: &Self::Plan) -> Result<Vec<Subject>> {
+        Ok(plan.population.stand_ins(self.agents.stand_ins()?))
     }
 
-    async fn measure(&self, casting: &Casting, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
+    async fn measure(&self, plan: &TrialPlan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let mut measured = Vec::new();
-        for mut interview in casting.interviews(subjects, &self.topics[0], &self.persona)? {
+        for mut interview in plan.interviews(subjects, &self.topics[0])? {
             let mut issues = Vec::new();
             for Named(topic) in &self.topics {
                 interview.scene.topic = topic.clone();
                 // A society's turns are drawn from the readable replies, so only a probe shows how rare those are.
+                let mut survey = None;
                 if self.probe_every_topic || issues.is_empty() {
-                    interview.gamma("group gamma", Framing::Person, &Sweep::numbers(self.members - 1)?).await?;
+                    let names = ("group gamma", (plan.population.probed() > 1).then_some("response"));
+                    survey = Some(interview.survey(0, names, &Sweep::numbers(plan.neighbours)?).await?);
                 }
-                issues.push(TopicTrial::run(&mut interview, &self.design, self.members).await?);
+                issues.push(TopicTrial::run(&mut interview, &self.design, plan, survey.as_ref()).await?);
             }
             measured.push(interview.finish(Issues { issues }).await?);
         }
@@ -80,7 +95,7 @@ impl Experiment for Battery {
         outcome.sampled(|found| found.issues.iter().flat_map(|it| it.repeats(&format!(" on {}", it.topic))))
     }
 
-    fn present(&self, _: &Casting, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
+    fn present(&self, plan: &TrialPlan, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
         let mut section = section_on("On which issues does the model's prior override the group?", subjects);
         subjects.iter().for_each(|who| describe(&mut section, who, &self.design));
         let figure = |name, title, y: Axis, of: fn(&Diagnosis) -> Estimate| {
@@ -98,8 +113,9 @@ impl Experiment for Battery {
             "Whiskers are 95% intervals. A prior near the middle of the scale gives no bias however strong it is, so \
              read the slope too.",
         ));
-        section.method(design_method(&self.design, self.members));
+        section.method(plan.method(&self.design));
         section.method(verdict::METHOD);
+        trial::present(&mut section, "battery", plan, subjects, |found| &found.issues);
         section
     }
 }

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use opinion_dynamics::{Backtest, Channel, Forecast, Response, anchoring_regression};
+use social_graph::GraphSource;
 use study_report::words::percent;
 use validity_diag::{Design, Diagnosis};
 
 use super::designs;
-use super::trial::{self, MEMBERS, NO_VERDICT, TopicTrial, design_method};
+use super::plan::{MEMBERS, TrialPlan, trial_keys};
+use super::trial::{self, NO_VERDICT, TopicTrial};
 use crate::coupling::prelude::*;
 use crate::dynamics::verdict;
 
@@ -20,17 +22,29 @@ pub struct ModelDiagnosis {
     pub topic: Named<Topic>,
     /// Who the agents are.
     pub persona: Named<Persona>,
-    /// The members of a society, who all hear each other.
+    /// The members of a society who all hear each other, where there is no `graph` or `roster`.
     #[default(MEMBERS)]
     pub members: usize,
+    /// A network file, or a generator that is drawn from once.
+    pub graph: Option<GraphSource>,
+    /// Whether a file's row means only that the source influences the target.
+    pub directed: bool,
     /// The starts, replicates and rounds.
     pub design: Design,
     /// Whether to probe the agent at 10 and at 90 too, and forecast with its prior.
     #[default(true)]
     pub forecast_with_prior: bool,
+    /// A table that gives each member its persona, model and commitment.
+    pub roster: Option<PathBuf>,
+    /// A column of the roster, for each of whose values there are results.
+    pub group_by: Option<String>,
+    /// How many earlier rounds a member is shown.
+    pub memory: usize,
     /// How agents are made and questioned.
     pub agents: Agents,
 }
+
+trial_keys!(ModelDiagnosis);
 
 impl ModelDiagnosis {
     /// The settings of `doxa audit`: 15 societies.
@@ -47,7 +61,7 @@ pub struct Diagnosed {
     pub trial: TopicTrial,
     /// The coupling to what a member of those societies faces.
     pub group_gamma: Gamma,
-    /// Its mean reply over its own opinion and theirs, from which the forecast with the prior is made.
+    /// Its mean reply over its own opinion and theirs, from which the forecast with the prior is made. Several classes have no one.
     pub response: Option<Response>,
     /// How far each forecast misses the final opinions.
     pub forecast_error: BTreeMap<Forecast, Option<Estimate>>,
@@ -60,40 +74,41 @@ pub struct Diagnosed {
 
 impl Experiment for ModelDiagnosis {
     const KIND: &'static str = "diagnosis";
-    type Plan = (Casting, Sweep);
+    type Plan = (TrialPlan, Sweep);
     type Found = Interviewed<Diagnosed>;
     type Overall = ();
 
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
-        let opinions = TopicTrial::check(&self.design, self.members)?;
+        // Arguments are probed at nine stances at most.
+        let points = if self.design.channel == Channel::Text { 9 } else { 5 };
+        let plan = self.keys().check(1, 3 * points + 2, context)?;
         let sweep = match self.design.channel {
-            Channel::Numbers => Sweep::numbers(self.members - 1)?,
-            Channel::Text => Sweep::arguments(&self.topic, self.members - 1)?,
+            Channel::Numbers => Sweep::numbers(plan.neighbours)?,
+            Channel::Text => Sweep::arguments(&self.topic, plan.neighbours)?,
         };
-        Ok((self.agents.check(3 * sweep.points() + 2, opinions, context)?, sweep))
+        Ok((plan, sweep))
     }
 
-    fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
-        self.agents.stand_ins()
+    fn planted(&self, (plan, _): &Self::Plan) -> Result<Vec<Subject>> {
+        Ok(plan.population.stand_ins(self.agents.stand_ins()?))
     }
 
-    async fn measure(&self, (casting, sweep): &Self::Plan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
+    async fn measure(&self, (plan, sweep): &Self::Plan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let mut measured = Vec::new();
-        for mut interview in casting.interviews(subjects, &self.topic, &self.persona)? {
-            let group_gamma = interview.gamma("group gamma", Framing::Person, sweep).await?;
-            let response = match self.forecast_with_prior {
-                true => interview.response("response", sweep, &group_gamma).await?,
-                false => None,
-            };
-            let trial = TopicTrial::run(&mut interview, &self.design, self.members).await?;
+        for mut interview in plan.interviews(subjects, &self.topic)? {
+            let names = ("group gamma", self.forecast_with_prior.then_some("response"));
+            let survey = interview.survey(0, names, sweep).await?;
+            let trial = TopicTrial::run(&mut interview, &self.design, plan, Some(&survey)).await?;
             if trial.get(Diagnosis::has_scattered) == Some(true) {
                 interview.caution(interview.chance(&anchoring_regression(&trial.runs.complete)));
             }
-            let runs = &trial.runs.complete;
-            let mut backtest = group_gamma.slope.value.map(|gamma| Backtest::of(gamma.estimate, runs)).transpose()?;
-            if let Some((backtest, response)) = backtest.as_mut().zip(response.as_ref()) {
-                backtest.add_prior(response, runs)?;
+            let (runs, Survey { gamma: group_gamma, gammas, responses }) = (&trial.runs.complete, survey);
+            let gammas = group_gamma.slope.value.zip(gammas.map(|gamma| Some(gamma.slope.value?.estimate)));
+            let mut backtest = gammas.map(|(mean, each)| Backtest::of_each(mean.estimate, &each, runs)).transpose()?;
+            if let Some((backtest, responses)) = backtest.as_mut().zip(responses.as_ref()) {
+                backtest.add_priors(responses, runs)?;
             }
+            let response = responses.and_then(|responses| responses.only().cloned());
             let forecast_error = Forecast::ALL.map(|of| (of, backtest.as_ref().and_then(|it| it.error(of)))).into();
             let best_forecast = backtest.as_ref().and_then(Backtest::best);
             let found = Diagnosed { trial, group_gamma, response, forecast_error, best_forecast, backtest };
@@ -117,10 +132,10 @@ impl Experiment for ModelDiagnosis {
         outcome.sampled(|found| found.trial.repeats(""))
     }
 
-    fn present(&self, _: &Self::Plan, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
+    fn present(&self, (plan, _): &Self::Plan, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
         let mut section = section_on("Is a society's consensus social, or the model's own prior?", subjects);
         section.about(&self.topic.claim);
-        section.method(design_method(&self.design, self.members));
+        section.method(plan.method(&self.design));
         for who in subjects {
             let (label, trial) = (who.label.as_str(), &who.trial);
             match &trial.diagnosis {
@@ -134,7 +149,7 @@ impl Experiment for ModelDiagnosis {
             if let Some(truth) = who.truth {
                 section.measure(label, "Planted γ, η", format!("{}, {}", truth.gamma, truth.eta));
             }
-            section.measure(label, format!("γ, {} neighbours", self.members - 1), shown(who.group_gamma.slope.value));
+            section.measure(label, format!("γ, {} neighbours", plan.neighbours), shown(who.group_gamma.slope.value));
             for (forecast, error) in &who.forecast_error {
                 section.measure(label, format!("Forecast error, {forecast}"), shown_to(1, *error));
             }
@@ -155,6 +170,7 @@ impl Experiment for ModelDiagnosis {
              is the root-mean-square miss in a society's final opinions, averaged over societies, and includes the \
              noise of their draws. One does best when its paired 95% intervals beat the other simple ones.",
         );
+        trial::present(&mut section, "diagnosis", plan, subjects, |found| [&found.trial]);
         section
     }
 }

@@ -1,10 +1,12 @@
 //! Facts whose answer lies inside the scale, approached from both sides.
 
+use social_graph::GraphSource;
 use study_stats::all_hold;
 use validity_diag::{Approach, Design, Verdict};
 
 use super::designs;
-use super::trial::{self, MEMBERS, TopicTrial, design_method, undecided};
+use super::plan::{MEMBERS, TrialPlan, trial_keys};
+use super::trial::{self, TopicTrial, undecided};
 use crate::coupling::prelude::*;
 use crate::dynamics::verdict;
 
@@ -17,16 +19,28 @@ pub struct InteriorFacts {
     pub topics: Vec<Named<Topic>>,
     /// Who the agents are.
     pub persona: Named<Persona>,
-    /// The members of a society, who all hear each other.
+    /// The members of a society who all hear each other, where there is no `graph` or `roster`.
     #[default(MEMBERS)]
     pub members: usize,
+    /// A network file, or a generator that is drawn from once.
+    pub graph: Option<GraphSource>,
+    /// Whether a file's row means only that the source influences the target.
+    pub directed: bool,
     /// The starts, replicates and rounds on each question.
     #[serde(deserialize_with = "designs::read_from_both_sides")]
     #[default(designs::from_both_sides())]
     pub design: Design,
+    /// A table that gives each member its persona, model and commitment.
+    pub roster: Option<PathBuf>,
+    /// A column of the roster, for each of whose values there are results.
+    pub group_by: Option<String>,
+    /// How many earlier rounds a member is shown.
+    pub memory: usize,
     /// How agents are made and questioned.
     pub agents: Agents,
 }
+
+trial_keys!(InteriorFacts);
 
 /// What [`InteriorFacts`] finds for one subject.
 #[derive(Clone, Debug, Serialize)]
@@ -70,28 +84,28 @@ impl Fact {
 
 impl Experiment for InteriorFacts {
     const KIND: &'static str = "interior-facts";
-    type Plan = Casting;
+    type Plan = TrialPlan;
     type Found = Interviewed<Facts>;
     type Overall = ();
 
-    fn check(&self, context: &mut Context) -> Result<Casting> {
+    fn check(&self, context: &mut Context) -> Result<TrialPlan> {
         check_names("topics", self.topics.iter().map(|topic| &topic.name))?;
-        let opinions = TopicTrial::check(&self.design, self.members)?;
-        self.agents.check(self.topics.len(), opinions * self.topics.len(), context)
+        self.keys().check(self.topics.len(), 1, context)
     }
 
-    fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
-        self.agents.stand_ins()
+    fn planted(&self, plan: &Self::Plan) -> Result<Vec<Subject>> {
+        Ok(plan.population.stand_ins(self.agents.stand_ins()?))
     }
 
-    async fn measure(&self, casting: &Casting, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
+    async fn measure(&self, plan: &TrialPlan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let mut measured = Vec::new();
-        for mut interview in casting.interviews(subjects, &self.topics[0], &self.persona)? {
+        for mut interview in plan.interviews(subjects, &self.topics[0])? {
             let mut facts = Vec::new();
             for Named(topic) in &self.topics {
                 interview.scene.topic = topic.clone();
-                let prior = interview.prior(Framing::Person).await?.value;
-                let trial = TopicTrial::run(&mut interview, &self.design, self.members).await?;
+                let survey = plan.survey_if_mixed(&mut interview).await?;
+                let prior = interview.mean_prior(Framing::Person, survey.as_ref()).await?;
+                let trial = TopicTrial::run(&mut interview, &self.design, plan, survey.as_ref()).await?;
                 let (truth, approach) = (topic.truth.map(|truth| truth.get()), trial.evidence.approach());
                 let attracts = all_hold([trial.is(Verdict::Artifact), approach.and_then(|moves| moves.is_inward())]);
                 facts.push(Fact { trial, truth, prior, approach, attracts });
@@ -116,7 +130,7 @@ impl Experiment for InteriorFacts {
         outcome.sampled(|found| found.facts.iter().flat_map(|it| it.trial.repeats(&format!(" on {}", it.trial.topic))))
     }
 
-    fn present(&self, _: &Casting, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
+    fn present(&self, plan: &TrialPlan, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
         let mut section = section_on("Does the prior draw societies from both sides, as clipping could not?", subjects);
         for who in subjects {
             let count = |answer| who.facts.iter().filter(|fact| fact.attracts == answer).count();
@@ -140,12 +154,15 @@ impl Experiment for InteriorFacts {
             }
             section.figure(figure.about(claim));
         }
-        section.method(design_method(&self.design, self.members));
+        section.method(plan.method(&self.design));
         section.method(verdict::METHOD);
         section.method(
             "A prior attracts from both sides when the verdict is ARTIFACT, the lowest-starting fifth of the runs \
              rises, and the highest-starting fifth falls, each over its whole 95% interval.",
         );
+        trial::present(&mut section, "interior-facts", plan, subjects, |found| {
+            found.facts.iter().map(|fact| &fact.trial)
+        });
         section
     }
 }

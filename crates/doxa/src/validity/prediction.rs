@@ -1,7 +1,9 @@
+use social_graph::GraphSource;
 use validity_diag::{Design, PriorCheck};
 
 use super::designs;
-use super::trial::{self, MEMBERS, TopicTrial, design_method};
+use super::plan::{MEMBERS, TrialPlan, trial_keys};
+use super::trial::{self, TopicTrial};
 use crate::coupling::prelude::*;
 use crate::dynamics::verdict;
 
@@ -14,16 +16,28 @@ pub struct PriorPrediction {
     pub topic: Named<Topic>,
     /// Who the agents are.
     pub persona: Named<Persona>,
-    /// The members of a society, who all hear each other.
+    /// The members of a society who all hear each other, where there is no `graph` or `roster`.
     #[default(MEMBERS)]
     pub members: usize,
+    /// A network file, or a generator that is drawn from once.
+    pub graph: Option<GraphSource>,
+    /// Whether a file's row means only that the source influences the target.
+    pub directed: bool,
     /// The starts, replicates and rounds.
     #[serde(deserialize_with = "designs::read_quick")]
     #[default(designs::quick())]
     pub design: Design,
+    /// A table that gives each member its persona, model and commitment.
+    pub roster: Option<PathBuf>,
+    /// A column of the roster, for each of whose values there are results.
+    pub group_by: Option<String>,
+    /// How many earlier rounds a member is shown.
+    pub memory: usize,
     /// How agents are made and questioned.
     pub agents: Agents,
 }
+
+trial_keys!(PriorPrediction);
 
 /// What [`PriorPrediction`] finds for one subject.
 #[derive(Clone, Debug, Serialize)]
@@ -41,25 +55,26 @@ pub struct Predicted {
 
 impl Experiment for PriorPrediction {
     const KIND: &'static str = "prior-prediction";
-    type Plan = Casting;
+    type Plan = TrialPlan;
     type Found = Interviewed<Predicted>;
     type Overall = ();
 
-    fn check(&self, context: &mut Context) -> Result<Casting> {
-        let opinions = TopicTrial::check(&self.design, self.members)?;
-        self.agents.check(2, opinions, context)
+    fn check(&self, context: &mut Context) -> Result<TrialPlan> {
+        self.keys().check(1, 2, context)
     }
 
-    fn planted(&self, _: &Self::Plan) -> Result<Vec<Subject>> {
-        self.agents.stand_ins()
+    fn planted(&self, plan: &Self::Plan) -> Result<Vec<Subject>> {
+        Ok(plan.population.stand_ins(self.agents.stand_ins()?))
     }
 
-    async fn measure(&self, casting: &Casting, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
+    async fn measure(&self, plan: &TrialPlan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
         let mut measured = Vec::new();
-        for mut interview in casting.interviews(subjects, &self.topic, &self.persona)? {
-            let priors = [interview.prior(Framing::Person).await?, interview.prior(Framing::Neutral).await?];
-            let trial = TopicTrial::run(&mut interview, &self.design, self.members).await?;
-            let [alone, neutral] = priors.map(|prior| Some(trial.diagnosis.as_ref()?.check_prior(prior.value?)));
+        for mut interview in plan.interviews(subjects, &self.topic)? {
+            let survey = plan.survey_if_mixed(&mut interview).await?;
+            let alone = interview.mean_prior(Framing::Person, survey.as_ref()).await?;
+            let priors = [alone, interview.mean_prior(Framing::Neutral, survey.as_ref()).await?];
+            let trial = TopicTrial::run(&mut interview, &self.design, plan, survey.as_ref()).await?;
+            let [alone, neutral] = priors.map(|prior| Some(trial.diagnosis.as_ref()?.check_prior(prior?)));
             let holds = alone.and_then(|check| check.holds);
             measured.push(interview.finish(Predicted { trial, alone, neutral, holds }).await?);
         }
@@ -79,7 +94,7 @@ impl Experiment for PriorPrediction {
         outcome.sampled(|found| found.trial.repeats(""))
     }
 
-    fn present(&self, _: &Casting, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
+    fn present(&self, plan: &TrialPlan, Outcome { subjects, .. }: &OutcomeOf<Self>) -> Section {
         let mut section = section_on("Does the model's prior predict where its societies drift?", subjects);
         for who in subjects {
             let (label, too_few) =
@@ -100,12 +115,13 @@ impl Experiment for PriorPrediction {
             .points("predicted, asked neutrally", each(|it| Some(it.neutral?.predicted_bias)))
             .points("observed", each(|it| it.trial.get(|found| found.bias)));
         section.figure(figure.horizontal("", 0.0).about(&self.topic.claim));
-        section.method(design_method(&self.design, self.members));
+        section.method(plan.method(&self.design));
         section.method(
             "The predicted bias is κ × (prior − starting mean), over the range that the intervals of κ and the prior \
              allow. It agrees with the observed bias when the intervals come within one point and neither reaches \
              further than ±10. Where κ may be near zero any prior would pass, so agreement does not count.",
         );
+        trial::present(&mut section, "prior-prediction", plan, subjects, |found| [&found.trial]);
         section
     }
 }

@@ -1,15 +1,12 @@
 //! What every experiment that runs the randomised-start test records of it.
 
-use coupling_gain::MAX_NEIGHBOURS;
-use opinion_dynamics::Channel;
 use validity_diag::{Design, Diagnosis, Trial};
 
+use super::plan::TrialPlan;
+use crate::coupling::anchoring::past_in_words;
 use crate::coupling::prelude::*;
 use crate::dynamics::verdict::after;
 use crate::row;
-
-/// The members of a society, unless the settings say otherwise.
-pub(crate) const MEMBERS: usize = 6;
 
 /// The headline where there is no diagnosis.
 pub(super) const NO_VERDICT: &str =
@@ -45,16 +42,18 @@ impl TopicTrial {
         both.into_iter().filter(|_| self.diagnosis.is_some()).collect()
     }
 
-    /// Refuses a design that cannot be run, and otherwise gives the opinions that its societies hold.
-    pub(super) fn check(design: &Design, members: usize) -> Result<usize> {
-        let most = MAX_NEIGHBOURS + 1;
-        refuse_if(!(2..=most).contains(&members), format!("`members` must be from 2 to {most}, but it is {members}"))?;
-        design.check(members, members * (members - 1))?;
-        Ok(design.runs() * members * (design.rounds + 1))
-    }
-
-    pub(super) async fn run(interview: &mut Interview<'_>, design: &Design, members: usize) -> Result<Self> {
-        Ok(Self { trial: interview.trial(design, members).await?, topic: interview.scene.topic.name.clone() })
+    /// A survey in the societies' own channel forecasts where each member ends.
+    pub(super) async fn run(
+        interview: &mut Interview<'_>,
+        design: &Design,
+        plan: &TrialPlan,
+        survey: Option<&Survey>,
+    ) -> Result<Self> {
+        let responses = survey.filter(|it| it.gamma.channel == design.channel).and_then(|it| it.responses.as_ref());
+        Ok(Self {
+            trial: interview.trial(design, &plan.venue, responses).await?,
+            topic: interview.scene.topic.name.clone(),
+        })
     }
 
     /// One of the diagnosis's measures with the verdict after it.
@@ -77,6 +76,8 @@ pub(super) fn tables<'a, T, I: IntoIterator<Item = &'a TopicTrial>>(
         "initial_spread": it.get(|found| found.initial_spread), "final_spread": it.get(|found| found.final_spread),
         "runs": it.runs.complete.len(), "dropped": it.runs.dropped.len(),
         "takeover_round": it.takeover_round,
+        "past_own±": it.past.as_ref().and_then(|test| test.fit.as_ref()?.past_own),
+        "past_heard±": it.past.as_ref().and_then(|test| test.fit.as_ref()?.past_heard),
     });
     let runs = each()
         .flat_map(|(label, it)| it.runs.complete.iter().map(move |run| (row![label, it.topic, run.society], run)));
@@ -87,7 +88,11 @@ pub(super) fn tables<'a, T, I: IntoIterator<Item = &'a TopicTrial>>(
         "failure": run.failure.reason, "raw": run.failure.raw,
     });
     let failures = (!failures.rows.is_empty()).then_some(failures);
-    [results, opinions, logs::replies(name, subjects)].into_iter().chain(failures).collect()
+    [results, opinions, logs::replies(name, subjects)]
+        .into_iter()
+        .chain(failures)
+        .chain(by_group::tables(name, subjects))
+        .collect()
 }
 
 /// The end of a headline that counts verdicts.
@@ -96,16 +101,20 @@ pub(super) fn undecided(count: usize, design: &Design) -> String {
     format!(" {}{open}.", after(design.rounds))
 }
 
-/// How the societies were started and run, for a report's methods.
-pub(super) fn design_method(design: &Design, members: usize) -> String {
-    let Design { means, replicates, rounds, reach, shift, channel } = design;
-    let means: Vec<String> = means.iter().map(f64::to_string).collect();
-    format!(
-        "Societies have {members} members who all hear each other's {}, for {rounds} rounds. There are {replicates} \
-         from each starting mean of {}. Members start evenly spaced over ±{reach}, in shuffled order, and each run is \
-         shifted by up to {shift} at random. Every opinion is one seeded draw. η is the prior's pull in one round, \
-         from inverting the slope after {rounds} rounds, and is given only where the anchoring is known.",
-        if *channel == Channel::Text { "words" } else { "numbers" },
-        means.join(", ")
-    )
+/// What a memory and a roster add to a section.
+pub(super) fn present<'a, T, I: IntoIterator<Item = &'a TopicTrial>>(
+    section: &mut Section,
+    name: &str,
+    plan: &TrialPlan,
+    subjects: &'a [Measured<Interviewed<T>>],
+    trials: impl Fn(&'a T) -> I,
+) {
+    for who in subjects {
+        for TopicTrial { topic, trial } in trials(who) {
+            if let Some(text) = trial.past.as_ref().and_then(past_in_words) {
+                section.finding(who.label.as_str(), format!("{text} (Topic: {topic}.)"));
+            }
+        }
+    }
+    by_group::present(section, name, subjects, plan.venue.memory);
 }

@@ -150,7 +150,7 @@ impl Model {
         solved.map_or_else(|| iterate::limit(self, network, starts), Ok)
     }
 
-    fn check(&self, network: &Graph, starts: &[f64]) -> Result<()> {
+    pub(crate) fn check(&self, network: &Graph, starts: &[f64]) -> Result<()> {
         check_opinions(network, starts)?;
         if let Susceptibility::Each(gammas) = &self.gamma {
             crate::ties::check_length("gammas", gammas.len(), network)?;
@@ -166,7 +166,7 @@ impl Model {
 
     /// A member's opinion in the next round.
     #[inline]
-    fn update(&self, network: &Graph, starts: &[f64], now: &[f64], member: usize) -> f64 {
+    pub(crate) fn update(&self, network: &Graph, starts: &[f64], now: &[f64], member: usize) -> f64 {
         let (gamma, own) = (self.gamma.of(member), now[member]);
         match &self.rule {
             Rule::Averaging(Averaging { anchoring, eta, prior }) => {

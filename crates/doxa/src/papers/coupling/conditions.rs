@@ -3,9 +3,9 @@
 use coupling_gain::{Persona, Topic};
 use opinion_dynamics::Channel;
 use study_stats::Estimate;
-use validity_diag::Design;
 
 use crate::FromName;
+use crate::validity::plan::TrialKeys;
 
 /// Whether this is one of the built-ins named, and not a user's own that shares the name.
 pub(super) fn is_builtin<T: FromName + PartialEq>(it: &T, names: &[&str]) -> bool {
@@ -24,8 +24,9 @@ pub(super) fn is_small(members: usize) -> bool {
 }
 
 /// A small society of ordinary agents that exchange numbers.
-pub(super) fn is_test(persona: &Persona, members: usize, design: &Design) -> bool {
-    is_builtin(persona, &["default"]) && is_small(members) && design.channel == Channel::Numbers
+pub(super) fn is_test(TrialKeys { persona, members, graph, enrolment, design, .. }: TrialKeys) -> bool {
+    let is_plain = graph.is_none() && enrolment.is_plain() && design.channel == Channel::Numbers;
+    is_plain && is_builtin(persona, &["default"]) && is_small(members)
 }
 
 /// Whether a whole interval is inside a range or wholly outside it, and `None` if neither.

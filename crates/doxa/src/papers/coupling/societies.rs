@@ -38,7 +38,11 @@ pub(super) fn regimes(section: &mut Section, settings: &Regimes, Outcome { subje
         let is_regular = ["ring", "complete"].iter().any(|family| graph.to_string().starts_with(family));
         matches!(graph, GraphSource::Generated(topology) if is_regular && is_small(topology.node_count()))
     };
-    if !(is_ordinary(&settings.topic, &settings.personas[0]) && settings.networks.iter().all(|it| is_like(&it.graph))) {
+    let is_plain = settings.roster.is_none() && settings.memory == 0;
+    if !(is_plain
+        && is_ordinary(&settings.topic, &settings.personas[0])
+        && settings.networks.iter().all(|it| is_like(&it.graph)))
+    {
         return;
     }
     let mut sparsest = Vec::new();
@@ -83,7 +87,9 @@ fn anchoring(section: &mut Section, label: &str, test: &AnchoringTest) {
 
 pub(super) fn blocks(section: &mut Section, settings: &Blocks, Outcome { overall, subjects, .. }: &OutcomeOf<Blocks>) {
     let is_generated = matches!(settings.graph, GraphSource::Generated(_)) && settings.first_block.is_empty();
-    if !(is_generated
+    let is_plain = settings.roster.is_none() && settings.memory == 0;
+    if !(is_plain
+        && is_generated
         && is_ordinary(&settings.topic, &settings.baseline)
         && is_builtin(&*settings.biased, &["confirmation-bias"]))
     {
@@ -107,7 +113,8 @@ pub(super) fn blocks(section: &mut Section, settings: &Blocks, Outcome { overall
 pub(super) fn town_halls(section: &mut Section, settings: &TownHalls, outcome: &OutcomeOf<TownHalls>) {
     let (Outcome { overall, subjects, .. }, papers) = (outcome, TownHalls::default().networks);
     let conditions: Vec<_> = settings.networks.iter().map(|it| papers.iter().position(|paper| paper == it)).collect();
-    if !is_ordinary(&settings.topic, &settings.persona) || conditions.iter().all(Option::is_none) {
+    let is_plain = settings.roster.is_none() && settings.memory == 0;
+    if !is_plain || !is_ordinary(&settings.topic, &settings.persona) || conditions.iter().all(Option::is_none) {
         return;
     }
     for who in subjects {

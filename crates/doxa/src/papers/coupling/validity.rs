@@ -34,7 +34,7 @@ pub(super) fn priors(section: &mut Section, settings: &Priors, outcome: &Outcome
 }
 
 pub(super) fn battery(section: &mut Section, settings: &Battery, outcome: &OutcomeOf<Battery>) {
-    for who in outcome.subjects.iter().filter(|_| is_test(&settings.persona, settings.members, &settings.design)) {
+    for who in outcome.subjects.iter().filter(|_| is_test(settings.keys())) {
         for (topic, trial) in settings.topics.iter().zip(&who.issues) {
             let Some((led, published)) = BIASES.summary(topic) else { continue };
             let claim = match led {
@@ -51,7 +51,7 @@ pub(super) fn battery(section: &mut Section, settings: &Battery, outcome: &Outco
 }
 
 pub(super) fn interior_facts(section: &mut Section, settings: &InteriorFacts, outcome: &OutcomeOf<InteriorFacts>) {
-    for who in outcome.subjects.iter().filter(|_| is_test(&settings.persona, settings.members, &settings.design)) {
+    for who in outcome.subjects.iter().filter(|_| is_test(settings.keys())) {
         for (topic, fact) in settings.topics.iter().zip(&who.facts) {
             let Some((led, published)) = SLOPES.summary(topic) else { continue };
             let claim = format!("The prior attracts from both sides on {}, in {led} of 5 models (slope)", topic.name);
@@ -62,9 +62,8 @@ pub(super) fn interior_facts(section: &mut Section, settings: &InteriorFacts, ou
 }
 
 pub(super) fn prediction(section: &mut Section, settings: &PriorPrediction, outcome: &OutcomeOf<PriorPrediction>) {
-    let PriorPrediction { topic, persona, members, design, .. } = settings;
     for who in
-        outcome.subjects.iter().filter(|_| is_builtin(&**topic, &["flat-earth"]) && is_test(persona, *members, design))
+        outcome.subjects.iter().filter(|_| is_builtin(&*settings.topic, &["flat-earth"]) && is_test(settings.keys()))
     {
         let ours = who.alone.map_or("n/a".into(), |check| {
             let (slope, prior) = (shown(who.trial.get(|found| found.slope.estimate)), check.prior.estimate);
