@@ -5,7 +5,7 @@ use crate::ties::neighbour_mean;
 use crate::{Anchoring, SocietyRun};
 
 /// A weight within this of zero counts as absent, and one known no better than this counts as unknown.
-const NEGLIGIBLE: f64 = 0.1;
+pub(crate) const NEGLIGIBLE: f64 = 0.1;
 /// Below this R², most of what members say has no cause in the society.
 const MOSTLY_EXPLAINED: f64 = 0.5;
 const MOVE_TOGETHER: &str = "initial, previous and neighbours' opinions move together, as they do when agents hold \
@@ -58,6 +58,14 @@ impl AnchoringTest {
     /// resisting and cross a gap without yielding, so they can confirm no claim about either.
     pub fn is_mostly_chance(&self) -> bool {
         self.fit.as_ref().and_then(|fit| fit.r_squared).is_some_and(|r_squared| r_squared < MOSTLY_EXPLAINED)
+    }
+
+    /// Whether each weight is known to within 0.1.
+    pub fn is_precise(&self) -> bool {
+        let weights = |fit: &AnchoringFit| {
+            [fit.initial, fit.previous, fit.neighbours].into_iter().chain(fit.past_own).chain(fit.past_heard)
+        };
+        self.fit.as_ref().is_some_and(|fit| weights(fit).all(|weight| weight.half_width() <= NEGLIGIBLE))
     }
 
     /// The weight on a prior, if it is above 0.1, so that forecasts from γ alone leave out too much.

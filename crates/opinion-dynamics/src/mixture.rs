@@ -81,6 +81,13 @@ impl Mixture<Model> {
 }
 
 impl Mixture<Response> {
+    /// The mean pull of the prior over classes of these sizes, if it is above 0.1.
+    pub fn strong_prior(&self, sizes: impl IntoIterator<Item = f64>) -> Option<f64> {
+        let add = |(sum, total), (size, class): (f64, &Response)| (sum + size * class.prior_pull(), total + size);
+        let (sum, total) = sizes.into_iter().zip(&self.classes).fold((0.0, 0.0), add);
+        Some(sum / total).filter(|&weight| weight > crate::anchoring::NEGLIGIBLE)
+    }
+
     /// The opinions after `rounds` rounds, in which each member gives the mean reply of its class.
     pub fn after(&self, network: &Graph, starts: &[f64], rounds: usize) -> Result<Vec<f64>> {
         if let Some(response) = self.only() {

@@ -54,6 +54,8 @@ pub enum OpinionCaution {
          that always start alike can look like a prior."
     )]
     UnknownNetwork,
+    #[error("The persona has slots that no roster fills here, so agents read it as it is: “{persona}”")]
+    UnfilledPersona { persona: String },
     #[error(
         "The log has no round 0, so round {first} is taken as the start. If the agents had already updated by then, \
          some of the prior's pull is missed."

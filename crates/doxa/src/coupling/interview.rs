@@ -15,6 +15,7 @@ use super::census::Census;
 use super::population::Population;
 use super::record::{Interviewed, Probed, Ratings};
 use crate::caution::OpinionCaution;
+use crate::named::is_template;
 use crate::roster::{Class, Troupe};
 use crate::{Caution, Error, Measured, Result, Subject};
 
@@ -276,6 +277,10 @@ impl<'a> Interview<'a> {
 
     fn keep(&mut self, measure: &str, measured: &Measurement) {
         let (topic, persona) = (self.scene.topic.name.clone(), self.scene.persona.name.clone());
+        let is_unfilled = self.moving.is_empty() && is_template(&self.scene.persona.description);
+        self.caution(
+            is_unfilled.then(|| OpinionCaution::UnfilledPersona { persona: self.scene.persona.description.clone() }),
+        );
         let (model, observations) = (self.subject.label.clone(), measured.observations.clone());
         self.probes.push(Probed { model, topic, persona, measure: measure.into(), observations });
         self.note_refusals(self.names(), measured.refusals);

@@ -13,7 +13,7 @@ use validity_diag::{Design, Trial};
 
 use super::census::{GroupResult, MemberResult, Occasion};
 use super::interview::Interview;
-use super::population::Seating;
+use super::population::{Population, Seating};
 use crate::Result;
 use crate::caution::OpinionCaution;
 use crate::roster::Class;
@@ -45,7 +45,9 @@ impl<'a> Interview<'a> {
         let dropped: Vec<_> = each().filter_map(|run| run.as_ref().err()).collect();
         self.note_dropped(&dropped, each().count(), format!("of the {persona} persona"));
         let test = anchoring_regression(each().flatten());
-        let prior = test.strong_prior().map(|weight| OpinionCaution::StrongPrior { persona, weight });
+        let prior = self
+            .strong_prior(&test, all, responses.first().copied().flatten())
+            .map(|weight| OpinionCaution::StrongPrior { persona, weight });
         self.caution(self.chance(&test).or(prior));
         for (at, of) in runs.iter().enumerate() {
             let responses = responses.get(at).copied().flatten();
@@ -70,6 +72,18 @@ impl<'a> Interview<'a> {
         self.caution(is_unexplained.then_some(OpinionCaution::NoVerdict { topic }));
         self.count(0, &at.name, &Vec::from_iter(&trial.runs.complete), responses, |them| trial.slope_among(them))?;
         Ok(trial)
+    }
+
+    /// The weight on a prior, if it is too large to leave out.
+    ///
+    /// Classes, fixed starts and a memory can each mislead the regression about it, so the probes then come first.
+    fn strong_prior(&self, test: &AnchoringTest, all: &[Cohort], probed: Option<&Mixture<Response>>) -> Option<f64> {
+        let is_varied = |it: &Population| !it.is_uniform() || it.roster().is_some_and(|roster| roster.has("start"));
+        match probed {
+            _ if !self.population.is_some_and(is_varied) && all[0].memory == 0 => test.strong_prior(),
+            Some(responses) => responses.strong_prior(self.sizes()),
+            None => test.strong_prior().filter(|_| self.classes() == 1 && test.is_precise()),
+        }
     }
 
     fn seating(&self, network: usize) -> Option<&'a Seating> {

@@ -123,7 +123,7 @@ fn read_steps<'a>(
         if let Some(own) = name.as_ref().and_then(|name| own.get(name.as_str())?.get_ref().as_table()) {
             merge(settings.get_mut(), own);
         }
-        inherit(settings.get_mut(), shared, keys);
+        inherit(settings.get_mut(), shared, &migration::inherited(format, kind));
         migration::fill_in(format, kind, settings.get_mut());
         known_keys.extend(keys_for(keys));
         let part = (kind.read)(settings)?;

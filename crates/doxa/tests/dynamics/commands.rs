@@ -78,7 +78,7 @@ fn mistakes_and_missing_limits_name_their_fix() {
         ("diagnose x.csv", "x.csv"),
         ("diagnose --scale 1,7", "RUNS.csv"),
         ("diagnose --planted --scale 0,100", "cannot be used with"),
-        ("diagnose --rounds 2 --graph missing.csv", "cannot be used with"),
+        ("diagnose --rounds 2 --scale 1,7", "cannot be used with"),
         ("diagnose --topic flat-earth --prior 3", "cannot be used with"),
         ("diagnose --samples 3 --anchoring initial --gamma 0.2", "cannot be used with"),
         ("diagnose x.csv --anchoring initial", "`gamma` goes with"),

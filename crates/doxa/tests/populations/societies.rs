@@ -110,3 +110,24 @@ fn classical_dynamics_interpolate_between_committed_ends() {
     }
     assert_near(&find(&run.json()["groups"], "group", "right")["final"], 75.0, 1e-9);
 }
+
+/// Starts that never vary leave the regression's weight on a prior open.
+#[test]
+fn a_prior_is_cautioned_only_where_there_is_one() {
+    let roster = "node,start,committed\nAna,20,yes\nBo,80,\nCy,60,\n";
+    for (eta, cautions) in [(0.0, 0), (0.3, 1)] {
+        let agent = format!("agents.planted = [{{ name = 'a', agent = {{ gamma = 0.02, eta = {eta}, noise = 1 }} }}]");
+        let keys = format!("{agent}\nnetworks = []\npersonas = ['default']\nreplicates = 2\nrounds = 3\nmemory = 2");
+        let json = planted("coupling-regimes", &keys, roster).unwrap();
+        let found =
+            Vec::from_iter(json["cautions"].as_array().unwrap().iter().filter(|it| it["kind"] == "strong_prior"));
+        assert_eq!(found.len(), cautions);
+        found.iter().for_each(|caution| assert_near(&caution["weight"], eta, 0.01));
+    }
+}
+
+#[test]
+fn a_template_with_no_roster_is_cautioned() {
+    let run = run_on(&[], "diagnosis", &format!("{ONE}\npersona = 'You are {{{{ age }}}}.'"), &[]).unwrap();
+    assert_eq!(find(&run.json()["cautions"], "kind", "unfilled_persona")["persona"], "You are {{ age }}.");
+}

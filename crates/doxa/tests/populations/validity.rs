@@ -68,3 +68,12 @@ fn the_command_takes_a_network_and_a_roster_and_its_folder_recomputes() {
         assert_eq!(text.lines().count(), lines);
     }
 }
+
+#[test]
+fn a_study_of_format_1_shares_its_network_only_as_it_did() {
+    for (format, networks) in [(1, 1), (2, 2)] {
+        let kinds = "[[experiment]]\nkind = 'spread'\n[[experiment]]\nkind = 'diagnosis'";
+        let study = doxa::Study::parse(&format!("format = {format}\n[shared]\ngraph = 'ties.csv'\n{kinds}")).unwrap();
+        assert_eq!(study.to_toml().unwrap().matches("ties.csv").count(), networks);
+    }
+}

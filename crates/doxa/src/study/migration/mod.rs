@@ -22,6 +22,13 @@ pub(super) fn upgrade(header: &mut Header) {
     header.format = FORMAT;
 }
 
+/// The keys that a kind takes from `[shared]`. In format 1, the validity test had no network to share.
+pub(super) fn inherited(format: u32, kind: &Kind) -> Vec<&'static str> {
+    let keys = (kind.keys)();
+    let is_new = |key: &str| format == 1 && keys.contains(&"members") && ["graph", "directed"].contains(&key);
+    keys.iter().copied().filter(|key| !is_new(key)).collect()
+}
+
 /// Adds to an experiment's `settings` the defaults of its file's format.
 pub(super) fn fill_in(format: u32, kind: &Kind, settings: &mut DeTable<'_>) {
     for text in DEFAULTS.into_iter().filter(|_| format == 1) {
