@@ -161,7 +161,7 @@ fn designs_that_cannot_give_a_slope_are_refused() {
         Err(CouplingError::TooFewArguments { .. })
     ));
     assert!(matches!(Opinion::try_from(f64::NAN), Err(CouplingError::OffScale(_))));
-    assert!(Topic::builtin("remote work").unwrap_err().to_string().contains("remote-work"));
+    assert!(Topic::builtin("remote wrok").unwrap_err().to_string().contains("remote-work"));
 }
 
 #[test]

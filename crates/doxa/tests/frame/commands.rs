@@ -91,7 +91,7 @@ fn a_study_reruns_identically_and_recomputes_from_its_folder_alone() {
     let first = author.join("results/office");
     assert_eq!(differing(&author.join("results/office-2"), &first), NOTHING);
     doxa(author, "run work/office.toml --seed 6");
-    assert!(differing(&author.join("results/office-3"), &first).contains(&"spread-runs.csv".into()));
+    assert!(differing(&author.join("results/office-3"), &first).contains(&"spread-steps.csv".into()));
 
     fs::rename(first, colleague.join("received")).unwrap();
     fs::remove_dir_all(author).unwrap();
