@@ -42,6 +42,24 @@ impl Inputs {
         Ok(Table::from_bytes(path.display().to_string(), self.read[path].as_slice())?)
     }
 
+    /// The file beside an input that differs in its `extension`. It is kept as an input only if `accept` takes it.
+    pub fn beside<T>(&mut self, path: &Path, extension: &str, accept: impl Fn(&Table) -> Option<T>) -> Option<T> {
+        let name = path.with_extension(extension);
+        if name == path || (self.copies.contains_key(path) && !self.copies.contains_key(&name)) {
+            return None;
+        }
+        let name = match self.shortened.get(path) {
+            Some(whole) => self.shorten(&whole.with_extension(extension)).filter(|short| *short == name)?,
+            None => name,
+        };
+        let was_read = self.read.contains_key(&name);
+        let accepted = self.read(&name).ok().and_then(|file| accept(&file));
+        if accepted.is_none() && !was_read {
+            self.read.remove(&name);
+        }
+        accepted
+    }
+
     /// A name for an absolute path that does not show where its owner keeps files. It then reads as that path.
     pub fn shorten(&mut self, path: &Path) -> Option<PathBuf> {
         if !path.is_absolute() || self.is_confined || self.copies.contains_key(path) {

@@ -9,7 +9,7 @@ use study_tables::Table;
 
 use crate::inputs::inside;
 use crate::models::ANSWERS;
-use crate::run::{PUBLISHED, STUDY};
+use crate::run::{PUBLISHED, RESULTS, STUDY};
 use crate::{Error, Kinds, Report, Result, Study};
 
 /// Other platforms may round the last digits otherwise.
@@ -41,7 +41,7 @@ pub fn differences(original: &Path, recomputed: &Path) -> Result<Vec<String>> {
     let entries = fs::read_dir(recomputed).map_err(Error::file("read", recomputed))?;
     let mut names: Vec<_> = entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
     names.retain(|name| (name.ends_with(".csv") || name.ends_with(".json")) && name != REPORT);
-    names.retain(|name| !is_older || (name != PUBLISHED && original.join(name).exists()));
+    names.retain(|name| !is_older || name == RESULTS || (name != PUBLISHED && original.join(name).exists()));
     names.retain(|name| {
         let [old, new] = [original, recomputed].map(|folder| fs::read(inside(folder, name).ok()?).ok());
         old != new && !old.zip(new).is_some_and(|(old, new)| agree(name, old, new, is_older) == Some(true))

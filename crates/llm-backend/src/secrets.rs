@@ -6,22 +6,24 @@ use serde_json::{Map, Value};
 pub(crate) const HIDDEN_KEY: &str = "[key]";
 /// A shorter key, such as `none` or `1234`, is a placeholder that an honest reply may hold.
 const SHORTEST_SECRET: usize = 12;
-/// How the name of a field that holds a secret ends, in lower case and without punctuation.
+/// How the name of a field that holds a secret ends, in lower case and without punctuation or numbering.
 const SECRET_FIELDS: &[&str] = &[
     "auth",
     "authorization",
     "cookie",
     "credential",
     "credentials",
+    "jwt",
     "key",
     "keyid",
     "keys",
+    "passwd",
     "password",
     "secret",
     "token",
 ];
 /// Fields that only look so, and that affect answers.
-const PLAIN_FIELDS: &[&str] = &["bostoken", "eostoken", "stoptoken"];
+const PLAIN_FIELDS: &[&str] = &["bostoken", "eostoken", "promptcachekey", "stoptoken"];
 const SECRET_STARTS: &[&str] = &["sk-", "Bearer "];
 
 /// Request fields with `[key]` in place of each key, token or password, at any depth.
@@ -48,7 +50,7 @@ impl Secrets {
 
     fn take(&mut self, value: &mut Value, is_secret: bool) {
         match value {
-            Value::String(text) if is_secret || SECRET_STARTS.iter().any(|start| text.starts_with(start)) => {
+            Value::String(text) if is_secret || is_secret_text(text) => {
                 self.add(&std::mem::replace(text, HIDDEN_KEY.into()));
             }
             Value::Array(items) => items.iter_mut().for_each(|item| self.take(item, is_secret)),
@@ -80,6 +82,17 @@ impl Secrets {
 }
 
 fn is_secret_field(name: &str) -> bool {
-    let name = name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-    SECRET_FIELDS.iter().any(|ending| name.ends_with(ending)) && !PLAIN_FIELDS.contains(&name.as_str())
+    let name = name.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
+    let stem = name.trim_end_matches("value");
+    SECRET_FIELDS.iter().any(|ending| stem.ends_with(ending)) && !PLAIN_FIELDS.contains(&name.as_str())
+}
+
+/// Whether a text starts as keys do, or is an address with a password or a key in it.
+fn is_secret_text(text: &str) -> bool {
+    let in_address = |(_, rest): (&str, &str)| {
+        let mut parameters = rest.split(['?', '&']).skip(1).filter_map(|parameter| parameter.split_once('='));
+        rest.split('/').next().is_some_and(|host| host.contains('@'))
+            || parameters.any(|(name, _)| is_secret_field(name))
+    };
+    SECRET_STARTS.iter().any(|start| text.starts_with(start)) || text.split_once("://").is_some_and(in_address)
 }

@@ -15,11 +15,15 @@ pub(crate) fn weight_rank(name: &str) -> Option<usize> {
 
 /// Whether a name says that its numbers identify or date an edge, or describe one of its ends.
 pub(crate) fn is_incidental(name: &str) -> bool {
-    const WHOLE: &str = "x t ts key row label name type kind class note notes comment start end since when day week";
+    const WHOLE: &str =
+        "id eid edgeid x t ts key row label name type kind class note notes comment start end since when day week";
     const OPENINGS: &str = "unnamed source target from";
-    const ENDINGS: &str = "id index time timestamp date year month round step wave";
+    const ENDINGS: &str = "index time timestamp date year month round step wave";
+    // As the end of a word, it is also that of `paid`.
+    let is_id = ["Id", "ID", "_id", " id", ".id", "-id"].iter().any(|ending| name.trim().ends_with(ending));
     let name = fold(name);
-    name.is_empty()
+    is_id
+        || name.is_empty()
         || WHOLE.split(' ').any(|whole| name == whole)
         || OPENINGS.split(' ').any(|opening| name.starts_with(opening))
         || ENDINGS.split(' ').any(|ending| name.ends_with(ending))

@@ -7,7 +7,7 @@ use crate::{Row, Rows, TableError};
 
 /// The most distinct values in all further columns together.
 const MAX_GROUPS: usize = 20_000_000;
-/// A column with more distinct fractions than this is a measurement, and no grouping.
+/// A column with more distinct fractions than this is a measurement, unless each recurs five times on average.
 const MAX_FRACTIONS: usize = 50;
 
 /// One column, or the combinations of several.
@@ -51,7 +51,7 @@ impl Grouping {
     }
 
     fn is_measurement(&self) -> bool {
-        self.fractions > MAX_FRACTIONS
+        self.fractions > MAX_FRACTIONS && 5 * self.numbers.len() > self.of_each.len()
     }
 
     fn is_usable(&self) -> bool {

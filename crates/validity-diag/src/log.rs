@@ -158,6 +158,8 @@ impl Log {
     /// The same runs with their further columns and every round, for grouped tests and for fitting dynamics.
     pub fn complete<'a>(&'a self, network: Option<&'a Graph>) -> Result<LoggedRuns<'a>, DiagnosisError> {
         let (nodes, weights) = network.map(|network| self.nodes(network)).transpose()?.unzip();
+        // An agent who hears nobody would have all the weight, and would hide any prior in those who hear it.
+        let weights = weights.filter(|_| !network.is_some_and(crate::evidence::is_led));
         let runs: Vec<Vec<&[Entry]>> = self
             .entries
             .chunk_by(|a, b| a.run == b.run)

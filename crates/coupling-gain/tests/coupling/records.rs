@@ -140,3 +140,16 @@ fn clustered_intervals_cover_when_a_few_agents_give_many_rows_each() {
     println!("of 1000: {plain} covered with independent rows, {clustered} when clustered");
     assert!(plain < 700 && (920..=980).contains(&clustered));
 }
+
+#[test]
+fn groups_that_are_known_only_by_a_fraction_are_groups() {
+    let mut text = "topic_prior,own,neighbour,updated\n".to_owned();
+    for (topic, row) in (0..80_u32).flat_map(|topic| (0..25).map(move |row| (topic, row))) {
+        let prior = 10.25 + f64::from(topic);
+        let [own, neighbour, updated] =
+            [0, 1, 2].map(|at| prior + 20.0 * Seed::new(topic.into()).index(3 * row + at).uniform());
+        text += &format!("{prior},{own},{neighbour},{updated}\n");
+    }
+    let refusal = Updates::from_table(&Table::from_text("updates.csv", text)).unwrap().gamma().unwrap_err();
+    assert!(refusal.to_string().contains("--control topic_prior"), "{refusal}");
+}

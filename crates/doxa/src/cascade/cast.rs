@@ -20,7 +20,10 @@ pub(crate) fn check_cutoff(cutoff: f64) -> Result<()> {
 
 /// A saved kernel, with its retention curve only if that is used.
 pub(crate) fn read_kernel(context: &mut Context, path: &Path, retention: bool) -> Result<Kernel> {
-    let kernel = Kernel::read(&context.input(path)?)?;
+    let table = Kernel::read(&context.input(path)?)?;
+    // A table has only the mean curves. The JSON that was saved with it has their wordings and cautions too.
+    let same = |file: &_| Kernel::read(file).ok().filter(|whole| whole.to_csv() == table.to_csv());
+    let kernel = context.inputs.beside(path, "json", same).unwrap_or(table);
     let problem = format!("{} has no p_retain, which agents need to abandon a belief", path.display());
     refuse_if(retention && kernel.retain().is_none(), problem)?;
     let kernel = if retention { kernel } else { kernel.without_retention() };

@@ -161,7 +161,7 @@ impl Experiment for LogDiagnosis {
         section.method(if self.graph.is_some() {
             "Means use the network's stationary weights."
         } else {
-            "Means are plain, because the network is not known."
+            "Means are plain, because the network is not known or has an agent who hears nobody."
         });
         if self.scale.is_log() {
             section.method(LOG_SCALE);

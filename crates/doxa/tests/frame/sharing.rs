@@ -92,3 +92,19 @@ fn a_killed_runs_draft_is_cleared_and_a_living_ones_is_not() {
     assert!(!killed.exists() && living.exists());
     assert!(!home.path().join("results/kernel/.lock").exists());
 }
+
+#[test]
+fn a_kernels_table_brings_the_wordings_and_cautions_that_were_saved_with_it() {
+    let home = tempdir().unwrap();
+    let home = home.path();
+    crate::commands::write_study(home);
+    doxa(home, "run office.toml --out k");
+    let cascade = |kernel: &str| doxa(home, &format!("cascade --graph ring:n=9 --steps 2 --json --kernel {kernel}"));
+    let from_table = cascade(&format!("{} --out out", home.join("k/kernel.csv").display()));
+    assert!(from_table.contains("not answering"), "{from_table}");
+    assert_eq!(doxa(home, "run out --json"), from_table);
+    // An edited table is another kernel.
+    fs::write(home.join("k/kernel.csv"), KERNEL).unwrap();
+    assert!(!cascade("k/kernel.csv --out edited").contains("not answering"));
+    assert!(!home.join("edited/inputs/kernel.json").exists());
+}

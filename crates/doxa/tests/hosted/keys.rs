@@ -156,3 +156,24 @@ fn answers_that_were_saved_with_a_path_and_a_key_as_typed_still_replay() {
     assert_eq!(desk.run(&format!("{score} --replay out --out again")), scores);
     assert!(!String::from_utf8_lossy(&desk.files("again")["answers.jsonl"]).contains(KEY));
 }
+
+#[test]
+fn a_secret_is_known_by_its_name_or_its_form() {
+    let secret = json!({"api_key_2": "a", "apiKeyValue": "a", "passwd": "a", "jwt": "a", "u": "x://u:p@h/", "v": "x://h/?key=a"});
+    assert!(llm_backend::without_keys(secret.as_object().unwrap()).values().all(|value| value == "[key]"));
+    let plain = json!({"prompt_cache_key": "a", "keywords": "a", "site": "x://h/@me?page=2"});
+    assert_eq!(&llm_backend::without_keys(plain.as_object().unwrap()), plain.as_object().unwrap());
+}
+
+#[test]
+fn neither_a_temperature_nor_the_cost_is_hidden_from_the_results() {
+    let server = Server::start(|request| {
+        let mut response = answer(request);
+        response["usage"] = json!({"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0});
+        ok(response)
+    });
+    let (desk, kernel) = (Desk::new(), format!("kernel --base-url {}", server.url()));
+    assert_says(run(&desk, &format!(r#"{kernel} --extra-body {{"temperature":0.3}}"#)).messages, "--temperature");
+    assert!(!run(&desk, &format!("{kernel} --price-in 100 --price-out 100 --max-cost 0.2")).succeeded);
+    assert!(server.count() < 60, "{}", server.count());
+}

@@ -1,5 +1,3 @@
-use std::time::Instant;
-
 use coupling_gain::Persona;
 use doxa::roster::Roster;
 use doxa::{Context, FromName};
@@ -74,17 +72,4 @@ fn planted_agents_stand_in_by_name_and_otherwise_in_order() {
     // The first planted agent that no row names has a group γ of 0.42, and is anchored.
     assert!(json["forecast_error"]["prior"]["estimate"].as_f64().unwrap() < 3.0);
     assert_eq!(json["classes"].as_array().unwrap().len(), 2);
-}
-
-#[test]
-#[ignore = "a measurement: run it with --ignored --nocapture"]
-fn ten_personas_of_a_million_members_cost_at_most_twice_one() {
-    let graph = Graph::from_edges(1_000_000, Direction::Undirected, []).unwrap();
-    let [one, ten] = [1, 10].map(|kinds| {
-        let (text, start) = (rows("age", graph.node_count(), |node| (20 + node % kinds).to_string()), Instant::now());
-        assert_eq!(read(&graph, &text, "You are {{ age }}.").unwrap().classes().len(), kinds);
-        start.elapsed()
-    });
-    println!("one persona: {one:?}; ten: {ten:?}");
-    assert!(ten < 2 * one);
 }

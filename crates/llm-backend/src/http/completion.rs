@@ -15,7 +15,8 @@ pub(super) struct Completion {
 
 /// What a request took, from the `usage` of its response.
 pub(super) fn usage(usage: &Value, prices: Option<Prices>) -> Usage {
-    let prompt = usage["prompt_tokens"].as_u64();
+    // No prompt is empty, so a server that counts none does not count.
+    let prompt = usage["prompt_tokens"].as_u64().filter(|tokens| *tokens > 0);
     // Some services count reasoning beside `completion_tokens` rather than within it.
     let reasoning =
         usage["completion_tokens_details"]["reasoning_tokens"].as_u64().or(usage["reasoning_tokens"].as_u64());

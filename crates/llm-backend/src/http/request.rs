@@ -71,6 +71,11 @@ impl Requests {
                 "the key in --extra-body was not saved; put it in place of {HIDDEN_KEY}"
             )));
         }
+        if options.extra_body.contains_key("temperature") {
+            return Err(HttpError::Setting(
+                "results state their temperature; give it with --temperature, not --extra-body".into(),
+            ));
+        }
         if options.extra_body.get("top_logprobs").is_some_and(|length| !length.is_u64()) {
             return Err(HttpError::Setting("`top_logprobs` must be a whole number".into()));
         }

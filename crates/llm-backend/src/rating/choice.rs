@@ -43,10 +43,11 @@ fn ends_clause(tail: &str) -> bool {
     !tail.starts_with(|c: char| c.is_alphanumeric() || matches!(c, '/' | '?' | '\'' | '’'))
 }
 
-/// Whether the next clause is a bare denial, as in `"adopt": false`.
+/// Whether the next clause takes the choice back or gives it a value, as in `"adopt": false`.
 fn denies(tail: &str) -> bool {
-    let clause = tail.trim_start_matches(|c: char| !c.is_alphanumeric());
-    ["no", "false", "never"].iter().any(|denial| after(clause, denial).is_some_and(ends_clause))
+    let (marks, clause) = tail.split_at(tail.find(char::is_alphanumeric).unwrap_or(tail.len()));
+    let is_valued = marks.contains(':') && clause.starts_with(char::is_numeric);
+    is_valued || ["no", "not", "false", "never", "or"].iter().any(|denial| after(clause, denial).is_some())
 }
 
 /// Whether `text` has `choice`, not negated, in capitals or at the end of a clause.

@@ -79,6 +79,10 @@ pub fn parse_rating(reply: &str) -> Result<f64, Unreadable> {
     if sentences.iter().any(|other| has_rival(other.text, value.abs(), firm)) {
         return Err(Unreadable::Several);
     }
+    // "My opinion is 50" may be where the model starts, if it goes on.
+    if !firm && words(sentence).any(|word| word == "is") && sentences.last().is_some_and(|last| last.text != sentence) {
+        return Err(Unreadable::NoRating);
+    }
     if value.is_sign_negative() || value > 100.0 {
         return Err(Unreadable::OutOfRange);
     }

@@ -8,6 +8,7 @@ use crate::{Graph, weights::weight_rank};
 
 /// How many rows are compared with the first.
 const SAMPLE_ROWS: usize = 1000;
+const UNCLEAR: &str = "it is unclear which columns hold the edges; name them source and target";
 const NUMBERED_STEMS: [&str; 6] = ["node", "id", "v", "user", "person", "name"];
 
 pub(super) struct SampleRow {
@@ -51,10 +52,13 @@ pub(super) fn opens_with_other_header(table: &Table, sample: &[SampleRow]) -> Re
     if !words || rest.is_empty() || !rest.iter().all(numbered) {
         return Ok(false);
     }
+    let is_wider = |row: &SampleRow| row.cells.iter().skip(first.cells.len()).any(|cell| !cell.is_empty());
     match first.cells.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        // R puts a label before each row, and none above them.
+        _ if rest.iter().all(is_wider) => Err(table.error_at(first.line, UNCLEAR)),
         [source, target] | [source, target, ""] if !source.is_empty() && !target.is_empty() => Ok(true),
         [source, _, weight] if !source.is_empty() && weight_rank(weight).is_some() => Ok(true),
-        _ => Err(table.error_at(first.line, "it is unclear which columns hold the edges; name them source and target")),
+        _ => Err(table.error_at(first.line, UNCLEAR)),
     }
 }
 
@@ -103,7 +107,9 @@ pub(super) fn check_times(table: &Table, sample: &[SampleRow]) -> Result<(), Tab
     let column = |at: usize| sample.iter().map(|row| row.cells.get(at)?.parse().ok()).collect::<Option<Vec<f64>>>();
     let (Some(first), Some(third)) = (sample.first(), column(2)) else { return Ok(()) };
     let is_clock = |values: &[f64]| values.iter().all(|value| *value >= 1e8);
-    let is_calendar = third.iter().all(|year| year.fract() == 0.0 && (1900.0..2100.0).contains(year));
+    let is_calendar = [1900.0..2100.0, 19e6..21e6]
+        .iter()
+        .any(|dates| third.iter().all(|date| date.fract() == 0.0 && dates.contains(date)));
     let opens_with_time = column(0).zip(column(1)).is_some_and(|(times, second)| {
         let distinct = |values: &[f64]| values.iter().map(|value| value.to_bits()).collect::<FxHashSet<_>>();
         let [a, b, c] = [&times, &second, &third].map(|values| distinct(values));
@@ -141,6 +147,16 @@ pub(super) fn check_size_row(
         }
         _ => Ok(()),
     }
+}
+
+/// A small matrix of shares has as many columns as an edge list.
+pub(super) fn check_matrix(table: &Table, sample: &[SampleRow]) -> Result<(), TableError> {
+    let is_share = |cell: &String| cell.parse::<f64>().is_ok_and(|share| share.abs() < 1.0 && share != 0.0);
+    if sample.iter().all(|row| row.cells.len() == sample.len()) && sample.iter().flat_map(SampleRow::ends).any(is_share)
+    {
+        return Err(table.error("this looks like a matrix of weights; give one edge a row, under source,target,weight"));
+    }
+    Ok(())
 }
 
 /// Pandas heads unnamed columns 0, 1 and so on, which passes for an edge if no other row has a node 0.

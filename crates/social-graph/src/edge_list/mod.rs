@@ -77,6 +77,7 @@ pub(crate) fn read(table: &Table, asked: Direction) -> Result<Graph, GraphError>
         rows.next_row()?;
     } else if by_position && !declared.is_konect {
         headerless::check_default_header(table, &sample)?;
+        headerless::check_matrix(table, &sample)?;
         headerless::check_times(table, &sample)?;
     }
     let direction_column = DirectionColumn::find(&rows);

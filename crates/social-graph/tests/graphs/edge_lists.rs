@@ -123,3 +123,12 @@ fn names_stay_text_in_a_spreadsheet() {
     read("source,target\n=1+1,\"#4\"\nhermit,\n\"NA\",\n").write_edge_list(&mut saved).unwrap();
     assert_eq!(String::from_utf8(saved).unwrap(), "source,target\n'=1+1,\"#4\"\nhermit,\n\"NA\",\n");
 }
+
+#[test]
+fn numbers_that_may_be_something_else_are_not_read_as_nodes_or_weights() {
+    assert_refused("\"ego\" \"alter\"\n\"1\" 5 6\n\"2\" 6 7\n\"3\" 7 8\n", "name them source and target");
+    assert_refused("1,2,20200101\n2,3,20200102\n", "looks like times");
+    assert_refused("0.9,0.1\n0.2,0.8\n", "matrix");
+    assert!(read("source,target,paid\na,b,5\nb,c,80\n").check_weights().is_err());
+    assert!(read("source,target,edge_id\na,b,5\nb,c,80\n").check_weights().is_ok());
+}

@@ -153,3 +153,15 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_agent_who_hears_nobody_does_not_hide_the_prior_of_its_followers() {
+    let network =
+        Graph::parse("ties", "source,target\n0,1\n1,2\n2,3\n3,4\n4,5\n", social_graph::Direction::Directed).unwrap();
+    let agents = (0..12).flat_map(|run| (0..6).map(move |agent| (run, agent, 10.0 + 7.0 * run as f64)));
+    let rows = agents.flat_map(|(run, agent, start)| {
+        [(run, 0, agent, start), (run, 1, agent, if agent == 0 { start } else { 50.0 })]
+    });
+    let log = Log::read(&Table::from_text("log", csv(rows)), Scale::default()).unwrap();
+    assert_eq!(log.evidence(Some(&network)).unwrap().diagnose().unwrap().verdict, Verdict::Artifact);
+}
