@@ -21,6 +21,8 @@ pub enum KernelError {
     UnequalCurves { adopt: usize, retain: usize },
     #[error("the curves of wording \"{0}\" are not over the same peers and decisions as the kernel's own")]
     UnequalWording(String),
+    #[error("the kernels have no wording in common, so they cannot make one population")]
+    NoSharedWording,
     #[error("{believers} of {peers} peers cannot believe")]
     TooManyBelievers { believers: usize, peers: usize },
     #[error("the claim is empty; give the statement that agents should judge")]

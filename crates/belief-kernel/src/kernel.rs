@@ -85,6 +85,27 @@ impl Kernel {
         Self { wordings: Vec::new(), ..self }
     }
 
+    /// Keeps in each kernel of one population the wordings that all have, in one order, and returns the others' names.
+    ///
+    /// Every agent of a run then hears the same wording. A kernel that lists none serves under all.
+    pub fn share_wordings(kernels: &mut [Self]) -> Result<Vec<String>> {
+        let worded = || kernels.iter().filter(|kernel| !kernel.wordings.is_empty());
+        let mut names = Vec::new();
+        for wording in worded().flat_map(|kernel| &kernel.wordings) {
+            names.extend((!names.contains(&wording.name)).then(|| wording.name.clone()));
+        }
+        let is_shared = |name: &String| worded().all(|kernel| kernel.wordings.iter().any(|it| it.name == *name));
+        let (shared, others): (Vec<_>, Vec<_>) = names.into_iter().partition(is_shared);
+        if shared.is_empty() && !others.is_empty() {
+            return Err(KernelError::NoSharedWording);
+        }
+        for kernel in kernels {
+            kernel.wordings.retain(|wording| shared.contains(&wording.name));
+            kernel.wordings.sort_by_key(|wording| shared.iter().position(|name| *name == wording.name));
+        }
+        Ok(others)
+    }
+
     /// The curves under each wording, if they are known and differ.
     pub fn wordings(&self) -> &[WordingKernel] {
         &self.wordings

@@ -1,11 +1,12 @@
 //! Simulations that ask the model about each situation when it first arises.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use netsim::{Rounding, Rule, SimulationError, Situation, Variants};
 
 use crate::rule::extremes;
-use crate::{Chance, Condition, Decision, KernelError, Probe, Reading, Readout, Result, Scenario, Widen};
+use crate::{Chance, Condition, Decision, KernelError, Probe, Prompts, Reading, Readout, Result, Scenario, Widen};
 
 /// What an agent is told about its neighbours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +52,8 @@ pub struct Asked {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Live<'a> {
-    probe: Probe<'a>,
+    /// Each with the classes that it answers for. All have the same peers and wordings.
+    probes: Vec<(Probe<'a>, Range<usize>)>,
     conditions: Vec<Condition>,
     counting: Counting,
     readings: BTreeMap<Asked, Reading>,
@@ -62,7 +64,25 @@ pub struct Live<'a> {
 impl<'a> Live<'a> {
     /// Agents under one condition, or under one for each class.
     pub fn new(probe: Probe<'a>, conditions: Vec<Condition>, counting: Counting) -> Self {
-        Self { probe, conditions, counting, readings: BTreeMap::new(), by_wording: BTreeMap::new(), averaged: false }
+        let probes = vec![(probe, 0..conditions.len())];
+        Self { probes, conditions, counting, readings: BTreeMap::new(), by_wording: BTreeMap::new(), averaged: false }
+    }
+
+    /// Adds classes for which another respondent answers, about as many peers and in the same wordings.
+    pub fn and(mut self, probe: Probe<'a>, conditions: Vec<Condition>) -> Result<Self> {
+        let (ours, theirs) = (self.prompts(), probe.prompts());
+        if (ours.peers, &ours.wordings) != (theirs.peers, &theirs.wordings) {
+            let problem = "the agents of one population need the same peers and wordings";
+            return Err(SimulationError::Setting(problem.into()).into());
+        }
+        let first = self.conditions.len();
+        self.conditions.extend(conditions);
+        self.probes.push((probe, first..self.conditions.len()));
+        Ok(self)
+    }
+
+    fn prompts(&self) -> &Prompts {
+        self.probes[0].0.prompts()
     }
 
     /// Whether to use the mean over wordings, as [`Kernel::averaged`](crate::Kernel::averaged) does.
@@ -158,9 +178,15 @@ impl<'a> Live<'a> {
             believers,
             peers,
         };
-        let questions: Vec<_> = unasked.iter().map(question).collect();
-        let answers = self.probe.ask(&questions).await?;
-        for (asked, readings) in unasked.into_iter().zip(answers) {
+        let mut answers = Vec::new();
+        for (probe, classes) in &self.probes {
+            let questions: Vec<_> = unasked.iter().filter(|it| classes.contains(&it.class)).map(question).collect();
+            if !questions.is_empty() {
+                let orders = probe.prompts().orders.len();
+                answers.extend(probe.ask(&questions).await?.into_iter().map(|readings| (readings, orders)));
+            }
+        }
+        for (asked, (readings, orders)) in unasked.into_iter().zip(answers) {
             let unmeasured =
                 |cause| KernelError::Unmeasured { claim: self.conditions[asked.class].claim.clone(), cause };
             let readings: Vec<Reading> = readings.into_iter().collect::<Result<_, _>>().map_err(|failure| {
@@ -169,8 +195,7 @@ impl<'a> Live<'a> {
             let chance = Chance::mean(&readings.iter().map(|reading| reading.chance).collect::<Vec<_>>());
             let answer_mass = readings.iter().map(|reading| reading.answer_mass).sum::<f64>() / readings.len() as f64;
             let mean = |orders: &[Reading]| Chance::mean(&orders.iter().map(|it| it.chance).collect::<Vec<_>>());
-            self.by_wording
-                .insert(asked, readings.chunks(self.probe.prompts().orders.len()).filter_map(mean).collect());
+            self.by_wording.insert(asked, readings.chunks(orders).filter_map(mean).collect());
             self.readings.extend(chance.map(|chance| (asked, Reading { chance, answer_mass })));
         }
         Ok(())
@@ -191,7 +216,7 @@ impl<'a> Live<'a> {
 
     fn asked(&self, decision: Decision, situation: Situation) -> Asked {
         let class = if self.conditions.len() == 1 { 0 } else { situation.class };
-        let peers = if self.counting == Counting::True { situation.degree } else { self.probe.prompts().peers };
+        let peers = if self.counting == Counting::True { situation.degree } else { self.prompts().peers };
         Asked { class, decision, peers, believers: self.rounding().count_out_of(peers, situation) }
     }
 
@@ -205,7 +230,7 @@ impl<'a> Live<'a> {
             return vec![self.readings.iter().map(|(&asked, reading)| (asked, reading.chance)).collect()];
         };
         let wording = |at: usize| all.iter().map(|(&asked, chances)| (asked, chances[at])).collect();
-        (0..self.probe.prompts().wordings.len()).map(wording).collect()
+        (0..self.prompts().wordings.len()).map(wording).collect()
     }
 }
 

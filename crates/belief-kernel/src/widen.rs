@@ -88,9 +88,11 @@ impl Widen for Hysteresis {
         self.blocks.widen(&least.blocks, &most.blocks)?;
         self.control.widen(&least.control, &most.control)?;
         self.no_zealots.widen(&least.no_zealots, &most.no_zealots)?;
+        self.others_without_zealots.widen(&least.others_without_zealots, &most.others_without_zealots)?;
         let peak = self.non_zealots.points.len() - 1;
         let (after, others, idle) = (self.everyone.points[0].down, self.non_zealots.points[peak].up, self.no_zealots);
         reach(&mut self.lasting_gain, after.low - idle.high, after.high - idle.low);
+        let idle = self.others_without_zealots;
         reach(&mut self.won_over, others.low - idle.high, others.high - idle.low);
         let (area, control) = (self.everyone.area, self.control.area);
         reach(&mut self.retention_effect, area.low - control.high, area.high - control.low);

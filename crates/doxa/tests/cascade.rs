@@ -186,3 +186,31 @@ fn the_default_share_of_seeds_is_never_nobody_except_in_format_1() {
     );
     assert_eq!(serde_json::from_str::<Value>(&folder.text("run old.toml --json")).unwrap()["seeds"], 0);
 }
+
+#[test]
+fn a_roster_gives_members_their_kernels_starts_and_groups() {
+    let folder = Folder::new();
+    let people = |[half, never]: [&str; 2]| {
+        let rows =
+            format!("Zoë,{half},,,b\nAna,{never},yes,yes,a\nBo,{half},,,a\n=1+1,{never},,,b\n7,{half},no,yes,b\n");
+        folder.write("people.csv", &format!("node,model,start,committed,team\n{rows}"));
+    };
+    let flags = "--graph office.csv --roster people.csv --group-by team --steps 5";
+    people(["half.csv", "never.csv"]);
+    let found = folder.cascade(&format!("{flags} --out results"));
+    assert_eq!([&found["seeds"], &found["zealots"], &found["sceptics"]], [&json!(0), &json!(1), &json!(1)]);
+    let end = |at: usize| json!([found["blocks"][at]["group"], found["blocks"][at]["mean_final_fraction"]["estimate"]]);
+    assert_eq!([end(0), end(1)], [json!(["b", 0.0]), json!(["a", 1.0])]);
+    assert!(folder.read("results/cascade_groups.csv").starts_with("group,replicate,final_fraction\nb,0,0"));
+    assert!(folder.text("run results").contains("identical"));
+
+    people(["half", "never"]);
+    let flags = format!("{flags} --kernel never.csv --kernel half.csv");
+    assert_eq!(folder.cascade(&flags), found);
+    // Both who can be seeds in team b are, and the sceptic between them stays out.
+    assert_eq!(folder.cascade(&format!("{flags} --seed-group team=b --seed-fraction 0.4"))["final_fraction"][0], 0.8);
+    for (more, cause) in [("--zealot-nodes 7", "committed sceptic"), ("--kernel planted.csv", "names planted.csv")] {
+        let refusal = String::from_utf8(folder.doxa(&format!("cascade {flags} {more}")).stderr).unwrap();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+}

@@ -1,4 +1,4 @@
-use social_graph::{Graph, Summary};
+use social_graph::Summary;
 
 use crate::{Network, Result, Rule, Simulation, engine::Population};
 
@@ -9,6 +9,7 @@ const NEVER: u32 = u32::MAX;
 pub struct Cascades {
     nodes: usize,
     pub(crate) variants: usize,
+    group_names: Vec<String>,
     record: Record,
 }
 
@@ -36,7 +37,8 @@ impl Simulation {
             record.add(self, population)
         })?;
         let record = records.into_iter().reduce(Record::join).unwrap_or_default();
-        Ok(Cascades { nodes: network.node_count(), variants: self.variant_count(rule), record })
+        let (variants, group_names) = (self.variant_count(rule), self.group_names().to_vec());
+        Ok(Cascades { nodes: network.node_count(), variants, group_names, record })
     }
 }
 
@@ -44,7 +46,7 @@ impl Record {
     fn add(&mut self, simulation: &Simulation, mut population: Population) -> Result<()> {
         if self.step_totals.is_empty() {
             self.step_totals = vec![0; simulation.steps + 1];
-            self.block_sizes = block_sizes(&population.plan.audience);
+            self.block_sizes = simulation.group_sizes(&population.plan.audience);
             simulation.check_recorded("block results", self.block_sizes.len())?;
         }
         population.activate_zealots(usize::MAX);
@@ -105,7 +107,12 @@ impl Cascades {
         self.record.step_totals.iter().map(|&total| self.mean_fraction(total)).collect()
     }
 
-    /// For each block, its believing share after the last step in each replicate. Empty if there are no blocks.
+    /// The names of the simulation's [groups](Simulation::groups), which take the place of blocks.
+    pub fn group_names(&self) -> &[String] {
+        &self.group_names
+    }
+
+    /// For each block or group, its believing share after the last step in each replicate. Empty if there are none.
     pub fn block_final_fractions(&self) -> Vec<Vec<f64>> {
         let Record { block_sizes, block_finals, .. } = &self.record;
         let of_block = |(block, &size): (usize, &u32)| {
@@ -141,12 +148,4 @@ impl Cascades {
     fn mean_fraction(&self, total: u64) -> f64 {
         total as f64 / (self.nodes as f64 * self.record.finals.len() as f64)
     }
-}
-
-/// The number of nodes in each block, or nothing if the network has no blocks.
-pub(crate) fn block_sizes(graph: &Graph) -> Vec<u32> {
-    let Some(blocks) = graph.blocks() else { return Vec::new() };
-    let mut sizes = vec![0; graph.block_count()];
-    blocks.iter().for_each(|&block| sizes[block as usize] += 1);
-    sizes
 }

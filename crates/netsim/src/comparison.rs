@@ -18,7 +18,7 @@ pub struct SeedTrial {
     pub clustered: Estimate,
     /// The same on the random ones.
     pub random: Estimate,
-    /// The share of the agents who are not seeds that come to believe, on both kinds of network together.
+    /// The share that come to believe, of those who did not at first and could, on both kinds of network together.
     pub converted: f64,
 }
 
@@ -117,8 +117,9 @@ impl Simulation {
     }
 
     fn converted(&self, nodes: usize, clustered: Estimate, random: Estimate) -> f64 {
-        let seeded = self.seeds.count(nodes) as f64 / nodes as f64;
-        (clustered.estimate.midpoint(random.estimate) - seeded) / (1.0 - seeded)
+        let counts = [self.seeds.count(nodes) + self.roles.believers.len(), self.roles.sceptics];
+        let [seeded, immune] = counts.map(|count| count as f64 / nodes as f64);
+        (clustered.estimate.midpoint(random.estimate) - seeded) / (1.0 - immune - seeded)
     }
 
     /// Runs independent replicates on clustered networks, on random ones, and on a degree-preserving control.

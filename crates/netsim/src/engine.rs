@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 use social_graph::Graph;
 use study_stats::Seed;
 
-use crate::plan::{BELIEVES, LANES, PER_BELIEVER, Plan, UNMEASURED, ZEALOT};
+use crate::plan::{BELIEVES, COMMITTED, LANES, PER_BELIEVER, Plan, UNMEASURED};
 use crate::selection::Cast;
 use crate::{Randomness, Result, Schedule, Simulation, SimulationError};
 
@@ -51,11 +51,12 @@ impl<'a> Population<'a> {
         seed: Seed,
     ) -> Self {
         let (table, casting) = (&plan.tables[variant][..], plan.casting.as_ref().unwrap_or(&plan.audience));
-        buffers.cast.choose(&simulation.seeds, &simulation.zealots, casting, seed.index(0));
+        buffers.cast.choose(simulation, casting, seed.index(0));
         buffers.slots.clone_from(&plan.resting_slots);
         buffers.chances.clear();
         buffers.chances.extend(buffers.slots.iter().map(|&slot| table[slot as usize]));
         std::mem::swap(&mut buffers.changed, &mut buffers.cast.seeds);
+        buffers.changed.extend_from_slice(&simulation.roles.believers);
         let vector_unit = pulp::Arch::new();
         let mut population = Self { plan, table, simulation, buffers, seed, steps_taken: 0, believers: 0, vector_unit };
         population.apply_changes();
@@ -76,12 +77,9 @@ impl<'a> Population<'a> {
         &self.buffers.changed
     }
 
-    /// The believers in each block, or nothing if the network has no blocks.
+    /// The believers in each group or block, or nothing if there are none.
     pub fn block_believers(&self) -> Vec<u32> {
-        let Some(blocks) = self.plan.audience.blocks() else { return Vec::new() };
-        let mut counts = vec![0; self.plan.audience.block_count()];
-        blocks.iter().zip(self.beliefs()).for_each(|(&block, believes)| counts[block as usize] += u32::from(believes));
-        counts
+        self.simulation.count_by_group(&self.plan.audience, self.beliefs())
     }
 
     /// Makes the first `count` of the chosen zealots active. Those released go on as ordinary believers.
@@ -90,7 +88,7 @@ impl<'a> Population<'a> {
         changed.clear();
         for (rank, &node) in cast.zealots.iter().enumerate() {
             let slot = &mut slots[node as usize];
-            *slot = if rank < count { *slot | ZEALOT } else { *slot & !ZEALOT };
+            *slot = if rank < count { *slot | COMMITTED } else { *slot & !COMMITTED };
             chances[node as usize] = self.table[*slot as usize];
             if rank < count && *slot & BELIEVES == 0 {
                 changed.push(node);

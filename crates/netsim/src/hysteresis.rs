@@ -1,9 +1,9 @@
 use serde::Serialize;
 use study_stats::{Estimate, all_hold};
 
-use crate::cascades::block_sizes;
 use crate::engine::Population;
 use crate::error::{check_count, pool, require};
+use crate::members::Roles;
 use crate::variants::Pooling;
 use crate::{MAX_STEPS, Network, Placement, Result, RetentionAsAdoption, Rule, Selection, Simulation};
 
@@ -63,6 +63,9 @@ pub struct LoopPoint {
 /// The paths up and down, with t intervals over replicates.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Loop {
+    /// The name of the [group](Simulation::groups) that this is about, if it is about one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
     /// One point for each level, from no zealots up. The first point's `down` is the belief that outlasts all pressure.
     pub points: Vec<LoopPoint>,
     /// The signed area ∫(down − up) dz, by the trapezoidal rule.
@@ -78,9 +81,9 @@ pub struct Loop {
 pub struct Hysteresis {
     /// The believing share of all agents.
     pub everyone: Loop,
-    /// The believing share of the agents who are not zealots at each level.
+    /// The believing share of the agents who are neither zealots at each level nor committed by their roles.
     pub non_zealots: Loop,
-    /// The believing share of each block, if the network has blocks.
+    /// The believing share of each of the simulation's groups, or else of the network's blocks.
     pub blocks: Vec<Loop>,
     /// The believing share of all agents when retention equals adoption, which can lock a belief in too.
     pub control: Loop,
@@ -88,9 +91,12 @@ pub struct Hysteresis {
     pub retention_effect: Estimate,
     /// The believing share after as many steps with no zealots, since time alone can open a loop.
     pub no_zealots: Estimate,
+    /// The same among the agents who are not committed by their roles.
+    #[serde(skip)]
+    pub others_without_zealots: Estimate,
     /// The share who believe after the zealots have left, less `no_zealots`, paired by replicate.
     pub lasting_gain: Estimate,
-    /// The share of the others who believe at the peak, less `no_zealots`, paired by replicate.
+    /// The share of the others who believe at the peak, less `others_without_zealots`, paired by replicate.
     pub won_over: Estimate,
     /// How many [variants](crate::Variants) of the rule the replicates took in turn.
     pub variants: usize,
@@ -145,6 +151,11 @@ impl Simulation {
         require((1..nodes).contains(&peak), || {
             format!("a peak of {} makes {peak} of {nodes} agents zealots; it must be some but not all", ramp.peak)
         })?;
+        let Roles { zealots, sceptics, settled, .. } = *self.roles;
+        let most = nodes.saturating_sub(settled.max(zealots + sceptics + 1));
+        require(peak <= most, || {
+            format!("a peak of {} needs {peak} zealots, but the agents' starts leave room for {most}", ramp.peak)
+        })?;
         self.check_recorded("points of loops", 8 * levels.len())?;
         self.check_updates(nodes, 4 * levels.len())
     }
@@ -177,16 +188,20 @@ impl Simulation {
         let steps = self.steps.saturating_mul(2 * levels.len() - 1).min(MAX_STEPS);
         let waiting = Self { steps, ..ramped.zealots(Selection::NOBODY) };
         let idle = waiting.run(network, rule)?.final_fractions();
-        let beyond_idle = |share: &dyn Fn(&Vec<Path>) -> f64| {
-            pooling.difference(&traces[0].iter().map(share).collect::<Vec<_>>(), &idle)
+        let [always, never] = [self.roles.zealots, self.roles.sceptics].map(|count| count as f64 / nodes as f64);
+        let idle_others: Vec<_> = idle.iter().map(|share| (share - always) / (1.0 - always - never)).collect();
+        let beyond = |idle: &[f64], share: &dyn Fn(&Vec<Path>) -> f64| {
+            pooling.difference(&traces[0].iter().map(share).collect::<Vec<_>>(), idle)
         };
+        let block = |at| Ok(Loop { group: self.group_names().get(at).cloned(), ..loop_of(&traces[0], 2 + at)? });
         Ok(Hysteresis {
             no_zealots: pooling.share(&idle)?,
-            lasting_gain: beyond_idle(&|paths| paths[0][0][1])?,
-            won_over: beyond_idle(&|paths| paths[1][levels.len() - 1][0])?,
+            others_without_zealots: pooling.share(&idle_others)?,
+            lasting_gain: beyond(&idle, &|paths| paths[0][0][1])?,
+            won_over: beyond(&idle_others, &|paths| paths[1][levels.len() - 1][0])?,
             variants: pooling.variants,
             non_zealots: loop_of(&traces[0], 1)?,
-            blocks: (2..traces[0][0].len()).map(|group| loop_of(&traces[0], group)).collect::<Result<_, _>>()?,
+            blocks: (0..traces[0][0].len() - 2).map(block).collect::<Result<_>>()?,
             retention_effect: pooling.difference(&everyone.areas, &control.areas)?,
             everyone,
             control,
@@ -196,16 +211,17 @@ impl Simulation {
     /// The paths of everyone, of the non-zealots, and of each block.
     fn trace(&self, mut population: Population, levels: &[usize]) -> Result<Vec<Path>> {
         let nodes = population.plan.audience.node_count() as f64;
-        let sizes = block_sizes(&population.plan.audience);
+        let sizes = self.group_sizes(&population.plan.audience);
         self.check_recorded("points of loops", 4 * levels.len() * (2 + sizes.len()))?;
         let mut paths = vec![vec![[0.0; 2]; levels.len()]; 2 + sizes.len()];
         let top = levels.len() - 1;
         for (level, rising) in (0..=top).map(|level| (level, true)).chain((0..top).rev().map(|level| (level, false))) {
             population.activate_zealots(levels[level]);
             (0..self.steps).try_for_each(|_| population.step())?;
-            let (believers, zealots) = (f64::from(population.believers()), levels[level] as f64);
+            let (believers, zealots) = (f64::from(population.believers()), (levels[level] + self.roles.zealots) as f64);
+            let others = nodes - zealots - self.roles.sceptics as f64;
             let in_blocks = population.block_believers().into_iter().zip(&sizes);
-            let shares = [believers / nodes, (believers - zealots) / (nodes - zealots)].into_iter();
+            let shares = [believers / nodes, (believers - zealots) / others].into_iter();
             let shares = shares.chain(in_blocks.map(|(count, &size)| f64::from(count) / f64::from(size)));
             for (path, share) in paths.iter_mut().zip(shares) {
                 path[level] = [if rising { share } else { path[level][0] }, share];
@@ -230,6 +246,7 @@ impl Loop {
         let points = pressures.iter().enumerate().map(point).collect::<Result<_>>()?;
         let areas: Vec<f64> = paths.iter().map(area_of).collect();
         let area = pooling.mean(&areas)?;
-        Ok(Self { points, area, normalised_area: area.map(|area| area / pressures[pressures.len() - 1]), areas })
+        let normalised_area = area.map(|area| area / pressures[pressures.len() - 1]);
+        Ok(Self { group: None, points, area, normalised_area, areas })
     }
 }

@@ -17,6 +17,9 @@ const RARE: f64 = 0.2;
 /// How often a belief took hold, and how far it spread.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Ignition {
+    /// The name of the [group](Simulation::groups) that this is about, if it is about one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
     /// The share of replicates that reached the cutoff, with an interval at least as wide as Wilson's.
     pub probability: Estimate,
     /// The mean final fraction, with its t interval.
@@ -25,7 +28,7 @@ pub struct Ignition {
     pub final_fractions: Vec<f64>,
     /// How many [variants](crate::Variants) of the rule the replicates took in turn.
     pub variants: usize,
-    /// The same within each block, if the network has blocks.
+    /// The same within each of the simulation's groups, or else of the network's blocks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub blocks: Vec<Ignition>,
 }
@@ -36,7 +39,7 @@ impl Ignition {
         let mut ignited = vec![0; variants];
         final_fractions.iter().enumerate().for_each(|(at, &end)| ignited[at % variants] += u32::from(end >= cutoff));
         let probability = pooling.proportion(&ignited, final_fractions.len())?;
-        Ok(Self { probability, mean_final, final_fractions, variants, blocks: Vec::new() })
+        Ok(Self { group: None, probability, mean_final, final_fractions, variants, blocks: Vec::new() })
     }
 
     /// Whether the lowest and highest thirds of the scale each hold a tenth of the outcomes, and more than the middle.
@@ -133,9 +136,11 @@ impl Cascades {
     pub fn ignition(&self, cutoff: f64) -> Result<Ignition> {
         check_fraction("the ignition cutoff", cutoff)?;
         let pooling = Pooling::new(self.variants);
-        let blocks = self.block_final_fractions().into_iter().map(|fractions| Ignition::of(fractions, cutoff, pooling));
+        let blocks = self.block_final_fractions().into_iter().enumerate().map(|(at, fractions)| {
+            Ok(Ignition { group: self.group_names().get(at).cloned(), ..Ignition::of(fractions, cutoff, pooling)? })
+        });
         Ok(Ignition {
-            blocks: blocks.collect::<Result<_, _>>()?,
+            blocks: blocks.collect::<Result<_>>()?,
             ..Ignition::of(self.final_fractions(), cutoff, pooling)?
         })
     }
@@ -171,7 +176,7 @@ impl Simulation {
     ) -> Result<CriticalSeeds> {
         let network = network.into();
         let nodes = network.node_count();
-        let most = nodes.saturating_sub(self.zealots.count(nodes));
+        let most = self.most_seeds(nodes);
         let share = |count: usize| count as f64 / nodes as f64;
         let mut tried = BTreeMap::new();
         let mut fewest_seeds = |end: fn(&Estimate) -> f64| {

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use social_graph::Graph;
-use study_stats::{Estimate, mean_interval};
 
 use crate::error::{check_fraction, pool, require};
 use crate::plan::check_classes;
-use crate::{Decision, Question, Result, Rule, SimulationError, Situation};
+use crate::{Decision, Question, Result, Role, Rule, Simulation, SimulationError, Situation};
 
 /// Fixed points are bracketed on this many intervals, so two that are closer than one interval can be missed.
 const GRID: usize = 2000;
@@ -25,37 +24,6 @@ pub struct FixedPoint {
     pub exposure: f64,
     /// Whether the drift on both sides leads back to it.
     pub stable: bool,
-}
-
-/// Where a [`MeanField`] can rest, and what tips it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Stability {
-    /// The fixed points, in ascending order. With variants, they are those of the mean rule.
-    pub fixed_points: Vec<FixedPoint>,
-    /// Whether two or more are stable, or `None` if the rule is too uncertain to tell.
-    pub bistable: Option<bool>,
-    /// The smallest share of random seeds that leads to the cutoff, or `None` if none does.
-    pub critical_seed_fraction: Option<Estimate>,
-}
-
-impl Stability {
-    /// Analyses the `field` of a rule, where the belief has taken hold from a share of `cutoff`.
-    ///
-    /// With [variants](crate::Variants), it is bistable if two thirds of them are, and not if at most a third are. The
-    /// critical fraction is then their mean, with 1 where no number is enough, unless that is so for most of them.
-    pub fn of(rule: &dyn Rule, cutoff: f64, field: impl Fn(&dyn Rule) -> Result<MeanField>) -> Result<Self> {
-        let (whole, variants) = (field(rule)?, pool(rule.variants().iter().map(|variant| field(variant)))?);
-        let fields = if variants.len() > 1 { &variants[..] } else { std::slice::from_ref(&whole) };
-        let thirds = 3 * fields.iter().filter(|field| field.is_bistable()).count();
-        let critical: Vec<_> = fields.iter().map(|field| field.critical_seed_fraction(cutoff)).collect();
-        let seeds: Vec<_> = critical.iter().map(|seeds| seeds.unwrap_or(1.0)).collect();
-        let mean = mean_interval(&seeds).map_or(Estimate::exact(seeds[0]), |mean| mean.map(|it| it.clamp(0.0, 1.0)));
-        Ok(Self {
-            fixed_points: whole.fixed_points(),
-            bistable: (thirds >= 2 * fields.len() || thirds <= fields.len()).then_some(thirds > fields.len()),
-            critical_seed_fraction: (2 * critical.iter().flatten().count() >= fields.len()).then_some(mean),
-        })
-    }
 }
 
 /// A population with a network's degrees and blocks, in which each neighbour believes independently with one chance,
@@ -77,14 +45,24 @@ impl Stability {
 #[derive(Clone, Debug)]
 pub struct MeanField {
     groups: Vec<Group>,
-    /// The share of agents who always believe.
+    /// The agents who may be seeds.
+    open: Shares,
+    /// Those who always believe by their roles.
+    zealots: Shares,
+    /// Those who believe at the start by their roles.
+    believers: Shares,
+    /// The share of the open agents who always believe.
     committed: f64,
     reversible: bool,
 }
 
-/// The agents of one class and degree.
+/// A share of all agents, and a share of all influence.
+type Shares = (f64, f64);
+
+/// The agents of one class and degree who can change, and who all may be seeds or all may not.
 #[derive(Clone, Debug)]
 struct Group {
+    is_open: bool,
     share_of_agents: f64,
     share_of_influence: f64,
     /// For each number of believing neighbours: the log of its binomial coefficient, and the chances to adopt and to
@@ -97,16 +75,18 @@ impl MeanField {
     ///
     /// Without abandonment, repeated trials convert everyone in the end, and 1 is the only stable point.
     pub fn with_retention(graph: &Graph, rule: &dyn Rule) -> Result<Self> {
-        Self::new(graph, rule, true)
+        Self::of(&Simulation::new(0).retention(true), graph, rule)
     }
 
     /// [Persistent thresholds](crate::Randomness::PersistentThresholds) without retention, after Gleeson and Cahalane
     /// (2007). Give the seeds to [`MeanField::committed`]; the cascade then stops at the lowest fixed point.
     pub fn with_thresholds(graph: &Graph, rule: &dyn Rule) -> Result<Self> {
-        Self::new(graph, rule, false)
+        Self::of(&Simulation::new(0), graph, rule)
     }
 
     /// Sets the share of randomly placed agents who always believe: zealots, or seeds where nobody abandons.
+    ///
+    /// It is a share of the agents who may be seeds.
     pub fn committed(self, fraction: f64) -> Result<Self> {
         check_fraction("the committed fraction", fraction)?;
         Ok(Self { committed: fraction, ..self })
@@ -139,48 +119,64 @@ impl MeanField {
     /// The smallest share of random seeds, beyond the committed, that leads to a believing share of at least `cutoff`,
     /// or `None` if none does.
     ///
-    /// With retention it is the distance to the unstable point below, which is approximate when degrees differ.
+    /// With retention it is the distance to the unstable point below, which is approximate when degrees or classes differ.
     pub fn critical_seed_fraction(&self, cutoff: f64) -> Option<f64> {
         if self.reversible {
             let points = self.fixed_points();
             let target = points.iter().position(|point| point.stable && point.fraction >= cutoff)?;
             let barrier = target.checked_sub(1).map_or(0.0, |below| points[below].exposure);
-            return Some((barrier - self.committed).max(0.0));
+            let lacking = barrier - self.believers.1 - self.committed * self.open.1;
+            let seeded = if lacking > 0.0 { lacking / self.open.1 } else { 0.0 };
+            return (seeded <= 1.0).then_some(seeded * self.open.0);
         }
         // Seeds only rescale the response, so it is computed once. The cascade stops where its drift first ends.
         let exposures = (0..=GRID).map(|step| step as f64 / GRID as f64);
         let responses: Vec<_> = exposures.map(|exposure| (exposure, self.free_response(exposure))).collect();
         let ignites = |committed: f64| {
-            let with_seeds = |free: f64| committed + (1.0 - committed) * free;
-            let stop = responses.iter().find(|(exposure, free)| with_seeds(free.1) <= exposure + NO_DRIFT);
-            stop.is_some_and(|(_, free)| with_seeds(free.0) >= cutoff - NO_DRIFT)
+            let seeded = responses.iter().map(|&(exposure, free)| (exposure, self.with_committed(committed, free)));
+            let mut stops = seeded.filter(|(exposure, response)| response.1 <= exposure + NO_DRIFT);
+            stops.next().is_some_and(|(_, response)| response.0 >= cutoff - NO_DRIFT)
         };
         if ignites(self.committed) {
             return Some(0.0);
         }
-        ignites(1.0).then(|| bisect(self.committed, 1.0, ignites) - self.committed)
+        ignites(1.0).then(|| (bisect(self.committed, 1.0, ignites) - self.committed) * self.open.0)
     }
 
-    fn new(graph: &Graph, rule: &dyn Rule, reversible: bool) -> Result<Self> {
+    /// The mean field of a simulation's classes and roles, whose seeds come from those who may be seeds there.
+    ///
+    /// It is [`MeanField::with_retention`] if the simulation has retention, and else [`MeanField::with_thresholds`].
+    pub fn of(simulation: &Simulation, graph: &Graph, rule: &dyn Rule) -> Result<Self> {
         require(graph.edge_count() > 0, || "a mean field needs a network with edges".into())?;
-        check_classes(rule, graph.blocks())?;
+        simulation.check_members(graph.node_count())?;
+        let (classes, reversible) = (simulation.classes.as_deref().or(graph.blocks()), simulation.retention);
+        check_classes(rule, classes)?;
         let audience = graph.reversed();
         let mut counts = BTreeMap::<_, (usize, usize)>::new();
+        let [mut all, mut open, mut zealots, mut believers] = [(0, 0); 4];
         for node in 0..graph.node_count() {
-            let class = graph.blocks().map_or(0, |blocks| blocks[node] as usize);
-            let (agents, influence) = counts.entry((class, graph.degree(node))).or_default();
-            *agents += 1;
-            *influence += audience.degree(node);
+            let add = |count: &mut (usize, usize), is_one: bool| {
+                *count = (count.0 + usize::from(is_one), count.1 + usize::from(is_one) * audience.degree(node));
+            };
+            let (role, is_open) = (simulation.role(node), simulation.may_seed(node));
+            let stays = role.is_committed() || (role == Role::Believer && !reversible);
+            add(&mut all, true);
+            add(&mut open, is_open);
+            add(&mut zealots, role.believes() && stays);
+            add(&mut believers, role.believes());
+            if !stays {
+                let class = classes.map_or(0, |classes| classes[node] as usize);
+                add(counts.entry((class, graph.degree(node), is_open)).or_default(), true);
+            }
         }
-        let total_influence: usize = counts.values().map(|count| count.1).sum();
-        let groups = counts.into_iter().map(|((class, degree), (agents, influence))| {
-            Ok(Group {
-                share_of_agents: agents as f64 / graph.node_count() as f64,
-                share_of_influence: influence as f64 / total_influence as f64,
-                terms: terms(rule, Situation { class, degree, believers: 0 }, reversible)?,
-            })
+        let shares = |count: (usize, usize)| (count.0 as f64 / all.0 as f64, count.1 as f64 / all.1 as f64);
+        let groups = counts.into_iter().map(|((class, degree, is_open), count)| {
+            let (share_of_agents, share_of_influence) = shares(count);
+            let terms = terms(rule, Situation { class, degree, believers: 0 }, reversible)?;
+            Ok(Group { is_open, share_of_agents, share_of_influence, terms })
         });
-        Ok(Self { groups: pool(groups)?, committed: 0.0, reversible })
+        let [open, zealots, believers] = [open, zealots, believers].map(shares);
+        Ok(Self { groups: pool(groups)?, open, zealots, believers, committed: 0.0, reversible })
     }
 
     fn drift(&self, exposure: f64) -> f64 {
@@ -188,23 +184,34 @@ impl MeanField {
     }
 
     /// The believing share and the exposure that a fixed exposure leads to.
-    fn respond(&self, exposure: f64) -> (f64, f64) {
-        let with_committed = |free: f64| (self.committed + (1.0 - self.committed) * free).min(1.0);
-        let (agents, influence) = self.free_response(exposure);
-        (with_committed(agents), with_committed(influence))
+    fn respond(&self, exposure: f64) -> Shares {
+        let (agents, influence) = self.with_committed(self.committed, self.free_response(exposure));
+        (agents.min(1.0), influence.min(1.0))
     }
 
-    /// The same among the agents who are not committed.
-    fn free_response(&self, exposure: f64) -> (f64, f64) {
-        self.groups.iter().fold((0.0, 0.0), |(agents, influence), group| {
+    /// The response when this share of the open agents always believe.
+    fn with_committed(&self, committed: f64, [others, open]: [Shares; 2]) -> Shares {
+        let part = |of: fn(Shares) -> f64| {
+            of(self.zealots) + of(others) + (committed * of(self.open) + (1.0 - committed) * of(open))
+        };
+        (part(|shares| shares.0), part(|shares| shares.1))
+    }
+
+    /// What the agents who can change add to the response: those who may not be seeds, and those who may.
+    fn free_response(&self, exposure: f64) -> [Shares; 2] {
+        let mut totals = [(0.0, 0.0); 2];
+        for group in &self.groups {
             let believing = match group.flows(exposure) {
                 (adopt, _) if !self.reversible => adopt,
                 // Agents who never move stay as they were, like their neighbours.
                 (0.0, 0.0) => exposure,
                 (adopt, abandon) => adopt / (adopt + abandon),
             };
-            (agents + group.share_of_agents * believing, influence + group.share_of_influence * believing)
-        })
+            let (agents, influence) = &mut totals[usize::from(group.is_open)];
+            *agents += group.share_of_agents * believing;
+            *influence += group.share_of_influence * believing;
+        }
+        totals
     }
 }
 

@@ -53,7 +53,7 @@ impl<'a> Network<'a> {
     pub fn size(&self) -> usize {
         match self.source {
             Source::Given(graph) => graph.node_count() + graph.edge_count(),
-            Source::Drawn(topology) => topology.node_count() + topology.node_count(),
+            Source::Drawn(topology) => topology.node_count() + topology.expected_edge_count(),
         }
     }
 

@@ -11,7 +11,8 @@ use social_graph::Graph;
 use crate::{Decision, Question, Result, Rule, Simulation, Situation, error::require, network::Drawn};
 
 pub(crate) const BELIEVES: u32 = 1;
-pub(crate) const ZEALOT: u32 = 2;
+/// It stays as it is: a zealot if it believes, and otherwise a sceptic.
+pub(crate) const COMMITTED: u32 = 2;
 pub(crate) const PER_BELIEVER: u32 = 4;
 
 /// Chances are counted in units of 2⁻³¹, so that both 0 and 1 are exact.
@@ -67,6 +68,9 @@ impl<'a> Plan<'a> {
                 }
             }
         }
+        for (slot, role) in resting_slots.iter_mut().zip(&simulation.roles.of) {
+            *slot |= if role.is_committed() { COMMITTED } else { 0 };
+        }
         let turn = |it: Cow<'a, Graph>| if it.is_directed() { Cow::Owned(it.reversed().into_owned()) } else { it };
         let has_gaps = tables.iter().any(|table| table.contains(&UNMEASURED));
         Ok(Self { audience: turn(graph), casting: casting.map(turn), has_gaps, tables, resting_slots, rule, rows })
@@ -95,7 +99,7 @@ fn tabulate(table: &mut Vec<u32>, rule: &dyn Rule, resting: Situation, retention
             chance.map(|chance| chance.map_or(UNMEASURED, |chance| (chance * f64::from(CERTAIN)).round() as u32))
         };
         let retain = if retention { units(Decision::Retain)? } else { CERTAIN };
-        table.extend([units(Decision::Adopt)?, retain, CERTAIN, CERTAIN]);
+        table.extend([units(Decision::Adopt)?, retain, 0, CERTAIN]);
     }
     Ok(())
 }

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use social_graph::Graph;
 use study_stats::{Generator, Seed};
 
-use crate::Result;
 use crate::error::{check_fraction, require};
+use crate::{Result, Role, Simulation};
 
 /// Where in the network agents are chosen. With the same seed, choosing more agents only adds to those chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,26 +50,34 @@ impl Selection {
         }
     }
 
-    fn listed(&self) -> &[usize] {
+    pub(crate) fn listed(&self) -> &[usize] {
         if let Self::Listed(listed) = self { listed } else { &[] }
     }
 }
 
 /// Checks that `nodes` agents have room for both selections.
-pub(crate) fn check(seeds: &Selection, zealots: &Selection, nodes: usize) -> Result<()> {
+pub(crate) fn check(simulation: &Simulation, nodes: usize) -> Result<()> {
+    let Simulation { seeds, zealots, roles, .. } = simulation;
     for (name, selection) in [("the seed fraction", seeds), ("the zealot fraction", zealots)] {
         if let Selection::Fraction(fraction, _) = selection {
             check_fraction(name, *fraction)?;
         }
     }
     let (seed_count, zealot_count) = (seeds.count(nodes), zealots.count(nodes));
-    require(seed_count.saturating_add(zealot_count) <= nodes, || {
-        format!("{seed_count} seeds and {zealot_count} zealots do not fit among {nodes} agents")
+    let (open, free) = (nodes - roles.settled, if roles.settled > 0 { " whose start is open" } else { "" });
+    require(seed_count.saturating_add(zealot_count) <= open, || {
+        format!("{seed_count} seeds and {zealot_count} zealots do not fit among {open} agents{free}")
     })?;
     let mut listed = rustc_hash::FxHashSet::default();
     seeds.listed().iter().chain(zealots.listed()).try_for_each(|&node| {
         require(node < nodes, || format!("there is no node {node} among {nodes}, which are numbered from 0"))?;
+        require(simulation.role(node) == Role::Open, || format!("node {node} has a role, so it cannot be chosen"))?;
         require(listed.insert(node), || format!("node {node} is listed twice as a seed or zealot"))
+    })?;
+    let most = simulation.most_seeds(nodes);
+    require(seed_count <= most, || format!("{seed_count} seeds do not fit among the {most} agents who may be seeds"))?;
+    require(seeds.listed().iter().all(|&node| simulation.may_seed(node)), || {
+        "a listed seed is not among the agents who may be seeds".into()
     })
 }
 
@@ -83,21 +91,36 @@ pub(crate) struct Cast {
 
 impl Cast {
     /// Chooses afresh. `audience` lists for each node those whom it influences.
-    pub fn choose(&mut self, seeds: &Selection, zealots: &Selection, audience: &Graph, seed: Seed) {
-        self.taken.clear();
-        self.taken.resize(audience.node_count(), false);
-        seeds.listed().iter().chain(zealots.listed()).for_each(|&node| self.taken[node] = true);
-        for (stream, selection, chosen) in [(0, zealots, &mut self.zealots), (1, seeds, &mut self.seeds)] {
+    pub fn choose(&mut self, simulation: &Simulation, audience: &Graph, seed: Seed) {
+        let Simulation { seeds, zealots, roles, seed_pool, .. } = simulation;
+        let reset = |taken: &mut Vec<bool>| {
+            taken.clear();
+            taken.extend(roles.of.iter().map(|&role| role != Role::Open));
+            taken.resize(audience.node_count(), false);
+            seeds.listed().iter().chain(zealots.listed()).for_each(|&node| taken[node] = true);
+        };
+        let pick = |stream, selection: &Selection, chosen: &mut Vec<u32>, taken: &mut [bool]| {
             chosen.clear();
             let wanted = selection.count(audience.node_count());
             match selection {
                 Selection::Listed(listed) => chosen.extend(listed.iter().map(|&node| node as u32)),
                 _ if wanted == 0 => {}
                 Selection::Fraction(_, placement) | Selection::Count(_, placement) => {
-                    let rng = seed.index(stream).rng();
-                    Picker { audience, taken: &mut self.taken, chosen, wanted, rng }.place(*placement);
+                    Picker { audience, taken, chosen, wanted, rng: seed.index(stream).rng() }.place(*placement);
                 }
             }
+        };
+        reset(&mut self.taken);
+        // Seeds from a pool are chosen first, so that zealots cannot use it up.
+        if let Some(pool) = seed_pool {
+            self.taken.iter_mut().zip(&**pool).for_each(|(taken, is_allowed)| *taken |= !is_allowed);
+            pick(1, seeds, &mut self.seeds, &mut self.taken);
+            reset(&mut self.taken);
+            self.seeds.iter().for_each(|&node| self.taken[node as usize] = true);
+            pick(0, zealots, &mut self.zealots, &mut self.taken);
+        } else {
+            pick(0, zealots, &mut self.zealots, &mut self.taken);
+            pick(1, seeds, &mut self.seeds, &mut self.taken);
         }
     }
 }

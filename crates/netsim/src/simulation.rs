@@ -1,7 +1,10 @@
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use study_stats::Seed;
 
 use crate::error::{check_count, require};
+use crate::members::{Groups, Roles};
 use crate::{Result, Selection, selection};
 
 /// The most steps in a run.
@@ -54,7 +57,10 @@ pub struct Simulation {
     pub(crate) schedule: Schedule,
     pub(crate) chance: Randomness,
     pub(crate) retention: bool,
-    pub(crate) classes: Option<Vec<u32>>,
+    pub(crate) classes: Option<Arc<[u32]>>,
+    pub(crate) roles: Arc<Roles>,
+    pub(crate) seed_pool: Option<Arc<[bool]>>,
+    pub(crate) groups: Option<Arc<Groups>>,
     pub(crate) networks: bool,
     pub(crate) trajectories: bool,
     pub(crate) adoption_times: bool,
@@ -75,6 +81,9 @@ impl Simulation {
             chance: Randomness::default(),
             retention: false,
             classes: None,
+            roles: Arc::default(),
+            seed_pool: None,
+            groups: None,
             networks: false,
             trajectories: false,
             adoption_times: false,
@@ -118,7 +127,7 @@ impl Simulation {
 
     /// Each agent's class, in place of its block. Give every agent its own class for a rule per agent.
     pub fn classes(self, classes: Vec<u32>) -> Self {
-        Self { classes: Some(classes), ..self }
+        Self { classes: Some(classes.into()), ..self }
     }
 
     /// Whether to measure the size, clustering and connectedness of the networks that replicates run on.
@@ -143,9 +152,8 @@ impl Simulation {
         self.check_updates(nodes, 1)?;
         self.check_recorded("trajectory points", if self.trajectories { self.steps + 1 } else { 0 })?;
         self.check_recorded("adoption times", if self.adoption_times { nodes } else { 0 })?;
-        let classes = self.classes.as_ref().map_or(nodes, Vec::len);
-        require(classes == nodes, || format!("{classes} classes were given for {nodes} agents; give one for each"))?;
-        selection::check(&self.seeds, &self.zealots, nodes)
+        self.check_members(nodes)?;
+        selection::check(self, nodes)
     }
 
     /// Checks the work of taking the steps `times` over in each replicate.

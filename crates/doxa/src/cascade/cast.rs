@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use belief_kernel::{Caveat, Kernel};
+use belief_kernel::{Caveat, Kernel, KernelError};
 use netsim::{Placement, Randomness, Rounding, Schedule, Selection};
 use serde::{Deserialize, Deserializer};
 use social_graph::Graph;
 
+use super::members::Members;
 use crate::caution::BeliefCaution;
 use crate::{Context, Error, Result, refuse_if};
 
@@ -28,6 +29,13 @@ pub(crate) fn read_kernel(context: &mut Context, path: &Path, retention: bool) -
         context.caution(BeliefCaution::SavedKernel { file: path.display().to_string(), decision, caveat });
     }
     Ok(kernel)
+}
+
+/// Leaves the kernels of one population with the wordings that all have, and cautions if that drops any.
+pub(crate) fn share_wordings(kernels: &mut [Kernel]) -> Result<Option<BeliefCaution>, KernelError> {
+    let wordings = Kernel::share_wordings(kernels)?;
+    let kept = kernels.iter().map(|kernel| kernel.wordings().len()).max().unwrap_or(0);
+    Ok((!wordings.is_empty()).then_some(BeliefCaution::WordingsLeftOut { wordings, kept }))
 }
 
 /// Whether a saved kernel is that of a model that was not answering.
@@ -102,7 +110,32 @@ impl<'a> Group<'a> {
         Ok(Self { role, fraction, placement, names })
     }
 
-    pub fn select(&self, graph: &Graph, default_fraction: f64, context: &mut Context) -> Result<Selection> {
+    /// The choice, which leaves alone the members whose starts a roster gives.
+    pub fn select(
+        &self,
+        graph: &Graph,
+        members: Option<&Members>,
+        default_fraction: f64,
+        context: &mut Context,
+    ) -> Result<Selection> {
+        let Some(members) = members else { return self.choose(graph, default_fraction, context) };
+        let default_fraction = match self.role == "seed" && members.has_seed_group() {
+            true if !self.names.is_empty() => {
+                return Err(Error::invalid("the seeds are named, so leave out either `seed_nodes` or `seed_group`"));
+            }
+            true => SEED_FRACTION,
+            false if members.gives_seeds() => 0.0,
+            false => default_fraction,
+        };
+        let chosen = self.choose(graph, default_fraction, context)?;
+        match &chosen {
+            Selection::Listed(nodes) => members.check_named(nodes, self.role, graph)?,
+            _ => members.check_room(chosen.count(graph.node_count()), self.role, &format!("{}_fraction", self.role))?,
+        }
+        Ok(chosen)
+    }
+
+    fn choose(&self, graph: &Graph, default_fraction: f64, context: &mut Context) -> Result<Selection> {
         let role = self.role;
         if !self.names.is_empty() {
             let such = format!("which has nodes such as {:?}", graph.label(0));

@@ -1,16 +1,19 @@
 use std::path::PathBuf;
 
 use belief_kernel::{Kernel, Readout, simulate};
-use netsim::{DEFAULT_CUTOFF, MAX_RECORDED, Network, PerClass, Placement, Randomness, Rounding, Schedule, Simulation};
-use serde::{Deserialize, Serialize};
+use coupling_gain::Persona;
+use netsim::{MAX_RECORDED, Network, PerClass, Role, Simulation};
 use social_graph::{Graph, GraphSource};
 use study_stats::Repeats;
 
 use super::cast::{
     Group, SEED_FRACTION, check_cutoff, check_named_once, describe_intervals, describe_rules, is_not_answering,
-    one_or_more, read_kernel,
+    read_kernel, share_wordings,
 };
+use super::kernels::of_models;
+use super::members::{Members, count_groups};
 use super::outcome::CascadeRuns;
+use super::settings::Cascade;
 use crate::Sample;
 use crate::caution::BeliefCaution;
 use crate::{
@@ -20,94 +23,11 @@ use crate::{
 /// Up to this many points, trajectories are kept unasked, so that the figure can show single runs.
 const CHEAP_TRAJECTORIES: usize = 1_000_000;
 
-/// Cascades of a belief through a network, driven by a kernel file.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[cfg_attr(feature = "cli", derive(clap::Args))]
-pub struct Cascade {
-    /// An edge list or GraphML file, or a generator such as `ws:n=30,degree=6,p=0.1`
-    #[cfg_attr(feature = "cli", arg(long, value_name = "G"))]
-    pub graph: GraphSource,
-    /// Read each row source,target as the source influencing the target
-    #[serde(default)]
-    #[cfg_attr(feature = "cli", arg(long))]
-    pub directed: bool,
-    /// Draw a new network from the generator for each run
-    #[serde(default)]
-    #[cfg_attr(feature = "cli", arg(long))]
-    pub redraw: bool,
-    /// A kernel file, as `doxa kernel` writes; several give each block its own
-    #[serde(deserialize_with = "one_or_more")]
-    #[cfg_attr(feature = "cli", arg(long, value_name = "K.csv", required = true))]
-    pub kernel: Vec<PathBuf>,
-    /// For a share of neighbours halfway between two rows: half-even, half-up or half-down
-    #[serde(default)]
-    #[cfg_attr(feature = "cli", arg(long, value_name = "RULE", default_value_t))]
-    pub rounding: Rounding,
-    /// Let believers abandon the belief, keeping it with the chance `p_retain`
-    #[serde(default)]
-    #[cfg_attr(feature = "cli", arg(long))]
-    pub retention: bool,
-    /// How many times each agent decides; the result depends on it
-    #[cfg_attr(feature = "cli", arg(long, value_name = "T"))]
-    pub steps: usize,
-    /// The number of independent runs
-    #[serde(default = "default_replicates")]
-    #[cfg_attr(feature = "cli", arg(long, value_name = "R", default_value_t = default_replicates()))]
-    pub replicates: usize,
-    /// The share of agents who believe at the start; unless given it is 0.1, or 0 with zealots
-    #[cfg_attr(feature = "cli", arg(long, value_name = "F"))]
-    pub seed_fraction: Option<f64>,
-    /// Where they are: random (unless given), clustered, highest-degree or first-block
-    #[cfg_attr(feature = "cli", arg(long, value_name = "WHERE"))]
-    pub seed_placement: Option<Placement>,
-    /// The seeds by name, in place of a fraction
-    #[serde(default, deserialize_with = "one_or_more")]
-    #[cfg_attr(feature = "cli", arg(long, value_name = "NODE", num_args = 1..))]
-    pub seed_nodes: Vec<String>,
-    /// The share of agents who believe throughout
-    #[cfg_attr(feature = "cli", arg(long, value_name = "F"))]
-    pub zealot_fraction: Option<f64>,
-    /// Where they are, as for the seeds
-    #[cfg_attr(feature = "cli", arg(long, value_name = "WHERE"))]
-    pub zealot_placement: Option<Placement>,
-    /// The zealots by name, in place of a fraction
-    #[serde(default, deserialize_with = "one_or_more")]
-    #[cfg_attr(feature = "cli", arg(long, value_name = "NODE", num_args = 1..))]
-    pub zealot_nodes: Vec<String>,
-    /// The order in which agents decide: synchronous or random-sequential
-    #[serde(default)]
-    #[cfg_attr(feature = "cli", arg(long, value_name = "ORDER", default_value_t))]
-    pub schedule: Schedule,
-    /// repeated-trials (a new draw each step) or persistent-thresholds (one draw for each agent)
-    #[serde(default)]
-    #[cfg_attr(feature = "cli", arg(long, value_name = "MODEL", default_value_t))]
-    pub chance: Randomness,
-    /// The final fraction from which a run counts as ignited
-    #[serde(default = "default_cutoff")]
-    #[cfg_attr(feature = "cli", arg(long, value_name = "F", default_value_t = DEFAULT_CUTOFF))]
-    pub cutoff: f64,
-    /// Write every run's believing share at every step
-    #[serde(default)]
-    #[cfg_attr(feature = "cli", arg(long, requires = "out"))]
-    pub trajectories: bool,
-    /// Write the step at which each agent first believed, in every run
-    #[serde(default)]
-    #[cfg_attr(feature = "cli", arg(long, requires = "out"))]
-    pub adoption_times: bool,
-}
-
-fn default_replicates() -> usize {
-    100
-}
-
-fn default_cutoff() -> f64 {
-    DEFAULT_CUTOFF
-}
-
 /// A cascade's inputs and settings, checked.
 pub struct CascadePlan {
+    files: Vec<PathBuf>,
     kernels: Vec<Kernel>,
+    members: Option<Members>,
     network: crate::Network,
     simulation: Simulation,
     /// The numbers of seeds and of zealots, each with its description.
@@ -115,10 +35,32 @@ pub struct CascadePlan {
 }
 
 impl Cascade {
+    fn members(&self, graph: &Graph, context: &mut Context) -> Result<Option<Members>> {
+        let nobody = Persona { name: String::new(), description: String::new(), recalls_initial: false };
+        let keys = (self.roster.as_deref(), self.group_by.as_deref(), self.seed_group.as_ref());
+        // Here a `model` is a kernel file, and not one of the study's models.
+        let labels = context.labels.take();
+        let members = Members::read(keys, graph, &nobody, context);
+        context.labels = labels;
+        let Some(members) = members? else { return Ok(None) };
+        if members.groups.as_ref().is_none_or(|groups| groups.by != "persona") {
+            members.roster.refuse("persona", "a kernel file already has its persona; name the files in `model`")?;
+        }
+        Ok(Some(members))
+    }
+
+    fn read(&self, files: &[PathBuf], context: &mut Context) -> Result<Vec<Kernel>> {
+        let kernels = files.iter().map(|path| read_kernel(context, path, self.retention));
+        let mut kernels = kernels.collect::<Result<Vec<_>>>()?;
+        refuse_if(kernels.is_empty(), "name a kernel file in `kernel`; `doxa kernel` writes one")?;
+        share_wordings(&mut kernels)?.into_iter().for_each(|caution| context.caution(caution));
+        Ok(kernels)
+    }
+
     /// Refuses large tables that would not fit together. A node's name counts as one more row for every 20 bytes.
-    fn check_rows(&self, graph: &Graph) -> Result<()> {
+    fn check_rows(&self, graph: &Graph, members: Option<&Members>) -> Result<()> {
         let names = || (0..graph.node_count()).map(|node| 1 + graph.label(node).len() / 20).sum();
-        let of_run = graph.blocks().map_or(0, |_| graph.block_count())
+        let of_run = count_groups(graph, members)
             + if self.trajectories { self.steps + 1 } else { 0 }
             + if self.adoption_times { names() } else { 0 };
         match of_run.saturating_mul(self.replicates) {
@@ -142,9 +84,8 @@ impl Experiment for Cascade {
     }
 
     fn check(&self, context: &mut Context) -> Result<CascadePlan> {
-        let kernels = self.kernel.iter().map(|path| read_kernel(context, path, self.retention));
-        let kernels = kernels.collect::<Result<Vec<_>>>()?;
-        refuse_if(kernels.is_empty(), "name a kernel file in `kernel`; `doxa kernel` writes one")?;
+        // Only a roster can change which files these are, so otherwise a bad one is refused at once.
+        let early = self.roster.is_none().then(|| self.read(&self.kernel, context)).transpose()?;
         if self.redraw && matches!(self.graph, GraphSource::File(_)) {
             return Err(Error::invalid("`redraw` needs a generator, and a file is one network; leave it out"));
         }
@@ -152,7 +93,7 @@ impl Experiment for Cascade {
             Network::from(topology).check_varying()?;
         }
         check_cutoff(self.cutoff)?;
-        let simulation = Simulation::new(self.steps)
+        let mut simulation = Simulation::new(self.steps)
             .replicates(self.replicates)
             .random_seed(context.seed().child("cascade"))
             .retention(self.retention)
@@ -165,18 +106,30 @@ impl Experiment for Cascade {
 
         let network = context.network(&self.graph, self.directed)?;
         let (graph, nodes) = (&network.graph, network.graph.node_count());
+        let (members, mut files) = (self.members(graph, context)?, self.kernel.clone());
+        match &members {
+            Some(members) if members.roster.has("model") => {
+                let (of_models, classes) = of_models(&members.roster, &files)?;
+                (files, simulation) = (of_models, simulation.classes(classes));
+            }
+            _ => {
+                let (given, blocks) = (files.len(), graph.block_count());
+                let problem = format!("there are kernels for {given} classes or blocks, but the network has {blocks}");
+                refuse_if(given > 1 && given != blocks, problem)?;
+            }
+        }
+        let kernels = early.map_or_else(|| self.read(&files, context), Ok)?;
+        let simulation = members.iter().fold(simulation, |simulation, members| members.enrol(simulation));
         let has_zealots = self.zealot_fraction.is_some() || !self.zealot_nodes.is_empty();
         let seeds = Group::new("seed", self.seed_fraction, self.seed_placement, &self.seed_nodes)?;
         let zealots = Group::new("zealot", self.zealot_fraction, self.zealot_placement, &self.zealot_nodes)?;
         let default_seeds = if has_zealots { 0.0 } else { SEED_FRACTION };
-        let [first, second] = [seeds.select(graph, default_seeds, context)?, zealots.select(graph, 0.0, context)?];
+        let first = seeds.select(graph, members.as_ref(), default_seeds, context)?;
+        let second = zealots.select(graph, members.as_ref(), 0.0, context)?;
         check_named_once(graph, [&first, &second])?;
         let simulation = simulation.seeds(first.clone()).zealots(second.clone());
         simulation.check(nodes)?;
-        let (given, blocks) = (kernels.len(), graph.block_count());
-        let problem = format!("there are kernels for {given} classes or blocks, but the network has {blocks}");
-        refuse_if(given != 1 && given != blocks, problem)?;
-        self.check_rows(graph)?;
+        self.check_rows(graph, members.as_ref())?;
         if kernels.iter().any(is_not_answering) {
             context.caution(Caution::NotAnswering);
         }
@@ -188,7 +141,7 @@ impl Experiment for Cascade {
         }
         let cast = [(seeds, first), (zealots, second)]
             .map(|(group, chosen)| (chosen.count(nodes), group.describe(&chosen, nodes)));
-        Ok(CascadePlan { kernels, network, simulation, cast })
+        Ok(CascadePlan { files, kernels, members, network, simulation, cast })
     }
 
     async fn measure(&self, plan: &CascadePlan, _: &[Subject]) -> Result<OutcomeOf<Self>> {
@@ -207,7 +160,9 @@ impl Experiment for Cascade {
             _ if kernels.iter().all(|kernel| kernel.readout() == Readout::Exact) => Some(runs.ignition(self.cutoff)?),
             _ => Some(simulate(kernels, self.rounding, |rule| simulation.ignition(network, rule, self.cutoff))?),
         };
-        Ok(Outcome::of(CascadeRuns::new(runs, ignition.as_ref(), [cast[0].0, cast[1].0])))
+        let count = |role| plan.members.as_ref().map_or(0, |members| members.count(role));
+        let counts = [cast[0].0 + count(Role::Believer), cast[1].0 + count(Role::Zealot), count(Role::Sceptic)];
+        Ok(Outcome::of(CascadeRuns::new(runs, ignition.as_ref(), counts)))
     }
 
     fn tables(Outcome { overall, .. }: &OutcomeOf<Self>) -> Vec<TidyTable> {
@@ -234,8 +189,8 @@ impl Experiment for Cascade {
             describe_rules(self.schedule, self.chance, Some(self.rounding), self.retention),
             describe_intervals(self.replicates, plan.kernels.iter().all(|kernel| !kernel.wordings().is_empty())),
         ));
-        for (path, record) in self.kernel.iter().zip(&plan.kernels).filter_map(|(path, it)| Some((path, it.record()?)))
-        {
+        plan.members.iter().for_each(|members| section.method(members.describe()));
+        for (path, record) in plan.files.iter().zip(&plan.kernels).filter_map(|(path, it)| Some((path, it.record()?))) {
             section.method(format!("The kernel in {} is that of {}.", path.display(), record.model.name));
             section.about(format!("“{}”", record.condition.claim));
         }

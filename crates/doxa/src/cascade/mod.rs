@@ -2,7 +2,11 @@
 
 pub(crate) mod cast;
 mod experiment;
+mod kernels;
+pub(crate) mod members;
 mod outcome;
+mod settings;
 
-pub use experiment::Cascade;
+pub use members::SeedGroup;
 pub use outcome::{CascadeRuns, Ending};
+pub use settings::Cascade;

@@ -26,12 +26,15 @@ pub struct CascadeRuns {
     pub seeds: usize,
     /// The number who believe throughout.
     pub zealots: usize,
+    /// The number who never believe.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub sceptics: usize,
     /// The number of steps.
     pub steps: usize,
     /// Where runs end.
     #[serde(flatten)]
     pub everyone: Ending,
-    /// The same in each block, if there are blocks and several runs.
+    /// The same in each group or else each block, if there are any and several runs.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub blocks: Vec<Ending>,
     /// Whether most runs end with few believers or with many.
@@ -45,9 +48,16 @@ pub struct CascadeRuns {
     pub runs: Cascades,
 }
 
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
 /// Where runs end. A single run has no estimates.
 #[derive(Clone, Debug, Serialize)]
 pub struct Ending {
+    /// The roster's group that this is about, if it is about one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
     /// The mean believing share.
     pub mean_final_fraction: Option<Estimate>,
     /// The chance of reaching the cutoff.
@@ -55,8 +65,9 @@ pub struct Ending {
 }
 
 impl CascadeRuns {
-    pub(super) fn new(runs: Cascades, ignition: Option<&Ignition>, [seeds, zealots]: [usize; 2]) -> Self {
+    pub(super) fn new(runs: Cascades, ignition: Option<&Ignition>, [seeds, zealots, sceptics]: [usize; 3]) -> Self {
         let ending = |it: Option<&Ignition>| Ending {
+            group: it.and_then(|it| it.group.clone()),
             mean_final_fraction: it.map(|it| it.mean_final),
             ignition_probability: it.map(|it| it.probability),
         };
@@ -72,6 +83,7 @@ impl CascadeRuns {
             },
             seeds,
             zealots,
+            sceptics,
             steps: mean_trajectory.len() - 1,
             everyone: ending(ignition),
             blocks: ignition.iter().flat_map(|it| &it.blocks).map(|block| ending(Some(block))).collect(),
@@ -97,7 +109,7 @@ impl CascadeRuns {
         let spread = traces.fold(spread, |figure, shares| figure.trace("Single runs", path(&shares)));
         section.figure(spread.line("Mean of all runs", path(means)));
 
-        if let Ending { mean_final_fraction: Some(mean), ignition_probability: Some(chance) } = self.everyone {
+        if let Ending { mean_final_fraction: Some(mean), ignition_probability: Some(chance), .. } = self.everyone {
             section.finding(None, format!("The chance that a run ends with a share of {cutoff} or more is {chance}."));
             if self.bimodal {
                 let text = "Most runs end with few believers or with many, so the mean describes neither kind.";
@@ -110,7 +122,8 @@ impl CascadeRuns {
         }
         let in_blocks = self.blocks.iter().filter_map(|it| it.mean_final_fraction);
         for (block, mean) in in_blocks.enumerate().take(MAX_SHOWN_BLOCKS) {
-            section.measure(None, format!("Mean final fraction in block {block}"), format!("{mean:.3}"));
+            let group = runs.group_names().get(block).cloned().unwrap_or_else(|| format!("block {block}"));
+            section.measure(None, format!("Mean final fraction in {group}"), format!("{mean:.3}"));
         }
         section.measure(None, "Nodes", self.graph.nodes);
         section.measure(None, "Edges", self.graph.edges);
@@ -135,13 +148,23 @@ impl CascadeRuns {
             }
             text(writer).map(|text| section.file(name, text))
         };
-        if graph.blocks().is_some() {
+        let names = self.runs.group_names();
+        if graph.blocks().is_some() && names.is_empty() {
             let blocks = self.runs.block_final_fractions();
             write("cascade_blocks.csv", ["block", "replicate", "final_fraction"], &mut blocks.into_iter())?;
         }
         if trajectories {
             let mut runs = (0..).map_while(|replicate| self.runs.trajectory(replicate));
             write("trajectories.csv", ["replicate", "step", "fraction"], &mut runs)?;
+        }
+        if !names.is_empty() {
+            let mut writer = TableWriter::new(Vec::new(), ["group", "replicate", "final_fraction"])?;
+            for (name, shares) in names.iter().zip(self.runs.block_final_fractions()) {
+                for (replicate, share) in shares.into_iter().enumerate() {
+                    writer.row([name.as_str().into(), replicate.into(), share.into()])?;
+                }
+            }
+            section.file("cascade_groups.csv", text(writer)?);
         }
         if self.runs.adoption_times(0).is_some() {
             let mut writer = TableWriter::new(Vec::new(), ["replicate", "node", "step"])?;

@@ -21,6 +21,16 @@ pub enum BeliefCaution {
     Kernels { first: Caveat, count: usize, total: usize, adoption_only: bool },
     #[error("A claim is left out: {cause}.")]
     ClaimLeftOut { cause: String },
+    /// One model's own caution, in a society of several.
+    #[error("{model}: {caution}")]
+    OfModel { model: String, caution: Box<BeliefCaution> },
+    #[error("{model} is not answering the question, and its members influence all the others.")]
+    MembersNotAnswering { model: String },
+    #[error(
+        "Some agents have no kernel in these wordings, so no run uses them: {}. The intervals rest on the other {kept}.",
+        wordings.join(", ")
+    )]
+    WordingsLeftOut { wordings: Vec<String>, kept: usize },
     #[error("The tensor is not analysed, because some of its kernels failed.")]
     TensorIncomplete,
     #[error(

@@ -125,6 +125,11 @@ impl Roster {
         TableError::Line { file: self.file.clone(), line: self.lines[node] as usize, problem: problem.into() }.into()
     }
 
+    /// The line of each node's row.
+    pub fn lines(&self) -> &[u32] {
+        &self.lines
+    }
+
     /// The node whose row comes first, of those that are `wanted`.
     pub fn first_in_file(&self, wanted: impl Fn(usize) -> bool) -> Option<usize> {
         (0..self.lines.len()).filter(|&node| wanted(node)).min_by_key(|&node| self.lines[node])

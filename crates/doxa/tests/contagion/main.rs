@@ -3,5 +3,6 @@
 mod asking;
 mod paper;
 mod populations;
+mod rosters;
 mod subjects;
 mod support;

@@ -45,11 +45,16 @@ pub fn model(name: &str, script: fn(usize, usize) -> [Probability; 2]) -> Arc<dy
 
 /// A model whose log-odds of belief depend on the prompt and the believers.
 pub fn reader(logit: impl Fn(&str, f64) -> f64 + Send + Sync + 'static) -> [Arc<dyn LanguageModel>; 1] {
-    let script = move |prompt: &str, believers, _| {
-        let odds = logit(prompt, believers as f64).exp();
-        exact(odds / (1.0 + odds), 1.0 / (1.0 + odds))
+    [named_reader("reader", logit)]
+}
+
+/// The same with a name. At log-odds of minus infinity it gives neither answer.
+pub fn named_reader(name: &str, logit: impl Fn(&str, f64) -> f64 + Send + Sync + 'static) -> Arc<dyn LanguageModel> {
+    let script = move |prompt: &str, believers, _| match logit(prompt, believers as f64) {
+        f64::NEG_INFINITY => [Probability::AtMost { logprob: -9.0 }; 2],
+        logit => exact(logit.exp() / (1.0 + logit.exp()), 1.0 / (1.0 + logit.exp())),
     };
-    [Arc::new(Scripted(Identity::named("reader"), Box::new(script)))]
+    Arc::new(Scripted(Identity::named(name), Box::new(script)))
 }
 
 pub fn exact(yes: f64, no: f64) -> [Probability; 2] {

@@ -137,6 +137,17 @@ fn assert_keeps(new: &Value, old: &Value, place: &str) {
 }
 
 #[test]
+fn the_tutorials_mixed_office_is_one_short_file_and_one_command() {
+    let home = tempdir().unwrap();
+    copy(&in_crate("../../examples/tutorial"), home.path());
+    assert!(files(home.path())["office.toml"].lines().count() < 30);
+    assert!(doxa(home.path(), "run office.toml --planted").ends_with("Report: results/office/report.html\n"));
+    let table = &files(&home.path().join("results/office"))["spread.csv"];
+    // Two claims on two networks, each beside random ones, with peers and without.
+    assert_eq!(table.lines().filter(|row| row.contains(",finance,")).count(), 16);
+}
+
+#[test]
 fn the_tutorial_goes_from_a_short_study_file_to_a_report() {
     let home = tempdir().unwrap();
     copy(&in_crate("../../examples/tutorial"), home.path());

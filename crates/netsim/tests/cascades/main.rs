@@ -5,6 +5,7 @@ mod closed_forms;
 mod experiments;
 mod graph_tool;
 mod mean_field;
+mod members;
 mod selection;
 mod settings;
 mod support;

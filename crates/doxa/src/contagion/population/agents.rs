@@ -1,84 +1,36 @@
-//! Each subject's agents: its own rule, or kernels that are measured in advance, read from files or asked live.
+//! Each society's agents: its subjects' own rules, or kernels that are measured in advance, read or asked live.
 
 use std::sync::Arc;
 
-use belief_kernel::{Asked, Chance, Counting, Decision, Kernel, Level, Live, MeasuredKernel, Readout, Widen};
-use belief_kernel::{Curve, is_pinned, simulate};
+use belief_kernel::{Asked, Chance, Counting, Curve, Decision, Kernel, Level, Live, MeasuredKernel, Probe};
+use belief_kernel::{Readout, Widen, simulate};
 use netsim::{PerClass, Rule, SimulationError};
-use serde::Serialize;
-use study_stats::Repeats;
 
+use super::basis::{Basis, ByClaim, GivenChance, MemberClass};
+use super::classes::Class;
 use super::society::Society;
-use crate::cascade::cast::is_not_answering;
+use crate::cascade::cast::{is_not_answering, share_wordings};
 use crate::caution::BeliefCaution;
 use crate::contagion::asking::{Elicitation, cells, grid_cautions, not_answering};
 use crate::{Caution, Measured, Result, Subject};
 
-/// One subject's results for each claim that could be measured, from the most plausible.
-#[derive(Clone, Debug, Serialize)]
-pub struct ByClaim<T> {
-    /// The results.
-    pub claims: Vec<T>,
-    /// What they rest on.
-    #[serde(flatten)]
-    pub basis: Basis,
-}
-
-impl<T> ByClaim<T> {
-    /// A result for each claim. It is named after its claim only where there are several, so that claims can be swept.
-    pub(super) fn repeats(&self, measure: &str, of: impl Fn(&T) -> (&Level, Repeats)) -> Vec<(String, Repeats)> {
-        let name = |claim: &Level| {
-            if self.claims.len() > 1 { format!("{measure} for {}", claim.name) } else { measure.into() }
-        };
-        self.claims.iter().map(of).map(|(claim, repeats)| (name(claim), repeats)).collect()
-    }
-}
-
-/// What a population's results rest on.
-#[derive(Clone, Debug, Serialize)]
-pub struct Basis {
-    /// How the subject was asked. Saved kernels and a subject's own rule are not.
-    pub elicitation: Option<Elicitation>,
-    /// Every chance that the agents were given. A subject's own rule lists none.
-    #[serde(skip)]
-    pub chances: Vec<GivenChance>,
-    #[serde(skip)]
-    pub(super) is_empty: bool,
-}
-
-impl Basis {
-    /// Whether adoption stays at the floor, or at the ceiling, for the claim of this name or else for all.
-    pub fn is_pinned(&self, claim: Option<&str>) -> bool {
-        let means = self.chances.iter().filter(|it| it.wording.is_none() && it.asked.decision == Decision::Adopt);
-        is_pinned(means.filter(|it| claim.is_none_or(|claim| it.claim == claim)).map(|it| it.chance.estimate()))
-    }
-}
-
-/// The chance of one decision in one situation.
-#[derive(Clone, Debug)]
-pub struct GivenChance {
-    /// The claim's name.
-    pub claim: String,
-    /// The wording, or `None` for the mean over all.
-    pub wording: Option<String>,
-    /// The block, if blocks have their own personas.
-    pub block: Option<usize>,
-    /// The decision and the situation.
-    pub asked: Asked,
-    /// The chance.
-    pub chance: Chance,
-}
-
-/// The agents of one subject, for each claim that could be measured.
+/// The agents of one society, for each claim that could be measured.
 pub(super) struct Population<'a> {
-    label: &'a str,
+    label: String,
     society: &'a Society,
     pub claims: Vec<(&'a Level, Agents<'a>)>,
     pub cautions: Vec<Caution>,
-    elicitation: Option<Elicitation>,
+    parts: Vec<Part<'a>>,
 }
 
-/// Kernels and rules are one for everyone, or one for each block.
+/// The classes that one subject plays, and how it was asked.
+struct Part<'a> {
+    subject: &'a Subject,
+    classes: &'a [Class],
+    asked: Option<Elicitation>,
+}
+
+/// Kernels and rules are one for each class.
 pub(super) enum Agents<'a> {
     Own(Vec<Arc<dyn Rule + Send>>),
     Measured(Vec<Kernel>),
@@ -106,52 +58,119 @@ pub(super) async fn by_claim<T: Widen, Kept>(
     Ok(each)
 }
 
-/// The population of each subject, or of the saved kernels.
+/// The population of each subject, of all together if a roster mixes them, or of the saved kernels.
 pub(super) async fn populations<'a>(society: &'a Society, subjects: &'a [Subject]) -> Result<Vec<Population<'a>>> {
-    let empty = |label| Population { label, society, claims: Vec::new(), cautions: Vec::new(), elicitation: None };
+    let empty = |label| Population { label, society, claims: Vec::new(), cautions: Vec::new(), parts: Vec::new() };
     if !society.saved.is_empty() {
         let agents = society.saved.iter().map(|kernel| Agents::Measured(vec![society.mixed(kernel.clone())]));
         let cautions = Vec::from_iter(society.saved.iter().any(is_not_answering).then_some(Caution::NotAnswering));
         let claims = society.claims.iter().zip(agents).collect();
-        return Ok(vec![Population { claims, cautions, ..empty("saved kernels") }]);
+        return Ok(vec![Population { claims, cautions, ..empty("saved kernels".into()) }]);
     }
     let mut populations = Vec::new();
-    for subject in subjects {
-        let mut population = empty(&subject.label);
-        population.recruit(subject).await?;
+    for troupe in society.troupes(subjects)? {
+        // Probes borrow from their subjects, which must outlive the troupe's copies.
+        let part = |classes: &'a [Class]| {
+            let subject = subjects.iter().find(|it| it.label == troupe.subjects[classes[0].model].label)?;
+            Some(Part { subject, classes, asked: None })
+        };
+        let parts = society.classes.by_model().filter_map(part).collect();
+        let mut population = Population { parts, ..empty(troupe.label) };
+        population.recruit().await?;
         populations.push(population);
     }
     Ok(populations)
 }
 
 impl<'a> Population<'a> {
-    async fn recruit(&mut self, subject: &'a Subject) -> Result<()> {
+    async fn recruit(&mut self) -> Result<()> {
         let (society, settings) = (self.society, &self.society.settings);
-        let own = |claim| society.conditions(claim, None).iter().map(|it| subject.rule(it)).collect::<Option<_>>();
+        let own = |claim| {
+            let rules = self.parts.iter().flat_map(|Part { subject, classes, .. }| {
+                society.conditions(claim, classes, None).into_iter().map(|it| subject.rule(&it))
+            });
+            rules.collect::<Option<_>>()
+        };
         if let Some(rules) = society.claims.iter().map(|claim| Some((claim, Agents::Own(own(claim)?)))).collect() {
             self.claims = rules;
             return Ok(());
         }
-        let (probe, asked) = society.asking.prepare(subject, &society.claims[0].text, settings.all_wordings).await?;
-        self.elicitation = Some(asked.clone());
-        let conditions = |claim| society.conditions(claim, Some(&asked));
-        if settings.live || settings.true_counts {
-            let counting = if settings.true_counts { Counting::True } else { Counting::Rounded(settings.rounding) };
-            let live = |claim| Live::new(probe.clone(), conditions(claim), counting).averaged(settings.mix_wordings);
-            self.claims = society.claims.iter().map(|claim| (claim, Agents::Live(Box::new(live(claim))))).collect();
-            return Ok(());
+        let mut probes = Vec::new();
+        for part in &mut self.parts {
+            let (probe, asked) =
+                society.asking.prepare(part.subject, &society.claims[0].text, settings.all_wordings).await?;
+            part.asked = Some(asked);
+            probes.push(probe);
         }
-        let grid = cells(society.claims.iter().flat_map(conditions), society.retention);
-        let measured = probe.measure(&grid).await?;
-        self.cautions = grid_cautions(&measured);
-        for (claim, of_claim) in society.claims.iter().zip(measured.chunks(grid.len() / society.claims.len())) {
+        if !(settings.live || settings.true_counts) {
+            return self.measure(&probes).await;
+        }
+        let counting = if settings.true_counts { Counting::True } else { Counting::Rounded(settings.rounding) };
+        for claim in &society.claims {
+            let conditions = |part: &Part| society.conditions(claim, part.classes, part.asked.as_ref());
+            let mut live = Live::new(probes[0].clone(), conditions(&self.parts[0]), counting);
+            for (probe, part) in probes.iter().zip(&self.parts).skip(1) {
+                live = live.and(probe.clone(), conditions(part))?;
+            }
+            self.claims.push((claim, Agents::Live(Box::new(live.averaged(settings.mix_wordings)))));
+        }
+        Ok(())
+    }
+
+    /// Measures every claim and class, in one batch for each model.
+    async fn measure(&mut self, probes: &[Probe<'a>]) -> Result<()> {
+        let society = self.society;
+        let mut by_claim = Vec::from_iter(society.claims.iter().map(|_| Vec::new()));
+        for (at, probe) in probes.iter().enumerate() {
+            let Part { classes, asked, .. } = &self.parts[at];
+            let conditions = society.claims.iter().flat_map(|it| society.conditions(it, classes, asked.as_ref()));
+            let measured = probe.measure(&cells(conditions, society.retention)).await?;
+            self.caution(at, grid_cautions(&measured));
             let kernel = |both: &[MeasuredKernel]| Kernel::measured(&both[0], both.get(1)).map(|it| society.mixed(it));
-            match of_claim.chunks(1 + usize::from(society.retention)).map(kernel).collect() {
-                Ok(kernels) => self.claims.push((claim, Agents::Measured(kernels))),
+            for (kernels, of_claim) in by_claim.iter_mut().zip(measured.chunks(measured.len() / society.claims.len())) {
+                kernels.extend(of_claim.chunks(1 + usize::from(society.retention)).map(kernel));
+            }
+        }
+        for (claim, kernels) in society.claims.iter().zip(by_claim) {
+            let kernels = kernels.into_iter().collect::<Result<Vec<_>, _>>();
+            match kernels.and_then(|mut kernels| Ok((share_wordings(&mut kernels)?, kernels))) {
+                Ok((caution, kernels)) => {
+                    self.cautions.extend(caution.map(Caution::from).filter(|it| !self.cautions.contains(it)));
+                    self.claims.push((claim, Agents::Measured(kernels)));
+                }
                 Err(error) => self.cautions.push(BeliefCaution::ClaimLeftOut { cause: error.to_string() }.into()),
             }
         }
         Ok(())
+    }
+
+    /// Adds the cautions about one part's model. They name it where there are others.
+    fn caution(&mut self, part: usize, cautions: impl IntoIterator<Item = Caution>) {
+        for caution in cautions {
+            let model = self.parts[part].subject.label.clone();
+            match caution {
+                Caution::NotAnswering if self.parts.len() > 1 => {
+                    self.cautions.extend(Some(caution).filter(|it| !self.cautions.contains(it)));
+                    self.cautions.push(BeliefCaution::MembersNotAnswering { model }.into());
+                }
+                Caution::Belief(caution) if self.parts.len() > 1 => {
+                    self.cautions.push(BeliefCaution::OfModel { model, caution: Box::new(caution) }.into());
+                }
+                _ => self.cautions.push(caution),
+            }
+        }
+    }
+
+    /// A roster's classes as they were asked, if there are several.
+    fn member_classes(&self) -> Vec<MemberClass> {
+        let society = self.society;
+        let all = self.parts.iter().flat_map(|part| part.classes.iter().map(move |class| (part, class)));
+        let described = all.map(|(part, class)| MemberClass {
+            model: part.subject.label.clone(),
+            persona: society.persona(class, part.asked.as_ref()).clone(),
+            members: class.members,
+        });
+        described.filter(|_| society.classes.members.is_some() && society.classes.all.len() > 1).collect()
     }
 
     /// Runs an experiment on the claim at this place in [`Self::claims`].
@@ -170,8 +189,8 @@ impl<'a> Population<'a> {
 
     /// The subject's results, with the chances and the cautions behind them.
     pub fn finish<Found>(mut self, found: impl FnOnce(Basis) -> Found) -> Measured<Found> {
-        let (mut chances, mut masses) = (Vec::new(), Vec::new());
-        let (settings, has_blocks) = (&self.society.settings, !self.society.block_personas.is_empty());
+        let (mut chances, mut masses) = (Vec::new(), vec![Vec::new(); self.society.classes.all.len()]);
+        let (settings, has_blocks) = (&self.society.settings, !self.society.settings.block_personas.is_empty());
         for (claim, agents) in &self.claims {
             let mut add = |wording: Option<&String>, asked: Asked, chance| {
                 let (wording, block) = (wording.cloned(), has_blocks.then_some(asked.class));
@@ -199,19 +218,23 @@ impl<'a> Population<'a> {
                             .zip(each)
                             .for_each(|(it, &chance)| add(Some(&it.name), asked, chance));
                     }
-                    masses.extend(live.readings().values().map(|reading| Ok::<_, ()>(Some(reading.answer_mass))));
+                    live.readings().iter().for_each(|(asked, reading)| masses[asked.class].push(reading.answer_mass));
                 }
             }
         }
-        self.cautions.extend(not_answering(masses.into_iter().collect()));
+        let mut masses = masses.into_iter();
+        for at in 0..self.parts.len() {
+            let of_model = masses.by_ref().take(self.parts[at].classes.len()).flatten();
+            self.caution(at, not_answering(of_model.map(|mass| Ok::<_, ()>(Some(mass))).collect()));
+        }
         if chances.iter().any(|given| given.chance.readout() != Readout::Exact) {
             self.cautions.push(BeliefCaution::Widened.into());
         }
-        Measured {
-            label: self.label.into(),
-            found: found(Basis { elicitation: self.elicitation, chances, is_empty: self.claims.is_empty() }),
-            cautions: self.cautions,
-        }
+        let (classes, is_empty, is_mixed) = (self.member_classes(), self.claims.is_empty(), self.parts.len() > 1);
+        let mut asked = self.parts.into_iter().filter_map(|part| Some((part.subject.label.clone(), part.asked?)));
+        let elicitation = if is_mixed { None } else { asked.next().map(|(_, asked)| asked) };
+        let basis = Basis { elicitation, elicitations: asked.collect(), classes, chances, is_empty };
+        Measured { label: self.label, found: found(basis), cautions: self.cautions }
     }
 }
 

@@ -4,7 +4,8 @@ use netsim::{Arm, ClusteringComparison, ClusteringEffect, SeedTrial};
 use study_report::words::p_value;
 use study_stats::MannWhitney;
 
-use super::agents::{Basis, Population, populations};
+use super::agents::{Population, populations};
+use super::basis::Basis;
 use super::prelude::*;
 use crate::Cell;
 
@@ -28,6 +29,8 @@ population_settings! {
         seed_fractions: Vec<f64> = vec![0.1, 0.2, 0.3],
         /// Where the seeds are. Each placement gets a test of its own.
         seed_placements: Vec<Placement> = vec![Placement::Clustered, Placement::Random],
+        /// The group of the roster that seeds are drawn from: a value of `group_by`, or columns with their values.
+        seed_group: Option<SeedGroup> = None,
         /// Whether believers may abandon the belief.
         retention: bool = false,
         /// The final share from which a run counts as ignited.
@@ -96,22 +99,29 @@ impl Experiment for Clustering {
 
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
         check_cutoff(self.cutoff)?;
-        let mut society =
-            Society::new(self.common(), &self.graph, self.retention, |all| all.iter().collect(), context)?;
+        let mut society = Society::new(
+            self.common(),
+            &self.graph,
+            self.seed_group.as_ref(),
+            self.retention,
+            |all| all.iter().collect(),
+            context,
+        )?;
         if self.seed_fractions.is_empty() || self.seed_placements.is_empty() {
             return Err(Error::invalid("`seed_fractions` and `seed_placements` each need at least one entry"));
         }
-        let nodes = society.nodes();
-        let is_some = |&it: &f64| (1..nodes).contains(&Selection::Fraction(it, Placement::Random).count(nodes));
-        if let Some(fraction) = self.seed_fractions.iter().find(|fraction| !is_some(fraction)) {
+        let simulations =
+            [society.simulation("clustering search", self.steps)?, society.simulation("clustering test", self.steps)?];
+        let others = simulations[0].persuadable(society.nodes());
+        for &fraction in &self.seed_fractions {
+            let count = Selection::Fraction(fraction, Placement::Random).count(society.nodes());
+            society.members().map_or(Ok(()), |members| members.check_room(count, "seed", "seed_fractions"))?;
             let refusal =
-                format!("a seed fraction must make some but not all of {nodes} agents seeds, unlike {fraction}");
-            return Err(Error::invalid(refusal));
+                format!("a seed fraction must make some but not all of {others} agents seeds, unlike {fraction}");
+            crate::refuse_if(!(1..others).contains(&count), refusal)?;
         }
         self.seed_placements.iter().try_for_each(|&placement| society.check_placement(placement).map(drop))?;
         let random = society.random_counterpart(self.random_graph.as_ref())?;
-        let simulations =
-            [society.simulation("clustering search", self.steps)?, society.simulation("clustering test", self.steps)?];
         society.check_rows(3 * self.seed_placements.len(), self.replicates)?;
         Ok((society, simulations, random))
     }

@@ -58,10 +58,13 @@ impl Experiment for Hysteresis {
     population_subjects!();
 
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
-        let society = Society::new(self.common(), &self.graph, true, three_of, context)?;
+        let mut society = Society::new(self.common(), &self.graph, None, true, three_of, context)?;
+        society.classes.open_undecided();
         let ramp =
             Ramp::new(self.zealot_peak, self.increments)?.placement(society.check_placement(self.zealot_placement)?);
         let simulation = society.simulation(Self::KIND, self.dwell)?;
+        let peak = Selection::Fraction(self.zealot_peak, self.zealot_placement).count(society.nodes());
+        society.members().map_or(Ok(()), |members| members.check_room(peak, "zealot", "zealot_peak"))?;
         simulation.check_ramp(society.nodes(), ramp)?;
         // Everyone has three loops. Each has an area for every run, and two rows, a figure and JSON for every level.
         society.check_rows(3 * society.claims.len(), self.replicates + 6 * (self.increments + 1))?;
@@ -163,8 +166,9 @@ fn report(section: &mut Section, canvas: Canvas<'_>, Loops { claim, loops, no_ze
     if !blocks.is_empty() {
         let areas: Vec<_> = shown_blocks(blocks).map(|(block, path)| format!("{:.3} in {block}", path.area)).collect();
         section.finding(label, format!("The area for {claim} is {}.", areas.join(", ")));
-        let figure = empty("hysteresis-blocks", "Loops by block")
-            .caption("Pressure rises along solid lines, and falls along dashed ones.");
+        let figure =
+            empty("hysteresis-blocks", if blocks[0].group.is_some() { "Loops by group" } else { "Loops by block" })
+                .caption("Pressure rises along solid lines, and falls along dashed ones.");
         let add = |figure: Figure, (block, path)| figure.line(&block, up(path)).dashed(block, down(path));
         section.figure(shown_blocks(blocks).fold(figure, add));
     }

@@ -23,6 +23,8 @@ population_settings! {
         /// The seeds by name, in place of a fraction.
         #[serde(deserialize_with = "crate::cascade::cast::one_or_more")]
         seed_nodes: Vec<String> = Vec::new(),
+        /// The group of the roster that seeds are drawn from: a value of `group_by`, or columns with their values.
+        seed_group: Option<SeedGroup> = None,
         /// Whether believers may abandon the belief.
         retention: bool = false,
         /// The final share from which a run counts as ignited.
@@ -59,8 +61,14 @@ impl Experiment for Ignition {
 
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
         check_cutoff(self.cutoff)?;
-        let mut society =
-            Society::new(self.common(), &self.graph, self.retention, |all| all.iter().collect(), context)?;
+        let mut society = Society::new(
+            self.common(),
+            &self.graph,
+            self.seed_group.as_ref(),
+            self.retention,
+            |all| all.iter().collect(),
+            context,
+        )?;
         let seeds = Group::new("seed", self.seed_fraction, self.seed_placement, &self.seed_nodes)?;
         let simulation = society.seeded(society.simulation(Self::KIND, self.steps)?, seeds, context)?;
         society.check_rows(society.claims.len(), self.replicates)?;

@@ -37,9 +37,14 @@ impl Common {
             ("rounding", self.rounding != usual.rounding),
             ("prompts.peers", self.prompts.peers != usual.prompts.peers),
         ];
-        let clashes: [(bool, &str, &[(&str, bool)]); 3] = [
+        let clashes: [(bool, &str, &[(&str, bool)]); 4] = [
             (!self.kernel_files.is_empty(), "`kernel_files` are already measured", &needs_a_model),
             (!self.block_personas.is_empty(), "`block_personas` give everyone a persona", &[persona]),
+            (
+                !self.block_personas.is_empty(),
+                "`block_personas` say who everyone is",
+                &[("roster", self.roster.is_some())],
+            ),
             (self.true_counts, "`true_counts` are not out of a fixed number of peers", &rounded),
         ];
         for (_, reason, keys) in clashes.into_iter().filter(|(is_set, ..)| *is_set) {

@@ -1,6 +1,8 @@
 //! What a network of agents does with a belief.
 
 mod agents;
+mod basis;
+mod classes;
 pub(crate) mod clustering;
 mod hysteresis;
 mod ignition;
@@ -12,7 +14,7 @@ pub(crate) mod society;
 mod spread;
 pub(crate) mod tipping;
 
-pub use agents::{Basis, ByClaim, GivenChance};
+pub use basis::{Basis, ByClaim, GivenChance, MemberClass};
 pub use clustering::{Clustering, ClusteringTest, ClusteringTests, Searched};
 pub use hysteresis::{Hysteresis, Loops};
 pub use ignition::{Ignited, Ignition};

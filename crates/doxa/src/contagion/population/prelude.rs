@@ -7,11 +7,13 @@ pub(super) use social_graph::{GraphSource, Topology};
 pub(super) use study_report::{Axis, Section, TidyTable, in_order, row, table, words::percent};
 pub(super) use study_stats::Estimate;
 
-pub(super) use super::agents::{ByClaim, by_claim};
+pub(super) use super::agents::by_claim;
+pub(super) use super::basis::ByClaim;
 pub(super) use super::outcomes::{basis_tables, by_name, claims_axis, outcome_tables, reported, shown_blocks};
 pub(super) use super::settings::{population_settings, population_subjects, small_world};
 pub(super) use super::society::Society;
 pub(super) use crate::Sample;
+pub(super) use crate::cascade::SeedGroup;
 pub(super) use crate::cascade::cast::{Group, check_cutoff};
 pub(super) use crate::caution::BeliefCaution;
 pub(super) use crate::contagion::drawing::{Canvas, from_to, quoted};

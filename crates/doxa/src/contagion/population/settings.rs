@@ -16,6 +16,10 @@ macro_rules! population_settings {
             kernel_files: Vec<std::path::PathBuf> = Vec::new(),
             /// A persona for each block of the network, in place of one for everyone.
             block_personas: Vec<$crate::Named<$crate::contagion::conditions::Phrase>> = Vec::new(),
+            /// A table with a row for each node, which gives its persona, model, start, commitment and attributes.
+            roster: Option<std::path::PathBuf> = None,
+            /// A column of the roster, for each of whose values there are results.
+            group_by: Option<String> = None,
             /// A belief that the agents already hold, or nothing.
             prior: String = String::new(),
             /// Whether each row of the network's file runs one way.

@@ -5,16 +5,24 @@ use netsim::{Network, Placement, Simulation};
 use social_graph::{GraphSource, Topology};
 use study_stats::Seed;
 
+use super::classes::{Class, Classes};
 use super::settings::Common;
+use crate::cascade::SeedGroup;
 use crate::cascade::cast::{Group, SEED_FRACTION, check_named_once, describe_intervals, describe_rules, read_kernel};
+use crate::cascade::members::{Members, count_groups};
 use crate::caution::BeliefCaution;
 use crate::contagion::asking::{Asking, Elicitation, cells, condition};
 use crate::contagion::conditions::family;
 use crate::contagion::drawing::{describe, quoted};
+use crate::contagion::planted::PlantedKernel;
+use crate::roster::Troupe;
 use crate::{Context, Error, Result, Section, Subject};
 
 /// The most rows of tables for one subject.
 pub(super) const MAX_ROWS: usize = 3_000_000;
+
+/// The most peers by which the planted thresholds of a roster's personas differ.
+const PLANTED_SPAN: f64 = 2.0;
 
 /// What every population experiment checks.
 pub struct Society {
@@ -23,8 +31,7 @@ pub struct Society {
     pub family: Vec<Level>,
     /// Those that are run: at least one. With kernel files, each file's name.
     pub claims: Vec<Level>,
-    /// One for each block, or none.
-    pub block_personas: Vec<Level>,
+    pub(super) classes: Classes,
     /// One for each claim, or none.
     pub saved: Vec<Kernel>,
     pub network: crate::Network,
@@ -37,9 +44,10 @@ pub struct Society {
 
 impl Society {
     /// `choose` takes the claims of a built-in family that the experiment runs.
-    pub fn new(
+    pub(super) fn new(
         settings: Common,
         graph: &GraphSource,
+        seed_group: Option<&SeedGroup>,
         retention: bool,
         choose: fn(&[Level]) -> Vec<&Level>,
         context: &mut Context,
@@ -48,11 +56,7 @@ impl Society {
             return Err(Error::invalid("an interval needs at least 2 `replicates`"));
         }
         settings.refuse_unused()?;
-        let (mut asking, block_personas) =
-            (settings.questioning().check(context.seed())?, settings.personas_of_blocks()?);
-        if !block_personas.is_empty() {
-            asking.persona = Level::of("");
-        }
+        let mut asking = settings.questioning().check(context.seed())?;
         let family = family(&settings.claim, &settings.claims, settings.family.as_deref())?.claims;
         let claims = match &settings.kernel_files[..] {
             [] if settings.has_own_claims() => family.clone(),
@@ -69,25 +73,50 @@ impl Society {
         if network.graph.is_weighted() {
             context.caution(BeliefCaution::WeightsIgnored);
         }
-        let (blocks, given) =
-            (network.graph.blocks().map_or(0, |_| network.graph.block_count()), settings.block_personas.len());
-        if given > 0 && given != blocks {
-            return Err(Error::invalid(format!("`block_personas` lists {given}, but {graph} has {blocks} blocks")));
-        }
-        let (seed, methods) = (context.seed(), Vec::new());
-        let society =
-            Self { settings, family, claims, block_personas, saved, network, retention, asking, seed, methods };
+        let classes = Classes::new(&settings, seed_group, &network.graph, &mut asking, context)?;
+        let (seed, methods) = (context.seed(), Vec::from_iter(classes.members.as_ref().map(Members::describe)));
+        let society = Self { settings, family, claims, classes, saved, network, retention, asking, seed, methods };
         if society.saved.is_empty() {
-            let grid = cells(society.claims.iter().flat_map(|claim| society.conditions(claim, None)), retention);
             Probe::check(&society.asking.prompts, &[])?;
-            Probe::check(&society.asking.grid_prompts(society.settings.all_wordings), &grid)?;
+            for classes in society.classes.by_model() {
+                let grid = cells(society.claims.iter().flat_map(|it| society.conditions(it, classes, None)), retention);
+                Probe::check(&society.asking.grid_prompts(society.settings.all_wordings), &grid)?;
+            }
         }
         Ok(society)
     }
 
+    /// Each later persona, and each later model of a roster, needs more peers.
     pub fn planted(&self) -> Result<Vec<Subject>> {
-        let agent = self.settings.planted_kernel.agent(&self.family)?;
-        Ok(vec![Subject::new(agent.shifted("block's persona", &self.block_personas, 0.0, 1.0)?)])
+        let (kernel, classes) = (&self.settings.planted_kernel, &self.classes.all);
+        let mut personas = Vec::from_iter(classes.iter().filter_map(|class| class.persona.clone()));
+        let Some(Members { roster, .. }) = self.members() else {
+            return Ok(vec![Subject::new(kernel.agent(&self.family)?.shifted(
+                "block's persona",
+                &personas,
+                0.0,
+                1.0,
+            )?)]);
+        };
+        let mut seen = std::collections::HashSet::new();
+        personas.retain(|persona| !persona.text.is_empty() && seen.insert(persona.text.clone()));
+        let studys = usize::from(classes.iter().any(|class| class.persona.is_none()));
+        let step = (PLANTED_SPAN / (personas.len() + studys).saturating_sub(1) as f64).min(1.0);
+        let agent = |model: usize| {
+            let [threshold, retain_threshold] = [kernel.threshold, kernel.retain_threshold].map(|it| it + model as f64);
+            let agent = PlantedKernel { threshold, retain_threshold, ..*kernel }.agent(&self.family)?;
+            Ok(Subject::new(agent.shifted("persona from the roster", &personas, step * studys as f64, step)?))
+        };
+        Ok(roster.stand_ins((0..roster.models().len().max(1)).map(agent).collect::<Result<_>>()?))
+    }
+
+    pub(super) fn members(&self) -> Option<&Members> {
+        self.classes.members.as_ref()
+    }
+
+    /// The subjects that make each society.
+    pub(super) fn troupes(&self, subjects: &[Subject]) -> Result<Vec<Troupe>> {
+        self.members().map_or_else(|| Ok(subjects.iter().map(Troupe::of).collect()), |it| it.roster.troupes(subjects))
     }
 
     /// The kernel as the runs use it.
@@ -101,7 +130,7 @@ impl Society {
 
     /// Refuses results of `sets` sets of runs, each with `rows` rows for everyone and for every block, if too many.
     pub fn check_rows(&self, sets: usize, rows: usize) -> Result<()> {
-        let groups = 1 + self.network.graph.blocks().map_or(0, |_| self.network.graph.block_count());
+        let groups = 1 + count_groups(&self.network.graph, self.members());
         match sets.saturating_mul(rows).saturating_mul(groups) {
             ..=MAX_ROWS => Ok(()),
             rows => Err(Error::invalid(format!(
@@ -146,12 +175,13 @@ impl Society {
 
     /// The settings that all runs share, with a random stream of this name.
     pub fn simulation(&self, stream: &str, steps: usize) -> Result<Simulation> {
-        let Common { replicates, schedule, chance, ref block_personas, .. } = self.settings;
+        let Common { replicates, schedule, chance, .. } = self.settings;
         let mut simulation = Simulation::new(steps).replicates(replicates).schedule(schedule).chance(chance);
         // Agents keep their personas on a random network, which has no blocks.
-        if let Some(blocks) = self.network.graph.blocks().filter(|_| !block_personas.is_empty()) {
-            simulation = simulation.classes(blocks.to_vec());
+        if !self.classes.of.is_empty() {
+            simulation = simulation.classes(self.classes.of.clone());
         }
+        let simulation = self.members().into_iter().fold(simulation, |simulation, members| members.enrol(simulation));
         simulation.check(self.nodes())?;
         Ok(simulation.retention(self.retention).random_seed(self.seed.child(stream)))
     }
@@ -164,7 +194,7 @@ impl Society {
         context: &mut Context,
     ) -> Result<Simulation> {
         let (graph, nodes) = (&self.network.graph, self.nodes());
-        let chosen = seeds.select(graph, SEED_FRACTION, context)?;
+        let chosen = seeds.select(graph, self.members(), SEED_FRACTION, context)?;
         check_named_once(graph, [&chosen])?;
         self.methods.push(format!("Seeds, who believe at the start: {}.", seeds.describe(&chosen, nodes)));
         let simulation = simulation.seeds(chosen);
@@ -179,13 +209,15 @@ impl Society {
         Ok(placement)
     }
 
-    /// The condition of everyone, or of each block: as a subject was `asked`, or else as the settings give it.
-    pub fn conditions(&self, claim: &Level, asked: Option<&Elicitation>) -> Vec<Condition> {
-        let (persona, source) =
-            asked.map_or((&self.asking.persona, &self.asking.source), |it| (&it.persona, &it.source));
-        let personas =
-            if self.block_personas.is_empty() { std::slice::from_ref(persona) } else { &self.block_personas };
-        personas.iter().map(|persona| condition(&claim.text, persona, source.as_ref(), &self.settings.prior)).collect()
+    /// A class's own persona, or else the study's: as a subject was `asked`, or as the settings give it.
+    pub(super) fn persona<'a>(&'a self, class: &'a Class, asked: Option<&'a Elicitation>) -> &'a Level {
+        class.persona.as_ref().unwrap_or(asked.map_or(&self.asking.persona, |asked| &asked.persona))
+    }
+
+    /// The condition of each of these classes.
+    pub(super) fn conditions(&self, claim: &Level, classes: &[Class], asked: Option<&Elicitation>) -> Vec<Condition> {
+        let (source, prior) = (asked.map_or(&self.asking.source, |asked| &asked.source), &self.settings.prior);
+        classes.iter().map(|class| condition(&claim.text, self.persona(class, asked), source.as_ref(), prior)).collect()
     }
 
     /// A section with the methods that all population experiments share.
@@ -213,7 +245,8 @@ impl Society {
         }
         if self.saved.is_empty() {
             section.method(format!("The claims, from the most plausible: {}", quoted(&self.claims)));
-            for (block, persona) in self.block_personas.iter().enumerate() {
+            let of_blocks = self.classes.all.iter().filter(|_| self.members().is_none());
+            for (block, persona) in of_blocks.filter_map(|class| class.persona.as_ref()).enumerate() {
                 section.method(format!("The persona in block {block}: “{}”", persona.text));
             }
             if !prior.is_empty() {

@@ -12,6 +12,9 @@ use crate::Measured;
 /// The clustering from which a Watts-Strogatz network is called clustered.
 const CLUSTERED: f64 = 0.3;
 
+/// The most groups that a figure sets side by side.
+const DRAWN_GROUPS: usize = 24;
+
 const SHUFFLED: &str = "The random networks are the same network with its edges shuffled afresh for each run. Every \
     agent keeps its degree, and the same agents are the seeds.";
 
@@ -36,6 +39,8 @@ population_settings! {
         /// The seeds by name, in place of a fraction.
         #[serde(deserialize_with = "crate::cascade::cast::one_or_more")]
         seed_nodes: Vec<String> = Vec::new(),
+        /// The group of the roster that seeds are drawn from: a value of `group_by`, or columns with their values.
+        seed_group: Option<SeedGroup> = None,
         /// Whether believers may abandon the belief.
         retention: bool = false,
         /// The final share from which a run counts as ignited.
@@ -54,6 +59,9 @@ pub struct SpreadDesign {
     pub steps: usize,
     #[serde(skip)]
     nodes: Arc<Graph>,
+    /// Whether each run has its own network, on which agents have other degrees.
+    #[serde(skip)]
+    is_drawn: bool,
     /// What tables call the network.
     #[serde(skip)]
     name: &'static str,
@@ -93,7 +101,14 @@ impl Experiment for Spread {
 
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
         check_cutoff(self.cutoff)?;
-        let mut society = Society::new(self.common(), &self.graph, self.retention, |all| vec![&all[0]], context)?;
+        let mut society = Society::new(
+            self.common(),
+            &self.graph,
+            self.seed_group.as_ref(),
+            self.retention,
+            |all| vec![&all[0]],
+            context,
+        )?;
         let is_generated = self.random_graph.is_some() || !self.keep_degrees;
         let random = is_generated.then(|| society.random_counterpart(self.random_graph.as_ref())).transpose()?;
         if is_generated && !self.seed_nodes.is_empty() {
@@ -137,7 +152,8 @@ impl Experiment for Spread {
         let (nodes, graph) = (society.network.graph.clone(), society.network.graph.summary());
         let random_graph = random.as_ref().map_or("same degrees".into(), Topology::to_string);
         let name = if society.is_small_world() && graph.clustering >= CLUSTERED { "clustered" } else { "given" };
-        Ok(Outcome::new(SpreadDesign { graph, random_graph, steps: self.steps, nodes, name }, each.collect()))
+        let is_drawn = matches!(&self.graph, GraphSource::Generated(topology) if topology.is_random());
+        Ok(Outcome::new(SpreadDesign { graph, random_graph, steps: self.steps, nodes, is_drawn, name }, each.collect()))
     }
 
     fn tables(Outcome { overall, subjects, .. }: &OutcomeOf<Self>) -> Vec<TidyTable> {
@@ -159,7 +175,7 @@ impl Experiment for Spread {
             "The share of runs in which each agent ever believed, and the same with no peer influence",
             for (label, it) in claims(), for (node, reached) in it.given.with_peers.reached.iter().enumerate() => {
                 "model": label, "claim": it.claim.name, "node": *overall.nodes.label(node),
-                "degree": overall.nodes.degree(node),
+                "degree": (!overall.is_drawn).then(|| overall.nodes.degree(node)),
                 "reached±": reached, "control±": it.given.without_peers.reached[node],
         });
         tables.extend(Some(nodes).filter(|nodes| !nodes.rows.is_empty()));
@@ -181,7 +197,7 @@ impl Experiment for Spread {
         if random.is_none() {
             section.method(SHUFFLED);
         }
-        if matches!(self.graph, GraphSource::File(_)) && !self.follows_agents(society) {
+        if self.names_agents() && !self.follows_agents(society) {
             section.method("There is no table of agents, as there are too many agents, claims or replicates.");
         }
         for (canvas, found) in reported(&mut section, &outcome.subjects, |it| &it.by_claim.basis) {
@@ -194,10 +210,15 @@ impl Experiment for Spread {
 }
 
 impl Spread {
-    /// Whether there are results for each agent. Those of a generator differ from run to run.
+    /// A generator's agents differ from run to run, unless a roster says who they are.
+    fn names_agents(&self) -> bool {
+        matches!(self.graph, GraphSource::File(_)) || self.roster.is_some()
+    }
+
+    /// Whether there are results for each agent.
     fn follows_agents(&self, society: &Society) -> bool {
-        let (is_file, nodes) = (matches!(self.graph, GraphSource::File(_)), society.nodes());
-        is_file && nodes * self.replicates <= MAX_RECORDED && nodes * society.claims.len() <= MAX_ROWS / 2
+        let nodes = society.nodes();
+        self.names_agents() && nodes * self.replicates <= MAX_RECORDED && nodes * society.claims.len() <= MAX_ROWS / 2
     }
 }
 
@@ -246,5 +267,13 @@ fn report(section: &mut Section, canvas: Canvas<'_>, design: &SpreadDesign, foun
     section.measure(label, format!("Runs that ignite{of_claim}"), outcome.probability);
     for (block, within) in shown_blocks(&outcome.blocks) {
         section.measure(label, format!("Final share in {block}{of_claim}"), within.mean_final);
+    }
+    let names = Vec::from_iter(outcome.blocks.iter().filter_map(|it| it.group.as_ref()));
+    if (1..=DRAWN_GROUPS).contains(&names.len()) {
+        let ends = |course: &Course| Vec::from_iter(in_order(course.outcome.blocks.iter().map(|it| it.mean_final)));
+        let (x, y) = (Axis::new("Group").categories(names), Axis::share("Final share who believe"));
+        let figure = canvas.figure(&format!("{stem}-groups"), "Believers by group", x, y).about(quoted([claim]));
+        let figure = figure.points(format!("{name} network"), ends(&given.with_peers));
+        section.figure(figure.points("no peer influence", ends(&given.without_peers)));
     }
 }

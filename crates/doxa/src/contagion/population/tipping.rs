@@ -3,6 +3,7 @@
 use netsim::{CriticalSeeds, MeanField, Randomness, Stability};
 use study_stats::all_hold;
 
+use super::agents::populations;
 use super::prelude::*;
 
 const RULES: &str = "The mean field keeps the network's degrees, and lets each neighbour believe independently. It \
@@ -10,6 +11,9 @@ const RULES: &str = "The mean field keeps the network's degrees, and lets each n
     Where wordings differ, that must hold in two thirds of them, and the fixed points are those of their mean kernel. \
     The simulated critical fraction is the fewest seeds that ignite half of the runs, found by bisection, which \
     assumes that more seeds never hurt.";
+
+const MIXED: &str = "In the mean field each member keeps its kernel, degree and commitment, but is as likely to be tied \
+    to any other. Critical fractions are shares of all members, beyond those who believe by the roster.";
 
 population_settings! {
     /// Finds the mean field's fixed points, and the critical seed fraction in it and in simulation.
@@ -23,6 +27,8 @@ population_settings! {
         steps: usize = 20,
         /// Where the simulated seeds are.
         seed_placement: Placement = Placement::Random,
+        /// The group of the roster that seeds are drawn from: a value of `group_by`, or columns with their values.
+        seed_group: Option<SeedGroup> = None,
         /// The final share from which a run counts as ignited.
         cutoff: f64 = DEFAULT_CUTOFF,
     }
@@ -38,6 +44,9 @@ pub struct TippingPoint {
     pub mean_field: Stability,
     /// On the network, within the steps.
     pub simulated: CriticalSeeds,
+    /// Where each group of a roster ends with the critical number of seeds, or with the most if none is enough.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub blocks: Vec<netsim::Ignition>,
 }
 
 impl ByClaim<TippingPoint> {
@@ -58,26 +67,49 @@ impl Experiment for Tipping {
     fn check(&self, context: &mut Context) -> Result<Self::Plan> {
         check_cutoff(self.cutoff)?;
         let (graph, retention) = (&self.graph, self.chance == Randomness::RepeatedTrials);
-        let society = Society::new(self.common(), graph, retention, |all| all.iter().collect(), context)?;
+        let society = Society::new(
+            self.common(),
+            graph,
+            self.seed_group.as_ref(),
+            retention,
+            |all| all.iter().collect(),
+            context,
+        )?;
         if society.network.graph.edge_count() == 0 {
             return Err(Error::invalid(format!("a mean field needs a network with edges, and {graph} has none")));
         }
         society.check_placement(self.seed_placement)?;
         let simulation = society.simulation(Self::KIND, self.steps)?;
+        if let Some(members) = society.members() {
+            members.check_room(1, "seed", Self::KIND)?;
+            society.check_rows(society.claims.len(), self.replicates)?;
+        }
         Ok((society, simulation))
     }
 
     async fn measure(&self, (society, simulation): &Self::Plan, subjects: &[Subject]) -> Result<OutcomeOf<Self>> {
-        let mean_field = if society.retention { MeanField::with_retention } else { MeanField::with_thresholds };
+        let (network, nodes) = (society.network(), society.nodes());
         let both = |rule: &dyn Rule| {
-            let stability = Stability::of(rule, self.cutoff, |rule| mean_field(&society.network.graph, rule))?;
-            Ok((
-                stability,
-                simulation.critical_seed_fraction(society.network(), rule, self.seed_placement, self.cutoff)?,
-            ))
+            let stability =
+                Stability::of(rule, self.cutoff, |it| MeanField::of(simulation, &society.network.graph, it))?;
+            Ok((stability, simulation.critical_seed_fraction(network, rule, self.seed_placement, self.cutoff)?))
         };
-        let keep = |claim, (mean_field, simulated)| TippingPoint { claim, mean_field, simulated };
-        Ok(Outcome::each(by_claim(society, subjects, both, keep, |_| Vec::new()).await?))
+        let mut each = Vec::new();
+        for mut population in populations(society, subjects).await? {
+            let mut claims = Vec::new();
+            for at in 0..population.claims.len() {
+                let ((mean_field, simulated), mut blocks) = (population.run(at, both).await?, Vec::new());
+                if self.group_by.is_some() {
+                    let critical = simulated.fraction.map(|it| Selection::Fraction(it.estimate, self.seed_placement));
+                    let most = Selection::Count(simulation.most_seeds(nodes), self.seed_placement);
+                    let seeded = simulation.clone().seeds(critical.unwrap_or(most));
+                    blocks = population.run(at, |rule| seeded.ignition(network, rule, self.cutoff)).await?.blocks;
+                }
+                claims.push(TippingPoint { claim: population.claims[at].0.clone(), mean_field, simulated, blocks });
+            }
+            each.push(population.finish(|basis| ByClaim { claims, basis }));
+        }
+        Ok(Outcome::each(each))
     }
 
     fn tables(Outcome { subjects, .. }: &OutcomeOf<Self>) -> Vec<TidyTable> {
@@ -91,7 +123,14 @@ impl Experiment for Tipping {
                 "model": who.label, "claim": it.claim.name,
                 "share": point.fraction, "exposure": point.exposure, "stable": point.stable,
         });
-        [vec![seeds, fixed_points], basis_tables(Self::KIND, subjects, |found| &found.basis)].concat()
+        let groups = table!("tipping-groups",
+            "Each group's final share with the critical number of seeds, or with the most where none is enough",
+            for who in subjects, for it in &who.claims, for within in &it.blocks => {
+                "model": who.label, "claim": it.claim.name, "group": within.group,
+                "ignition±": within.probability, "final±": within.mean_final,
+        });
+        let groups = Vec::from_iter(Some(groups).filter(|table| !table.rows.is_empty()));
+        [vec![seeds, fixed_points], groups, basis_tables(Self::KIND, subjects, |found| &found.basis)].concat()
     }
 
     fn present(&self, (society, _): &Self::Plan, outcome: &OutcomeOf<Self>) -> Section {
@@ -101,6 +140,9 @@ impl Experiment for Tipping {
             "A run has {seed_placement} seeds, and ignites if a share of {cutoff} or more believes after {steps} \
              steps. {RULES}"
         ));
+        if society.members().is_some() {
+            section.method(MIXED);
+        }
         for (canvas, found) in reported(&mut section, &outcome.subjects, |it| &it.basis) {
             report(&mut section, canvas, found, society.nodes());
         }
@@ -160,8 +202,15 @@ fn report(section: &mut Section, canvas: Canvas<'_>, found: &ByClaim<TippingPoin
         Some(seeds) => format!("{:.digits$}", seeds.estimate),
         None => "none is enough".into(),
     };
-    for TippingPoint { claim, mean_field, simulated } in points {
+    for TippingPoint { claim, mean_field, simulated, blocks } in points {
         let both = format!("{} (mean field: {})", shown(simulated.fraction), shown(mean_field.critical_seed_fraction));
         section.measure(canvas.label, format!("Critical seed fraction: {claim}"), both);
+        for (group, within) in shown_blocks(blocks) {
+            section.measure(
+                canvas.label,
+                format!("Final share in {group} from those seeds: {claim}"),
+                within.mean_final,
+            );
+        }
     }
 }

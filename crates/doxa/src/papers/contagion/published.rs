@@ -68,6 +68,7 @@ pub(super) fn is_papers_population(society: &Society, basis: &Basis) -> bool {
     let has_own_rules = settings.true_counts || settings.chance != Randomness::RepeatedTrials;
     basis.elicitation.as_ref().and_then(|asked| papers_family(&society.family, asked, &settings.prompts)).is_some()
         && society.is_small_world()
+        && settings.roster.is_none()
         && settings.prior.is_empty()
         && !has_own_rules
 }
