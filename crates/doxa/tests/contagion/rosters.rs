@@ -123,7 +123,7 @@ fn a_class_is_measured_once_and_the_committed_not_at_all() {
 #[test]
 fn a_wording_that_one_model_fails_is_left_out_for_all_and_cautions_name_their_model() {
     let (_folder, key) = roster(30, "model", |node| ["a", "b"][node % 2].into());
-    let wording = |name| format!("{{ name = '{name}', adopt = '<{name}> {SLOTS}', retain = '<{name}> {SLOTS}' }}");
+    let wording = |name: &&str| format!("{{ name = '{name}', adopt = '<{name}> {SLOTS}', retain = '<{name}> {SLOTS}' }}");
     const SLOTS: &str = "{{ claim }} {{ peers }} {{ first }} {{ second }}";
     let found = |wordings: &[&str], fails: bool| {
         let models = [("a", fails), ("b", false)].map(|(name, fails)| {
@@ -150,7 +150,7 @@ fn seeds_come_from_their_group_and_published_findings_are_not_judged() {
     });
     for group in ["'sales'", "{ team = 'sales' }"] {
         let found = run(&study("ignition", &format!("{key}\ngroup_by = 'team'\nsteps = 0\nseed_group = {group}")), &[]);
-        assert_eq!(column(&found.unwrap(), "ignition", "final")[1..], ["0.75", "0"]);
+        assert_eq!(column(&found.unwrap(), "ignition", "final")[1..], ["0.750", "0"]);
     }
     let paper = "[[experiment]]\nkind = 'ignition'\nreplicates = 4\n";
     assert!(!verdicts(&judged(paper, 2.5, 4.5), "Ignition").is_empty());
