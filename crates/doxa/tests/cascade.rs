@@ -202,7 +202,8 @@ fn a_roster_gives_members_their_kernels_starts_and_groups() {
     let end = |at: usize| json!([found["blocks"][at]["group"], found["blocks"][at]["mean_final_fraction"]["estimate"]]);
     assert_eq!([end(0), end(1)], [json!(["b", 0.0]), json!(["a", 1.0])]);
     assert!(folder.read("results/cascade_groups.csv").starts_with("group,replicate,final_fraction\nb,0,0"));
-    assert!(folder.text("run results").contains("identical"));
+    let again = folder.doxa("run results");
+    assert!(again.status.success() && String::from_utf8_lossy(&again.stderr).contains("identical"), "{again:?}");
 
     people(["half", "never"]);
     let flags = format!("{flags} --kernel never.csv --kernel half.csv");

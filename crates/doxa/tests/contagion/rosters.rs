@@ -123,7 +123,8 @@ fn a_class_is_measured_once_and_the_committed_not_at_all() {
 #[test]
 fn a_wording_that_one_model_fails_is_left_out_for_all_and_cautions_name_their_model() {
     let (_folder, key) = roster(30, "model", |node| ["a", "b"][node % 2].into());
-    let wording = |name: &&str| format!("{{ name = '{name}', adopt = '<{name}> {SLOTS}', retain = '<{name}> {SLOTS}' }}");
+    let wording =
+        |name: &&str| format!("{{ name = '{name}', adopt = '<{name}> {SLOTS}', retain = '<{name}> {SLOTS}' }}");
     const SLOTS: &str = "{{ claim }} {{ peers }} {{ first }} {{ second }}";
     let found = |wordings: &[&str], fails: bool| {
         let models = [("a", fails), ("b", false)].map(|(name, fails)| {

@@ -88,15 +88,16 @@ fn mixed(steps: usize, nodes: usize) -> Simulation {
 }
 
 #[test]
-fn the_mixed_mean_field_matches_a_large_random_network() {
-    let (graph, soft) = (graph("er:n=8000,degree=20"), |at| logistic(at, 0.4));
+fn the_mixed_mean_field_matches_a_large_dense_random_network() {
+    // It is a limit of high degree: under thresholds it is 0.02 too high at a degree of 20.
+    let (graph, soft) = (graph("er:n=4000,degree=80"), |at| logistic(at, 0.4));
     let rule =
         PerClass([(3.0, 1.0), (7.0, 5.0)].map(|it| TableRule::new(soft(it.0), Some(soft(it.1))).unwrap()).into());
-    let thresholds = mixed(30, 8000).chance(Randomness::PersistentThresholds);
-    for simulation in [mixed(30, 8000).retention(true), thresholds] {
+    let thresholds = mixed(30, 4000).chance(Randomness::PersistentThresholds);
+    for simulation in [mixed(30, 4000).retention(true), thresholds] {
         let forecast = MeanField::of(&simulation, &graph, &rule).unwrap().fixed_points()[0].fraction;
-        let found = simulation.run(&graph, &rule).unwrap().mean_final_fraction();
-        assert!((0.2..0.8).contains(&found) && (found - forecast).abs() < 0.015, "{found} against {forecast}");
+        let found = simulation.replicates(40).run(&graph, &rule).unwrap().mean_final_fraction();
+        assert!((0.2..0.8).contains(&found) && (found - forecast).abs() < 0.01, "{found} against {forecast}");
     }
 }
 
