@@ -54,7 +54,7 @@ impl Elicitation {
     pub(super) fn describe(&self, section: &mut Section, label: &str) {
         let parts = [("The persona", Some(&self.persona)), ("The peers", self.source.as_ref())];
         for (part, level) in parts.into_iter().filter_map(|(part, level)| Some((part, level?))) {
-            if self.calibration.is_some() {
+            if self.calibration.is_some() && !level.name.is_empty() {
                 section.measure(label, format!("{part}, as calibrated"), &level.name);
             }
             if !level.text.is_empty() {

@@ -97,8 +97,12 @@ impl<'a> Population<'a> {
         }
         let mut probes = Vec::new();
         for part in &mut self.parts {
-            let (probe, asked) =
+            let (probe, mut asked) =
                 society.asking.prepare(part.subject, &society.claims[0].text, settings.all_wordings).await?;
+            // Only another model's members may have the study's persona.
+            if society.classes.all.len() > 1 && part.classes.iter().all(|class| class.persona.is_some()) {
+                asked.persona = Level::of("");
+            }
             part.asked = Some(asked);
             probes.push(probe);
         }
