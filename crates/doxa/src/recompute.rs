@@ -44,7 +44,7 @@ pub fn differences(original: &Path, recomputed: &Path) -> Result<Vec<String>> {
     names.retain(|name| !is_older || name == RESULTS || (name != PUBLISHED && original.join(name).exists()));
     names.retain(|name| {
         let [old, new] = [original, recomputed].map(|folder| fs::read(inside(folder, name).ok()?).ok());
-        old != new && !old.zip(new).is_some_and(|(old, new)| agree(name, old, new, is_older) == Some(true))
+        old != new && old.zip(new).and_then(|(old, new)| agree(name, old, new, is_older)) != Some(true)
     });
     names.sort();
     Ok(names)

@@ -41,6 +41,13 @@ pub(crate) fn share_wordings(kernels: &mut [Kernel]) -> Result<Option<BeliefCaut
     Ok((!wordings.is_empty()).then_some(BeliefCaution::WordingsLeftOut { wordings, kept }))
 }
 
+/// Cautions if there are too few runs for every wording to have one.
+pub(crate) fn check_turns(context: &mut Context, replicates: usize, wordings: impl IntoIterator<Item = usize>) {
+    if let Some(wordings) = wordings.into_iter().max().filter(|&most| most > replicates) {
+        context.caution(BeliefCaution::TooFewRuns { replicates, wordings });
+    }
+}
+
 /// Whether a saved kernel is that of a model that was not answering.
 pub(crate) fn is_not_answering(kernel: &Kernel) -> bool {
     kernel.caveats().iter().any(|(_, caveat)| matches!(caveat, Caveat::NotAnswering { .. }))

@@ -7,8 +7,8 @@ use social_graph::{Graph, GraphSource};
 use study_stats::Repeats;
 
 use super::cast::{
-    Group, SEED_FRACTION, check_cutoff, check_named_once, describe_intervals, describe_rules, is_not_answering,
-    read_kernel, share_wordings,
+    Group, SEED_FRACTION, check_cutoff, check_named_once, check_turns, describe_intervals, describe_rules,
+    is_not_answering, read_kernel, share_wordings,
 };
 use super::kernels::of_models;
 use super::members::{Members, count_groups};
@@ -130,6 +130,7 @@ impl Experiment for Cascade {
         let simulation = simulation.seeds(first.clone()).zealots(second.clone());
         simulation.check(nodes)?;
         self.check_rows(graph, members.as_ref())?;
+        check_turns(context, self.replicates, kernels.iter().map(|kernel| kernel.wordings().len()));
         if kernels.iter().any(is_not_answering) {
             context.caution(Caution::NotAnswering);
         }

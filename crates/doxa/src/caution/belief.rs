@@ -19,6 +19,8 @@ pub enum BeliefCaution {
     /// `first` is the first kernel's own caveat. Those that retention may have harmlessly count adoption only.
     #[error("In {} behind this, {}.", some_kernels(*count, *total, *adoption_only), first.clause())]
     Kernels { first: Caveat, count: usize, total: usize, adoption_only: bool },
+    #[error("Runs take the {wordings} wordings in turn, so with {replicates} `replicates` the last are left out.")]
+    TooFewRuns { replicates: usize, wordings: usize },
     #[error("A claim is left out: {cause}.")]
     ClaimLeftOut { cause: String },
     /// One model's own caution, in a society of several.

@@ -127,8 +127,10 @@ impl<'a> Score<'a> {
     }
 }
 
-/// The queries, each with its line and its `id`.
-fn read_prompts(path: &Path) -> Result<(Vec<(usize, Value)>, Vec<ChoiceQuery>)> {
+/// A prompt's line and its `id`.
+type Origin = (usize, Value);
+
+fn read_prompts(path: &Path) -> Result<(Vec<Origin>, Vec<ChoiceQuery>)> {
     let text =
         Table::from_bytes(path.to_string_lossy(), bytes_of(path)?)?.text().replace("\r\n", "\n").replace('\r', "\n");
     let problem = format!("{} is a JSON array; put each prompt on a line, as `jq -c '.[]'` does", path.display());

@@ -13,9 +13,11 @@ use study_stats::Seed;
 
 use crate::support::{assert_near, column, finish, holds, summary};
 
+type Script = dyn Fn(&str, Seed) -> String + Send + Sync;
+
 struct Scripted {
     identity: Identity,
-    rule: Box<dyn Fn(&str, Seed) -> String + Send + Sync>,
+    rule: Box<Script>,
     /// The last message of every query, batch by batch.
     batches: Mutex<Vec<Vec<String>>>,
 }

@@ -31,7 +31,7 @@ fn each_cell_is_the_study_alone() {
         assert_eq!(&cell["results"], alone.json());
         let own = &alone.tables().iter().find(|table| table.name == "spread-runs.csv").unwrap().rows;
         assert!(rows.iter().map(|row| &row[3..]).eq(own.iter().map(Vec::as_slice)));
-        assert!(rows.iter().all(|row| row[2].to_string() == seed.to_string()));
+        assert!(rows.iter().all(|row| row[2] == doxa::Cell::Count(seed.as_u64().unwrap())));
     }
 }
 

@@ -3,7 +3,7 @@ use doxa::roster::Roster;
 use doxa::{Context, FromName};
 use social_graph::{Direction, Graph};
 
-use crate::support::{planted, rows, study};
+use crate::support::{planted, study};
 
 fn read(graph: &Graph, text: &str, persona: &str) -> doxa::Result<Roster> {
     let file = tempfile::NamedTempFile::new().unwrap();

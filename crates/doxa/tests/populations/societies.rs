@@ -27,7 +27,7 @@ fn a_roster_of_identical_members_gives_the_results_of_no_roster() {
 }
 
 fn two_kinds(node: usize) -> String {
-    if node % 3 == 0 { format!("pliant,{}", 70 + node) } else { format!("firm,{}", 25 + node) }
+    if node.is_multiple_of(3) { format!("pliant,{}", 70 + node) } else { format!("firm,{}", 25 + node) }
 }
 
 #[test]

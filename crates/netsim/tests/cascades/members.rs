@@ -39,8 +39,8 @@ fn the_committed_never_change_and_seeds_are_exactly_as_many_as_asked_and_from_th
         assert!(seeded(0, room + 1).run(network, &rule).is_err());
 
         let starts = seeded(0, count).run(network, &rule).unwrap().block_final_fractions();
-        for replicate in 0..4 {
-            let believes = |node: usize| starts[node][replicate] == 1.0;
+        for start in (0..4).map(|replicate| Vec::from_iter(starts.iter().map(|runs| runs[replicate]))) {
+            let believes = |node: usize| start[node] == 1.0;
             assert_eq!((0..40).filter(|&node| is_free(node) && believes(node)).count(), count);
             assert!((0..40).all(|node| is_free(node) || believes(node) == roles[node].believes()));
         }

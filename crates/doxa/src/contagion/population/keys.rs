@@ -37,7 +37,7 @@ impl Common {
             ("rounding", self.rounding != usual.rounding),
             ("prompts.peers", self.prompts.peers != usual.prompts.peers),
         ];
-        let clashes: [(bool, &str, &[(&str, bool)]); 4] = [
+        let clashes: [(_, _, &[_]); 4] = [
             (!self.kernel_files.is_empty(), "`kernel_files` are already measured", &needs_a_model),
             (!self.block_personas.is_empty(), "`block_personas` give everyone a persona", &[persona]),
             (

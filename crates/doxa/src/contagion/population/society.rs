@@ -8,7 +8,9 @@ use study_stats::Seed;
 use super::classes::{Class, Classes};
 use super::settings::Common;
 use crate::cascade::SeedGroup;
-use crate::cascade::cast::{Group, SEED_FRACTION, check_named_once, describe_intervals, describe_rules, read_kernel};
+use crate::cascade::cast::{
+    Group, SEED_FRACTION, check_named_once, check_turns, describe_intervals, describe_rules, read_kernel,
+};
 use crate::cascade::members::{Members, count_groups};
 use crate::caution::BeliefCaution;
 use crate::contagion::asking::{Asking, Elicitation, cells, condition};
@@ -76,11 +78,15 @@ impl Society {
         let classes = Classes::new(&settings, seed_group, &network.graph, &mut asking, context)?;
         let (seed, methods) = (context.seed(), Vec::from_iter(classes.members.as_ref().map(Members::describe)));
         let society = Self { settings, family, claims, classes, saved, network, retention, asking, seed, methods };
+        let Common { replicates, all_wordings, mix_wordings, .. } = society.settings;
+        let asked = society.saved.is_empty().then(|| society.asking.grid_prompts(all_wordings).wordings.len());
+        let wordings = society.saved.iter().map(|kernel| kernel.wordings().len()).chain(asked);
+        check_turns(context, replicates, wordings.filter(|_| !mix_wordings));
         if society.saved.is_empty() {
             Probe::check(&society.asking.prompts, &[])?;
             for classes in society.classes.by_model() {
                 let grid = cells(society.claims.iter().flat_map(|it| society.conditions(it, classes, None)), retention);
-                Probe::check(&society.asking.grid_prompts(society.settings.all_wordings), &grid)?;
+                Probe::check(&society.asking.grid_prompts(all_wordings), &grid)?;
             }
         }
         Ok(society)
