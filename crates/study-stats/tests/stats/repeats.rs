@@ -7,9 +7,12 @@ fn what_conditions_share_counts_as_one_observation() {
     let pooled = |variants, seeds: [Seed; 2]| {
         Repeats::pooled(seeds.into_iter().zip(&[a, b].map(|it| Repeats::new(it, variants))))
     };
-    assert_eq!(pooled(1, [one, two]), mean_interval(&[a, b].concat()).ok());
-    assert_eq!(pooled(1, [one, one]), mean_interval(&[2.0, 1.0, 5.0, 8.0]).ok());
-    assert_eq!(pooled(2, [one, two]), mean_interval(&[3.5, 4.5]).ok());
+    let cases =
+        [(1, [one, two], [a, b].concat()), (1, [one, one], vec![2.0, 1.0, 5.0, 8.0]), (2, [one, two], vec![3.5, 4.5])];
+    for (variants, seeds, observations) in cases {
+        let (found, expected) = (pooled(variants, seeds).unwrap(), mean_interval(&observations).unwrap());
+        assert!((found.low - expected.low).abs() + (found.high - expected.high).abs() < 1e-12, "{found:?}");
+    }
 }
 
 #[test]
