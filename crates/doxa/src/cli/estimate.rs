@@ -1,7 +1,7 @@
 //! How long a study will take, said before it starts.
 
 use super::say;
-use crate::models::{CallFlags, Models, Needs};
+use crate::models::{CallFlags, Models};
 use crate::{Checked, Result, Subject};
 
 /// Says how many calls the study needs on each model, and about how long they will take.
@@ -18,15 +18,16 @@ pub(super) async fn say_duration(study: &mut Checked, flags: &CallFlags) -> Resu
     }
     study.rehearse(&subjects).await?;
     for (spec, models) in specs.iter().zip(&counters) {
-        let Needs { calls, distinct_tokens, .. } = models.plan().unwrap_or_default();
+        let needs = models.plan().unwrap_or_default();
+        let calls = needs.calls;
         let duration = match spec.base_url {
             _ if calls == 0 => "every answer is already stored".into(),
             #[cfg(feature = "local")]
             None => {
-                let rate = tokens_a_second(spec).await?;
-                let time = in_words(distinct_tokens as f64 / rate);
+                let (tokens, rate) = (needs.distinct_tokens, tokens_a_second(spec).await?);
+                let time = in_words(tokens as f64 / rate);
                 format!(
-                    "{calls} new calls and up to {distinct_tokens} tokens, about {time} at the {rate:.0} a second measured here"
+                    "{calls} new calls and up to {tokens} tokens, about {time} at the {rate:.0} a second measured here"
                 )
             }
             _ => {
