@@ -107,13 +107,18 @@ fn a_study_reruns_identically_and_recomputes_from_its_folder_alone() {
     }
 }
 
-/// `format-1` was written by release 0.1.0. Never regenerate it: a new format gets a folder beside it.
+/// Releases 0.1.0 and 0.2.0 wrote these. Never regenerate them: a new format gets a folder beside them.
 #[test]
-fn a_folder_and_a_study_file_of_format_1_still_open() {
-    let home = tempdir().unwrap();
-    let home = home.path();
-    copy(&in_crate("tests/frame/format-1"), home);
-    assert!(doxa(home, "report results").contains("The office kettles have been recalled."));
+fn a_folder_and_a_study_file_of_each_format_still_open() {
+    for format in ["format-1", "format-2"] {
+        let home = tempdir().unwrap();
+        copy(&in_crate("tests/frame").join(format), home.path());
+        assert_opens(home.path());
+    }
+}
+
+fn assert_opens(home: &Path) {
+    assert!(doxa(home, "report results").contains("The office kettles have been recalled"));
     assert!(home.join("results/report.html").is_file());
 
     let stored: Value = serde_json::from_str(&files(home)["results/results.json"]).unwrap();
