@@ -41,8 +41,13 @@ pub(super) fn battery(section: &mut Section, settings: &Battery, outcome: &Outco
                 0 => format!("Societies average on {} (bias)", topic.name),
                 _ => format!("The prior overrides the group on {}, in {led} of 4 models (bias)", topic.name),
             };
-            let verdict = if led == 0 { Verdict::Real } else { Verdict::Artifact };
-            section.compare(who.label.as_str(), claim, published, trial.cell(|it| it.bias, 1), trial.is(verdict));
+            let holds = match led {
+                0 => trial.is(Verdict::Real),
+                // The paper's priors reject both statements, so a drift toward them is not its finding.
+                _ if trial.get(|found| found.bias.low) > Some(0.0) => trial.is(Verdict::Artifact).map(|_| false),
+                _ => trial.is(Verdict::Artifact),
+            };
+            section.compare(who.label.as_str(), claim, published, trial.cell(|it| it.bias, 1), holds);
         }
     }
     section.table(BIASES.table("battery-published", "Table 1 of the paper", "bias", "half_width"));
